@@ -1,0 +1,17 @@
+"""SHA-256 of bytes and of JSON values."""
+
+import hashlib
+import json
+
+
+def of_bytes(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def of_text(text: str) -> str:
+    return of_bytes(text.encode("utf-8", "surrogatepass"))
+
+
+def of_values(*values: object) -> str:
+    """Hash the values as one compact JSON array, spelt as JavaScript spells it."""
+    return of_text(json.dumps(values, ensure_ascii=False, separators=(",", ":")))

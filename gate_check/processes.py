@@ -1,0 +1,101 @@
+"""Child processes that can be ended together with all that they started."""
+
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+Stream = int | IO[bytes]
+
+
+class ProcessTree:
+    """A command in a session (on Windows, a job) of its own. A text command is a raw Windows command line."""
+
+    def __init__(
+        self,
+        command: str | Sequence[str | bytes],
+        cwd: Path,
+        environment: Mapping[str, str],
+        *,
+        stdin: Stream = subprocess.DEVNULL,
+        stdout: Stream = subprocess.PIPE,
+        stderr: Stream = subprocess.PIPE,
+    ) -> None:
+        self.process = subprocess.Popen(
+            command,
+            cwd=cwd,
+            env=environment,
+            stdin=stdin,
+            stdout=stdout,
+            stderr=stderr,
+            bufsize=0,
+            start_new_session=True,
+            creationflags=_SUSPENDED_IN_NEW_GROUP if sys.platform == "win32" else 0,
+        )
+        if sys.platform == "win32":
+            self._job = _Job(self.process)
+
+    def end(self) -> None:
+        if sys.platform == "win32":
+            self._job.end()
+        else:
+            end_session(self.process.pid)
+        self.process.kill()
+        self.process.wait()
+
+
+_SUSPENDED_IN_NEW_GROUP = 0x4 | 0x200
+
+if sys.platform == "win32":
+    import ctypes
+    import weakref
+    from ctypes.wintypes import HANDLE
+
+    class _Job:
+        """The process is born suspended, so that it cannot start a child before it is in the job."""
+
+        def __init__(self, process: "subprocess.Popen[bytes]") -> None:
+            self._kernel = ctypes.WinDLL("kernel32")
+            self._kernel.CreateJobObjectW.restype = HANDLE
+            self._handle = HANDLE(self._kernel.CreateJobObjectW(None, None))
+            weakref.finalize(self, self._kernel.CloseHandle, self._handle)
+            child = HANDLE(int(vars(process)["_handle"]))
+            self._kernel.AssignProcessToJobObject(self._handle, child)
+            ctypes.WinDLL("ntdll").NtResumeProcess(child)
+
+        def end(self) -> None:
+            self._kernel.TerminateJobObject(self._handle, 1)
+
+else:
+
+    def end_session(leader: int) -> None:
+        """Kill a session's processes and their descendants, also those that moved to another group or session."""
+        doomed: set[int] = set()
+        fresh = {leader}
+        while fresh:  # a stopped process starts no more, so this ends
+            for pid in fresh:
+                with suppress(OSError):
+                    os.kill(pid, signal.SIGSTOP)
+            doomed |= fresh
+            fresh = {pid for pid, *relatives in _family_table() if not doomed.isdisjoint(relatives)} - doomed
+        for pid in (-leader, *doomed):
+            with suppress(OSError):
+                os.kill(pid, signal.SIGKILL)
+
+    def _family_table() -> list[list[int]]:
+        """For each process: its id, then its parent, its group and, where known, its session."""
+        if not os.path.exists("/proc/self/stat"):
+            with suppress(OSError):
+                listed = subprocess.run(["ps", "-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid="], capture_output=True)
+                return [list(map(int, line.split())) for line in listed.stdout.splitlines()]
+            return []
+        table = []
+        for name in filter(str.isdigit, os.listdir("/proc")):
+            with suppress(OSError):
+                fields = Path("/proc", name, "stat").read_bytes().rpartition(b")")[2].split()
+                table.append([int(name), *map(int, fields[1:4])])
+        return table

@@ -1,0 +1,33 @@
+"""The process that runs JavaScript regexes. regress cannot be interrupted, so it runs where it can be killed.
+
+Started as a script, with the folder that holds regress. A request is one JSON line and then the text; an answer is
+one JSON line.
+"""
+
+import json
+import signal
+import sys
+
+
+def serve() -> None:
+    sys.path.append(sys.argv[1])
+    from regress import Regex, RegressError
+
+    while header := sys.stdin.buffer.readline():
+        pattern, flags, size, seconds = json.loads(header)
+        text = sys.stdin.buffer.read(size).decode("utf-8", "replace")
+        print("started", flush=True)
+        if sys.platform != "win32":
+            signal.alarm(seconds + 1)  # ends this process even if its parent is gone
+        try:
+            found = Regex(pattern, flags).find(text)
+            answer = {"start": found.range().start if found else None}
+        except RegressError as error:
+            answer = {"error": str(error)}
+        if sys.platform != "win32":
+            signal.alarm(0)
+        print(json.dumps(answer), flush=True)
+
+
+if __name__ == "__main__":
+    serve()
