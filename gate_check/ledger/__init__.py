@@ -1,0 +1,1 @@
+"""Ledgers: finding, parsing, editing and linting them."""

@@ -1,0 +1,95 @@
+"""Where ledgers live. The hooks use this before anything slow to import."""
+
+import os
+import re
+from pathlib import Path
+
+from gate_check import files
+from gate_check.errors import GateCheckError
+
+ROOT_LEDGER = "GATES.md"
+LEDGER_FOLDER = "gates"
+SCOPES_FOLDER = ".unlazy"
+WAVES_FILE = "dispatch.json"
+_ID = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
+
+
+def valid_id(kind: str, value: str) -> str:
+    """Scopes, leaves and waves share one rule for their ids."""
+    if not re.fullmatch(_ID, value) or (kind == "scope" and value == "locks"):
+        raise GateCheckError(f'{kind} must match {_ID} (and a scope is not named locks), but it is "{value}"')
+    return value
+
+
+def worktree_top(folder: Path) -> Path | None:
+    for candidate in (folder, *folder.parents):
+        marker = candidate / ".git"
+        # A sandbox may leave an empty `.git` as a mount point.
+        if os.path.isfile(marker) or (os.path.isdir(marker) and files.names_in(marker)):
+            return candidate
+    return None
+
+
+def ledgers_in(folder: Path) -> list[Path]:
+    """`GATES.md`, then `gates/*.md`."""
+    found = [folder / ROOT_LEDGER] if os.path.lexists(folder / ROOT_LEDGER) else []
+    names = [name for name in files.names_in(folder / LEDGER_FOLDER) if name.endswith(".md")]
+    if names:
+        leaves = files.real_folder(folder, LEDGER_FOLDER)
+        found += [leaves / name for name in names if not name.startswith((".#", "._"))]  # Emacs and macOS litter
+    return found
+
+
+def scope_folder(root: Path, scope: str, *, create: bool = False) -> Path:
+    return files.real_folder(root, SCOPES_FOLDER, valid_id("scope", scope), create=create)
+
+
+def scopes(root: Path) -> list[str]:
+    """The folders of `.unlazy/` that hold a ledger or waves."""
+    parent = root / SCOPES_FOLDER
+    names = (name for name in files.names_in(parent) if name != "locks" and re.fullmatch(_ID, name))
+    return [name for name in names if ledgers_in(parent / name) or os.path.lexists(parent / name / WAVES_FILE)]
+
+
+def scope_of(ledger: Path) -> str | None:
+    folder = ledger.parent.parent if ledger.parent.name == LEDGER_FOLDER else ledger.parent
+    return folder.name if folder.parent.name == SCOPES_FOLDER else None
+
+
+def base_of(ledger: Path) -> Path:
+    """Where a ledger's checks run: the folder that holds its `gates/` or `.unlazy/`, else its own."""
+    folder = ledger.parent
+    if folder.name == LEDGER_FOLDER and ledger.name != ROOT_LEDGER and not os.path.lexists(folder / ".git"):
+        folder = folder.parent
+    if folder.parent.name == SCOPES_FOLDER:
+        return folder.parent.parent
+    return folder.parent if folder.name == SCOPES_FOLDER else folder
+
+
+def root_of(ledger: Path) -> Path:
+    """The project that a ledger belongs to, wherever it was named from."""
+    base = base_of(ledger)
+    if base != ledger.parent or ledger.name == ROOT_LEDGER:
+        return base
+    return next(filter(_holds_ledgers, _upward(base)), None) or worktree_top(base) or base
+
+
+def find_root(start: Path) -> Path | None:
+    """The nearest folder upward that holds ledgers, or else one that remembers having held some."""
+    folders = _upward(start)
+    remembering = (folder for folder in folders if os.path.isdir(folder / ".gate-check" / "contracts"))
+    return next(filter(_holds_ledgers, folders), None) or next(remembering, None)
+
+
+def _holds_ledgers(folder: Path) -> bool:
+    return bool(ledgers_in(folder) or scopes(folder))
+
+
+def _upward(start: Path) -> list[Path]:
+    if SCOPES_FOLDER in start.parts:
+        start = Path(*start.parts[: start.parts.index(SCOPES_FOLDER)])
+    top = worktree_top(start)
+    if top is None:
+        return [start.parent if start.name == LEDGER_FOLDER and _holds_ledgers(start.parent) else start]
+    folders = [folder for folder in (start, *start.parents) if folder.is_relative_to(top)]
+    return [folder for folder in folders if folder == top or folder.name != LEDGER_FOLDER]
