@@ -1,0 +1,60 @@
+"""Ticking a manual gate on someone's word."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from gate_check import installation, journal, roles
+from gate_check.errors import GateCheckError
+from gate_check.evidence import attachments, history, line, state
+from gate_check.evidence.inputs import Files
+from gate_check.ledger import edit
+from gate_check.ledger.model import Gate, Ledger
+from gate_check.ledger.source import Splice
+
+LONGEST_NOTE = 2000
+
+
+def attest(ledger: Ledger, gate: Gate, note: str, by: str, attach: Sequence[Path], files: Files) -> line.Attestation:
+    """`files` are the files that the attester looked at."""
+    selection = files.select(ledger, ledger.inputs_of(gate))
+    expires = state.attestation_expires(gate) or by in roles.ALL
+    fault = _fault(ledger, gate, note) or (expires and selection.unmatched and state.unmatched_reason(selection))
+    if fault:
+        raise GateCheckError(f"{gate.id} cannot be attested: {fault}", ledger.file, gate.line)
+    examined = dict(map(attachments.examine, attach))
+    inputs = state.binding(files, ledger, gate) if expires else line.UNBOUND
+    record = line.Attestation(by, note, line.definition(gate), inputs, tuple(examined))
+
+    def tick(current: Ledger) -> list[Splice]:
+        same = next((one for one in current.gates if one.id == gate.id), None)
+        if not same or line.definition(same) != record.definition:
+            raise GateCheckError(
+                f"{gate.id} was edited just now; read it, then attest it again", ledger.file, gate.line
+            )
+        was_prose = not line.is_pending(same.evidence) and not line.is_automatic(same.evidence)
+        return edit.set_evidence(current, same, line.format_attestation(record), ticked=True, whole=was_prose)
+
+    for attachment, data in examined.items():
+        attachments.store(ledger.root, attachment, data)
+    edit.update(ledger, tick)
+    listing = selection.saved_in(ledger.root) if expires else ""
+    with history.editing(ledger) as past:
+        past.note(
+            gate, history.LastRun(journal.now(), record.definition, "attested", inputs, listing, f"by {by}: {note}")
+        )
+    journal.add(ledger.root, "attested", gate=ledger.qualified(gate), text=f"by {by}: {note}")
+    return record
+
+
+def _fault(ledger: Ledger, gate: Gate, note: str) -> str | None:
+    if gate.check:
+        return f"it has a CHECK, so only a run can meet it: `{installation.command('--only', ledger.qualified(gate))}`"
+    if gate.handoff:
+        return f"line {gate.handoff.line} hands it off; delete that {gate.handoff.key}: line first"
+    if gate.placeholder:
+        return f"it still holds the placeholder {gate.placeholder}; write the real outcome first"
+    if line.is_pending(note):
+        return "the message does not say what was observed; give that with -m"
+    if len(note) > LONGEST_NOTE:
+        return f"the message is over {LONGEST_NOTE} characters; put the detail in a file, and --attach it"
+    return None

@@ -1,0 +1,90 @@
+"""Files that are never inputs: ledgers, and what gate-check itself writes.
+
+A file is recognised by its name and content alone, so that every clone and every command agrees.
+"""
+
+import os
+import posixpath
+import re
+import stat
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from gate_check import REPORT_MARK, files, git
+from gate_check.errors import GateCheckError
+from gate_check.evidence.snapshot import Snapshot
+from gate_check.ledger import parse, places, source
+
+_REPORT_START = re.compile(
+    rf"(?:<\?xml[^>]*>\s*)?{REPORT_MARK}" + r'|\{\s*"schema": 1,\s*"tool": "gate-check"',
+)
+_ALWAYS = re.compile(
+    r"(?:^|/)(?:(?:GATES\.md|\.DS_Store|\.unlazy-hook-state\.json|\.claude/settings\.local\.json(?:\.[\w-]+\.bak)?"
+    r"|__pycache__/[^/]+\.pyc|gates/evidence/(?:\.gitattributes|[^/]*-[0-9a-f]{12}(?:\.\w+)?))$"
+    r"|\.unlazy/|\.gate-check/)"
+)
+_MARKDOWN = (".md", ".MD", ".markdown")
+_REPORT_NAME = re.compile(r"report|junit|result|status|gate", re.IGNORECASE)
+# One quick look that most paths fail, so that the slower tests run on few.
+_WORTH_A_LOOK = re.compile(r"\.(?:md|MD|markdown|xml|json|pyc|DS_Store|unlazy|claude/)|gate|Gate|GATE|ledger")
+
+Reader = Callable[[list[str]], dict[str, bytes]]
+
+
+def among(names: list[str], snapshot: Snapshot, top: Path, root: Path, read: Reader) -> set[str]:
+    """Which of these paths are bookkeeping, for the project at `root`."""
+    home = git.name_of(root, top)
+    home += "/" if home else ""
+    own = re.compile(rf"{re.escape(home)}(?:PLAN\.md$|gates/(?:[^/]+\.md$|evidence/))")
+    candidates = list(filter(_WORTH_A_LOOK.search, names))
+    found = {name for name in candidates if _ALWAYS.search(name) or own.match(name)}
+    unsure = [name for name in candidates if name not in found and _may_be_ours(name, name in snapshot.untracked)]
+    ledgers = {name for name in found if posixpath.basename(name) == places.ROOT_LEDGER}
+    for start in range(0, len(unsure), 200):
+        for name, data in read(unsure[start : start + 200]).items():
+            if _REPORT_START.match(_as_text(data[:400])):
+                found.add(name)
+            elif not name.endswith((".xml", ".json")) and _is_ledger(data, git.on_disk(top, name)):
+                ledgers.add(name)
+    return found | ledgers | {posixpath.join(posixpath.dirname(name), "PLAN.md") for name in ledgers}
+
+
+def _may_be_ours(name: str, is_untracked: bool) -> bool:
+    base = posixpath.basename(name)
+    if name.endswith((".xml", ".json")):
+        return is_untracked or bool(_REPORT_NAME.search(name))
+    return name.endswith(_MARKDOWN) or bool(re.search(r"(?i)(?:gates|ledger)[^.]*(?:\.txt)?$", base))
+
+
+def _is_ledger(data: bytes, path: Path) -> bool:
+    """A page whose only gates are fenced examples is an ordinary input, and so is a to-do list."""
+    if not re.search(r"(?i)(?:CHECK|EVIDENCE)\W{0,2}:", _as_text(data)) or not re.search(rb"\[\0?[ xX]\0?\]", data):
+        return False
+    return any(gate.check or "EVIDENCE" in gate.fields for gate in parse.parse(data, path).gates)
+
+
+def _as_text(data: bytes) -> str:
+    """Good enough to find ASCII in, also in the UTF-16 that PowerShell writes."""
+    return data.replace(b"\0", b"").decode("ascii", "ignore")
+
+
+def read_from_disk(top: Path, names: list[str]) -> dict[str, bytes]:
+    found = {}
+    for name in names:
+        with suppress(GateCheckError):
+            found[name] = files.read(git.on_disk(top, name), source.LARGEST, allow_hard_links=True)
+    return found
+
+
+def own_output(snapshot: Snapshot, top: Path) -> set[str]:
+    """The untracked file, if any, that the shell has opened for this very command's output."""
+    found = set()
+    with suppress(OSError):
+        output = os.fstat(1)
+        for name in snapshot.untracked if output.st_nlink and stat.S_ISREG(output.st_mode) else ():
+            if name.endswith((*_MARKDOWN, ".xml", ".json")) and os.path.samestat(
+                output, git.on_disk(top, name).lstat()
+            ):
+                found.add(name)
+    return found

@@ -1,0 +1,74 @@
+"""Each gate's last run, kept locally. It explains states and never decides one."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from gate_check import local
+from gate_check.evidence import line
+from gate_check.evidence.inputs import parse_listing
+from gate_check.evidence.snapshot import Listing
+from gate_check.ledger.model import Gate, Ledger
+
+
+@dataclass
+class LastRun:
+    """For a manual gate, its last attestation or review. Bulky values are blobs, named by their hash."""
+
+    at: str
+    definition: str
+    outcome: str
+    inputs: str = ""
+    listing_blob: str = ""
+    detail: str = ""
+    excerpt: list[str] = field(default_factory=list)
+    check: str | None = None
+    expect: str | None = None
+    cwd: str = ""
+    shell: str = ""
+    exit: int | None = None
+    seconds: float = 0
+    path_blob: str = ""
+    output_blob: str = ""
+    failed_at: str | None = None  # when this definition was last seen to fail
+
+
+@dataclass
+class History:
+    gates: dict[str, LastRun] = field(default_factory=dict)
+    litter: list[str] = field(default_factory=list)  # untracked files that the last run wrote
+    proofs: dict[str, str] = field(default_factory=dict)  # definition -> what `prove` last said
+
+    def of(self, gate: Gate) -> LastRun | None:
+        """The gate's last run, if it was under its present definition."""
+        last = self.gates.get(gate.id)
+        return last if last and last.definition == line.definition(gate) else None
+
+    def note(self, gate: Gate, run: LastRun) -> None:
+        earlier = self.of(gate)
+        run.failed_at = run.failed_at or (earlier.failed_at if earlier else None)
+        self.gates[gate.id] = run
+
+
+def load(ledger: Ledger) -> History:
+    return local.load(ledger.root, _name(ledger), History) or History()
+
+
+@contextmanager
+def editing(ledger: Ledger) -> Iterator[History]:
+    with local.locked(ledger.root):
+        history = load(ledger)
+        yield history
+        ids = {gate.id for gate in ledger.gates}
+        history.gates = {gate_id: run for gate_id, run in history.gates.items() if gate_id in ids}
+        history.proofs = dict(list(history.proofs.items())[-2 * len(ids) :])
+        local.save(ledger.root, _name(ledger), history)
+
+
+def listing(ledger: Ledger, blob: str) -> Listing | None:
+    data = local.load_blob(ledger.root, blob)
+    return None if data is None else parse_listing(data)
+
+
+def _name(ledger: Ledger) -> str:
+    return f"runs/{local.key(ledger.key)}.json"

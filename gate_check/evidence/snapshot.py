@@ -1,0 +1,179 @@
+"""A worktree's files as git sees them. Git works on a private copy of the index, so `.git` is never written."""
+
+import os
+import shutil
+import tempfile
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Generic, NamedTuple, TypeVar
+
+from gate_check import files, git
+from gate_check.errors import GateCheckError, cause
+from gate_check.ledger import places
+
+LINK_MODE, _SUBMODULE_MODE = "120000", "160000"
+# Untracked files and folders with these names are never inputs.
+CACHES = (
+    *("__pycache__", "node_modules", ".venv", ".tox", ".nox", "*.egg-info", ".gradle", ".eslintcache", ".nyc_output"),
+    *(".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".coverage", ".coverage.*"),
+    *(".DS_Store", "Thumbs.db", ".*.sw[op]", ".#*", ".gate-check", f"*{files.TEMPORARY_SUFFIX}"),
+)
+
+Listing = dict[str, str]  # path from the top -> "mode blob-id"
+T = TypeVar("T")
+
+
+class Snapshot(NamedTuple):
+    entries: Listing
+    untracked: set[str]
+
+
+class Background(Generic[T]):
+    """Waits for git in a thread. Importing concurrent.futures would take longer than git does."""
+
+    def __init__(self, work: Callable[[], T]) -> None:
+        self._error: Exception | None = None
+        self._thread = threading.Thread(target=self._run, args=(work,))
+        self._thread.start()
+
+    def _run(self, work: Callable[[], T]) -> None:
+        try:
+            self._value = work()
+        except Exception as error:
+            self._error = error
+
+    def result(self) -> T:
+        self._thread.join()
+        if self._error:
+            raise self._error
+        return self._value
+
+
+def working(top: Path) -> Snapshot:
+    """Every tracked and every untracked, unignored file, with the blob id that `git add` would give it."""
+    for _ in range(2):
+        with suppress(GateCheckError):  # git fails on a file that is written while it is hashed
+            return _working(top)
+    return _working(top)
+
+
+def _working(top: Path) -> Snapshot:
+    excludes = [f"--exclude={name}" for name in CACHES]
+    try:
+        with tempfile.TemporaryDirectory(prefix="gate-check-") as scratch:
+            index = _PrivateIndex(top, Path(scratch))
+            others = Background(lambda: index.paths("ls-files", "-z", "--others", "--exclude-standard", *excludes))
+            changes = Background(index.changes)
+            records = index.paths("ls-files", "-z", "--stage", "-v")
+            changed, found = changes.result(), others.result()
+            if index.reveal_hidden_edits(records):
+                changed = index.changes()
+            untracked = [name for name in found if not name.endswith("/")]
+            entries = _entries(records, start=2)
+            if changed or untracked:
+                index.update(changed, untracked)
+                entries = _entries(index.paths("ls-files", "-z", "--stage"))
+    except OSError as error:
+        raise GateCheckError(
+            f"cannot copy git's index ({cause(error)}); set TMPDIR to a writable folder", top
+        ) from error
+    snapshot = Snapshot(entries, set(untracked))
+    for name in _submodules(entries):
+        if _is_checked_out(top, name):
+            _graft(snapshot, name, working(git.on_disk(top, name)))
+    for name in (name[:-1] for name in found if name.endswith("/")):
+        if not _is_linked_worktree(git.on_disk(top, name)):
+            nested = working(git.on_disk(top, name)).entries
+            _graft(snapshot, name, Snapshot(nested, set(nested)))
+    return snapshot
+
+
+def staged(top: Path, index: Path | None = None) -> Snapshot:
+    """What a commit would hold. A commit hook passes the index that git names."""
+    entries = _entries(git.split_paths(git.run(top, "ls-files", "-z", "--stage", index=index)))
+    only_announced = ("diff-files", "-z", "--name-only", "--diff-filter=A")  # by `git add -N`
+    for name in git.split_paths(git.run(top, *only_announced, index=index)):
+        entries.pop(name, None)
+    return _with_submodules(top, entries)
+
+
+def committed(top: Path, revision: str) -> Snapshot:
+    records = (record.partition("\t") for record in git.split_paths(git.run(top, "ls-tree", "-rz", revision)))
+    return _with_submodules(top, {name: " ".join(about.split()[::2]) for about, _, name in records})
+
+
+def _with_submodules(top: Path, entries: Listing) -> Snapshot:
+    snapshot = Snapshot(entries, set())
+    for name in _submodules(entries):
+        if _is_checked_out(top, name):
+            with suppress(GateCheckError):  # without the commit, its id stands for its files
+                _graft(snapshot, name, committed(git.on_disk(top, name), entries[name].split()[1]))
+    return snapshot
+
+
+class _PrivateIndex:
+    def __init__(self, top: Path, scratch: Path) -> None:
+        self.top, self.file, self.config = top, scratch / "index", {"lfs.storage": str(scratch / "lfs")}
+        is_plain = (top / ".git").is_dir()
+        real = top / (".git/index" if is_plain else git.line(top, "rev-parse", "--git-path", "index"))
+        with suppress(FileNotFoundError), open(real, "rb") as original:
+            with open(self.file, "wb") as copy:
+                shutil.copyfileobj(original, copy)
+            # Git looks twice at files as new as its index. That is how it sees an edit in the same second.
+            written = os.fstat(original.fileno()).st_mtime_ns
+            os.utime(self.file, ns=(written, written))
+
+    def paths(self, *arguments: str, stdin: list[str] | None = None) -> list[str]:
+        fed = git.join_paths(stdin or [])
+        return git.split_paths(git.run(self.top, *arguments, stdin=fed, index=self.file, config=self.config))
+
+    def changes(self) -> dict[str, str]:
+        """For each path that may differ from the index, its mode on disk: all zeros if it is gone."""
+        records = self.paths("diff-files", "-z", "--raw", "--no-renames", "--ignore-submodules=dirty")
+        return {name: about.split()[1] for about, name in zip(records[0::2], records[1::2], strict=True)}
+
+    def reveal_hidden_edits(self, records: list[str]) -> bool:
+        flagged = [(record[0], record.partition("\t")[2]) for record in records if record[0] not in "HM"]
+        assumed = [name for tag, name in flagged if tag.islower()]
+        skipped = [name for tag, name in flagged if tag in "Ss" and os.path.lexists(git.on_disk(self.top, name))]
+        for flag, names in (("--no-assume-unchanged", assumed), ("--no-skip-worktree", skipped)):
+            if names:
+                self.paths("update-index", flag, "-z", "--stdin", stdin=names)
+        return bool(assumed or skipped)
+
+    def update(self, changed: dict[str, str], untracked: list[str]) -> None:
+        if deleted := [name for name, mode in changed.items() if not int(mode)]:
+            self.paths("update-index", "--force-remove", "-z", "--stdin", stdin=deleted)
+        if present := [*(name for name, mode in changed.items() if int(mode)), *untracked]:
+            self.paths("update-index", "--add", "--remove", "--replace", "--info-only", "-z", "--stdin", stdin=present)
+
+
+def _entries(records: list[str], start: int = 0) -> Listing:
+    """Records are `mode id stage<TAB>path`, and all ids of a repository are of one length."""
+    tab = records[0].index("\t") if records else 0
+    return {record[tab + 1 :]: record[start : tab - 2] for record in records}
+
+
+def _submodules(entries: Listing) -> list[str]:
+    return [name for name, entry in entries.items() if entry.startswith(_SUBMODULE_MODE)]
+
+
+def _is_checked_out(top: Path, name: str) -> bool:
+    folder = git.on_disk(top, name)
+    return not folder.is_symlink() and places.worktree_top(folder) == folder
+
+
+def _is_linked_worktree(folder: Path) -> bool:
+    """Agents keep other checkouts of the project inside it. Their work is not this one's."""
+    with suppress(GateCheckError):
+        return b"/worktrees/" in files.read(folder / ".git", 4096)
+    return False
+
+
+def _graft(snapshot: Snapshot, folder: str, inner: Snapshot) -> None:
+    """A repository inside another counts by its files, so that committing in it changes nothing."""
+    snapshot.entries.pop(folder, None)
+    snapshot.entries.update((f"{folder}/{name}", entry) for name, entry in inner.entries.items())
+    snapshot.untracked.update(f"{folder}/{name}" for name in inner.untracked)
