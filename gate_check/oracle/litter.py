@@ -1,0 +1,110 @@
+"""Files that changed while checks ran: a check's own litter, or an edit that spoils the passes."""
+
+import os
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gate_check import git
+from gate_check.evidence import history, line, state
+from gate_check.evidence.inputs import Area, Files, Selection, differences
+from gate_check.ledger import edit
+from gate_check.ledger.model import Gate, Ledger
+from gate_check.ledger.source import Splice
+
+
+@dataclass
+class Aftermath:
+    """Paths are as INPUTS: would spell them."""
+
+    litter: set[str] = field(default_factory=set)
+    edited: set[str] = field(default_factory=set)
+    spoiled: list[str] = field(default_factory=list)
+
+
+class Watch:
+    """Made before the first check starts. It pins down the files that the given gates depend on."""
+
+    def __init__(self, files: Files, gates: list[tuple[Ledger, Gate]], running: set[Ledger]) -> None:
+        self._before = files
+        self._gates = [(ledger, gate, files.select(ledger, ledger.inputs_of(gate))) for ledger, gate in gates]
+        self._running = running
+        self._usual: dict[Path, dict[str, int]] = defaultdict(dict)  # what the last run wrote, and when
+        for ledger in running:
+            area = files.area(ledger.root)
+            self._usual[ledger.root] |= {name: _written(area, name) for name in history.load(ledger).litter}
+
+    def settle(self, after: Files, passed: set[Gate], *, alone: bool) -> Aftermath:
+        """Carry evidence over litter, and void the new passes whose inputs changed in any other way.
+
+        When someone else is at work in the project (not `alone`), a new file may be theirs, so nothing is litter.
+        """
+        aftermath = Aftermath()
+        wrote: dict[Path, set[str]] = defaultdict(set)
+        moves: dict[Ledger, dict[str, Selection | None]] = defaultdict(dict)
+        verdicts: dict[Selection, bool | None] = {}
+        for ledger, gate, then in self._gates:
+            now = after.select(ledger, ledger.inputs_of(gate))
+            if then not in verdicts:
+                area = after.area(ledger.root)
+                changed = [] if then.digest == now.digest else differences(then.entries, now.entries)
+                untracked = {name for name in changed if self._is_untracked(area, name)}
+                wrote[ledger.root] |= untracked
+                own = {n for n in untracked if alone and (n not in then.entries or n in self._usual[ledger.root])}
+                verdicts[then] = len(own) == len(changed) if changed else None
+                aftermath.litter.update(map(area.from_root, own))
+                aftermath.edited.update(area.from_root(name) for name in changed if name not in own)
+            if verdicts[then]:
+                moves[ledger][gate.id] = now
+            elif verdicts[then] is False and gate in passed:
+                moves[ledger][gate.id] = None
+                aftermath.spoiled.append(ledger.qualified(gate))
+        for ledger, own_moves in moves.items():
+            self._rebind(ledger, own_moves, after)
+        self._remember(wrote, after)
+        return aftermath
+
+    def _is_untracked(self, area: Area, name: str) -> bool:
+        return area.is_untracked(name) and self._before.area(area.root).is_untracked(name)
+
+    def _rebind(self, ledger: Ledger, moves: dict[str, Selection | None], after: Files) -> None:
+        """Only evidence that holds for the files as the run found them is touched."""
+        rebound: dict[str, str] = {}
+
+        def plan(current: Ledger) -> list[Splice]:
+            splices = []
+            present = {gate.id: gate for gate in current.gates}
+            for gate in (gate for gate in ledger.gates if gate.id in moves and gate.id in present):
+                evidence = present[gate.id].fields.get("EVIDENCE")
+                text = current.source.lines[evidence.row][evidence.value_column :].strip() if evidence else ""
+                record = line.parse_pass(text) or line.parse_attestation(text)
+                cwd = record.cwd if isinstance(record, line.Pass) else ""
+                if record and record.inputs == state.binding(self._before, ledger, gate, cwd):
+                    moved = state.binding(after, ledger, gate, cwd) if moves[gate.id] else line.CHANGED_DURING_RUN
+                    rebound[gate.id] = moved
+                    now = present[gate.id]
+                    splices += edit.set_evidence(current, now, line.rebound(text, moved), ticked=now.ticked)
+            return splices
+
+        edit.update(ledger, plan)
+        with history.editing(ledger) as past:
+            for gate_id in rebound.keys() & past.gates.keys():
+                past.gates[gate_id].inputs = rebound[gate_id]
+                if selection := moves[gate_id]:
+                    past.gates[gate_id].listing_blob = selection.saved_in(ledger.root)
+
+    def _remember(self, wrote: dict[Path, set[str]], after: Files) -> None:
+        for root, usual in self._usual.items():
+            area = after.area(root)
+            wrote[root] |= {name for name, when in usual.items() if _written(area, name) != when}
+        for ledger in self._running:
+            if wrote[ledger.root] or self._usual[ledger.root]:
+                with history.editing(ledger) as past:
+                    past.litter = sorted(wrote[ledger.root])
+
+
+def _written(area: Area, name: str) -> int:
+    with suppress(OSError, ValueError):
+        return os.lstat(git.on_disk(area.top, name)).st_mtime_ns
+    return 0

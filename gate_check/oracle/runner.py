@@ -1,0 +1,191 @@
+"""One run: choose the gates that are due, get consent, run them, and save what they earn."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from gate_check import interrupts, local
+from gate_check.evidence import state
+from gate_check.evidence.contract import Contracts
+from gate_check.evidence.inputs import Files
+from gate_check.evidence.state import GateStatus
+from gate_check.ledger.project import Project
+from gate_check.oracle import approvals, resolve, surroundings
+from gate_check.oracle.judge import Judgement, Outcome
+from gate_check.oracle.litter import Aftermath, Watch
+from gate_check.oracle.record import Recorder
+from gate_check.oracle.schedule import Job, Pool, Result
+
+DEFAULT_TIMEOUT = 120
+
+
+class Options(NamedTuple):
+    reverify: bool = False
+    approve: bool = False
+    jobs: int = 1
+    timeout: int = DEFAULT_TIMEOUT
+    shell: str | None = None
+    cwd: Path | None = None
+    fail_on_missing_cwd: bool = False  # a failed gate rather than an error, for work that is yet to create it
+
+
+class Listener:
+    """Hears what a run does, as it does it. This one is deaf and approves nothing."""
+
+    def approved(self, jobs: list[Job]) -> None:
+        pass
+
+    def ask(self, jobs: list[Job]) -> bool:
+        return False
+
+    def starting(self, jobs: list[Job]) -> None:
+        pass
+
+    def progress(self, done: int, total: int, running: list[Job]) -> None:
+        pass
+
+    def result(self, result: Result) -> None:
+        pass
+
+
+@dataclass
+class Run:
+    before: list[GateStatus]
+    files: Files  # as the run left them
+    results: list[Result] = field(default_factory=list)
+    unapproved: list[Job] = field(default_factory=list)
+    discarded: list[str] = field(default_factory=list)  # edited while they ran
+    not_run: list[Job] = field(default_factory=list)  # for want of approval, or of time before Ctrl-C
+    aftermath: Aftermath = field(default_factory=Aftermath)
+    notes: list[str] = field(default_factory=list)
+    interrupted: bool = False
+
+
+def jobs_for(statuses: list[GateStatus], options: Options) -> list[Job]:
+    """Every gate among these that can be run."""
+    shell = resolve.shell(options.shell)
+    return [
+        Job(ledger, gate, resolve.oracle(ledger, gate, shell, options.cwd), gate.timeout or options.timeout)
+        for ledger, gate, *_ in statuses
+        if gate.check and not gate.handoff and not gate.placeholder
+    ]
+
+
+def obtain_consent(
+    store: approvals.Store, selected: list[Job], due: list[Job], listener: Listener, *, approve: bool
+) -> list[Job]:
+    """Returns the due jobs that must not run."""
+    lacking = [job for job in (selected if approve else due) if not store.holds(job.ledger.path, job.oracle)]
+    if lacking and not (approve or listener.ask(lacking)):
+        return lacking
+    for job in lacking:
+        store.grant(job.ledger.path, job.gate.id, job.oracle)
+    if lacking and approve:
+        listener.approved(lacking)
+    return []
+
+
+def run(
+    project: Project,
+    files: Files,
+    chosen: Callable[[GateStatus], bool],
+    options: Options,
+    listener: Listener,
+    *,
+    alone: Callable[[], bool] = lambda: True,
+    store: approvals.Store | None = None,
+) -> Run:
+    """`alone` says whether nobody else is at work in the project."""
+    before = state.assess(project.ledgers, files)
+    statuses = list(filter(chosen, before))
+    surroundings.refuse_recursion({status.ledger for status in statuses})
+    selected = jobs_for(statuses, options)
+    met = {status.gate for status in before if status.state.is_met}
+    due = [job for job in selected if options.reverify or job.gate not in met]
+    doomed = {job: result for job in due if (result := _fails_unrun(job, files, options))}
+    store = store or approvals.Store(project.root)
+    this = Run(before, files, unapproved=obtain_consent(store, selected, due, listener, approve=options.approve))
+    this.notes += filter(None, [store.write_fault])
+    refused = set(this.unapproved)
+    if jobs := [job for job in due if job not in refused]:
+        listener.starting(jobs)
+        bound = {job.gate: job.ledger for job in jobs}
+        bound |= {one.gate: one.ledger for one in before if one.gate in met and _can_expire(one)}
+        watch = Watch(files, [(ledger, gate) for gate, ledger in bound.items()], {job.ledger for job in jobs})
+        for ledger in project.ledgers:
+            files.select(ledger, ledger.protect)  # pinned now, like the inputs
+        recorder = Recorder(files, Contracts(project, files))
+        was_alone = alone()
+        with surroundings.child_environment() as environment, Pool(environment) as pool, _cancelling(pool, this):
+            _execute(this, pool, jobs, doomed, recorder, options.jobs, listener)
+            this.files = Files(project.ledgers)
+            passed = {result.job.gate for result in this.results if result.passed}
+            this.aftermath = watch.settle(this.files, passed, alone=was_alone and alone())
+        this.discarded = recorder.discarded
+        for root in {job.ledger.root for job in jobs}:
+            local.prune(root)
+    finished = {result.job for result in this.results}
+    this.not_run = [job for job in due if job not in finished]
+    return this
+
+
+def _can_expire(status: GateStatus) -> bool:
+    return "; inputs=" in status.gate.evidence
+
+
+def _fails_unrun(job: Job, files: Files, options: Options) -> Result | None:
+    selection = files.select(job.ledger, job.ledger.inputs_of(job.gate))
+    fault = resolve.directory_fault(job.ledger, job.gate, job.oracle)
+    if fault and not options.fail_on_missing_cwd:
+        raise fault
+    reason = str(fault) if fault else state.unmatched_reason(selection) if selection.unmatched else None
+    return Result(job, Judgement(Outcome.COULD_NOT_RUN, reason)) if reason else None
+
+
+@contextmanager
+def _cancelling(pool: Pool, this: Run) -> Iterator[None]:
+    """Ctrl-C ends the checks, and lets what has finished be saved."""
+
+    def cancel() -> None:
+        this.interrupted = True
+        pool.cancel.set()
+
+    with interrupts.calling(cancel):
+        yield
+
+
+def _execute(
+    this: Run,
+    pool: Pool,
+    jobs: list[Job],
+    doomed: dict[Job, Result],
+    recorder: Recorder,
+    workers: int,
+    listener: Listener,
+) -> None:
+    finished = dict(doomed)
+    unsaved = list(doomed.values())
+    save_at = time.monotonic() + 0.25
+    try:
+        for result in pool.results([job for job in jobs if job not in doomed], workers):
+            if result:
+                finished[result.job] = result
+                unsaved.append(result)
+            if unsaved and (result is None or time.monotonic() > save_at):
+                started, batch, unsaved = time.monotonic(), unsaved, []
+                recorder.save(batch)
+                # Saving a large ledger is slow, so it gets a fixed share of the time.
+                save_at = time.monotonic() + max(0.25, 10 * (time.monotonic() - started))
+            while len(this.results) < len(jobs) and (upcoming := finished.get(jobs[len(this.results)])):
+                this.results.append(upcoming)
+                listener.result(upcoming)
+            listener.progress(len(finished), len(jobs), list(pool.running))
+    finally:
+        recorder.save(unsaved)
+    for job in jobs[len(this.results) :]:
+        if job in finished:
+            this.results.append(finished[job])
+            listener.result(finished[job])
