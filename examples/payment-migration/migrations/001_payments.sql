@@ -1,0 +1,1 @@
+CREATE TABLE payments (id INTEGER PRIMARY KEY, reference TEXT NOT NULL, amount REAL NOT NULL);

@@ -1,0 +1,3 @@
+ALTER TABLE payments ADD COLUMN cents INTEGER NOT NULL DEFAULT 0;
+UPDATE payments SET cents = CAST(ROUND(amount * 100) AS INTEGER);
+ALTER TABLE payments DROP COLUMN amount;

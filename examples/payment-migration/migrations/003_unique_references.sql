@@ -1,0 +1,1 @@
+CREATE UNIQUE INDEX payments_by_reference ON payments (reference);

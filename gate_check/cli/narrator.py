@@ -1,0 +1,71 @@
+"""A run, told as it happens."""
+
+import os
+import sys
+import time
+
+from gate_check.cli import output
+from gate_check.cli.output import Styled, say
+from gate_check.cli.verdict_text import key_lines
+from gate_check.oracle.runner import Listener
+from gate_check.oracle.schedule import Job, Result
+from gate_check.text import count, shorten, some
+
+
+class Narrator(Listener):
+    def __init__(self) -> None:
+        self.live = output.LiveLines()
+        self._started = time.monotonic()
+        self._said_path = False
+
+    def approved(self, jobs: list[Job]) -> None:
+        self._show_oracles(Styled("APPROVED", "cyan"), jobs)
+
+    def ask(self, jobs: list[Job]) -> bool:
+        self._show_oracles(Styled("APPROVAL REQUIRED", "yellow"), jobs)
+        if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+            return False
+        what = "this check" if len(jobs) == 1 else f"these {len(jobs)} checks"
+        output.write(f"Approve and run {what}, with your files and credentials? [y/N] ", sys.stdout)
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+    def _show_oracles(self, marker: Styled, jobs: list[Job]) -> None:
+        place = None
+        for job in jobs:
+            say(marker, f" {job.id}")
+            key_lines(CHECK=job.oracle.check, EXPECT=job.oracle.expect)
+            if marker.text != "APPROVED" or place != (job.oracle.cwd, job.oracle.shell):
+                key_lines(CWD=job.oracle.cwd, SHELL=job.oracle.shell)
+            place = job.oracle.cwd, job.oracle.shell
+        self._say_path()
+
+    def _say_path(self) -> None:
+        if not self._said_path:
+            say(Styled(f"PATH: {shorten(os.environ.get('PATH', ''), 800)}", "dim"))
+        self._said_path = True
+
+    def starting(self, jobs: list[Job]) -> None:
+        self._started = time.monotonic()
+        self._say_path()
+
+    def progress(self, done: int, total: int, running: list[Job]) -> None:
+        seconds = int(time.monotonic() - self._started)
+        lines = [f"[{done}/{total}] {seconds}s running {some((job.id for job in running), 3)}"]
+        self.live.show(lines if running else [])
+
+    def result(self, result: Result) -> None:
+        self.live.clear()
+        job, judgement = result.job, result.judgement
+        marker = Styled("PASS", "green") if result.passed else Styled("FAIL", "red")
+        say("  ", marker, f" {job.id}: {shorten(job.gate.title, 300)}")
+        if not result.passed:
+            say(f"       {judgement.detail}")
+            for line in judgement.excerpt:
+                say(Styled("       | ", "dim"), line)
+            if judgement.hint:
+                say(f"       hint: {judgement.hint}")
+
+
+def not_run(jobs: list[Job], remedy: str) -> None:
+    if jobs:
+        say(f"NOT RUN: {count(len(jobs), 'check')}. Read the commands and the scripts that they call, then: {remedy}")

@@ -1,0 +1,81 @@
+"""Options and parsing rules that the commands share."""
+
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import click
+
+from gate_check.ledger import values
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Command(click.Command):
+    """Like unlazy, refuses an option that is given twice or given nothing: either is likely a script's mistake."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not ctx.resilient_parsing:
+            given, _, order = self.make_parser(ctx).parse_args(list(args))
+            for option, uses in Counter(one for one in order if isinstance(one, click.Option)).items():
+                if uses > 1 and not option.multiple:
+                    raise click.UsageError(f"duplicate option {option.opts[-1]}", ctx)
+                value = given.get(option.name or "")
+                if value == "" or (isinstance(value, list) and "" in value):
+                    raise click.UsageError(f"{option.opts[-1]} needs a value", ctx)
+        return super().parse_args(ctx, args)
+
+
+def command(name: str) -> Callable[[Callable[..., int]], Command]:
+    """A command returns its exit code."""
+    return click.command(name, cls=Command, context_settings={"help_option_names": ["-h", "--help"]})
+
+
+def together(*decorators: Callable[[F], F]) -> Callable[[F], F]:
+    def apply(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+class Number(click.ParamType[int]):
+    """A whole number in any of JavaScript's spellings or, for a duration, as `90s` or `5m`."""
+
+    def __init__(self, most: int, *, duration: bool = False) -> None:
+        self.name, self._most, self._duration = "seconds" if duration else "n", most, duration
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        readers: list[Callable[[str], float]] = [float, lambda text: int(text, 0)]
+        for read in [*readers, values.seconds] if self._duration else readers:
+            with suppress(ValueError):
+                if 1 <= (number := read(str(value))) <= self._most and number == int(number):
+                    return int(number)
+        raise click.BadParameter(f"must be a whole number from 1 to {self._most}, not {value}", ctx, param)
+
+
+class Shard(click.ParamType[tuple[int, int]]):
+    name = "i/n"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> tuple[int, int]:
+        with suppress(ValueError):
+            index, total = map(int, str(value).split("/"))
+            if 1 <= index <= total:
+                return index, total
+        raise click.BadParameter(f"must be I/N with I from 1 to N, as in 2/4, not {value}", ctx, param)
+
+
+DURATION = Number(values.LONGEST_TIMEOUT, duration=True)
+files = click.argument("files", nargs=-1, metavar="[FILE]...", type=click.Path(readable=False))
+root = click.option("--root", metavar="DIR", help="The project's folder. Default: the nearest one that holds ledgers.")
+scope = click.option("--scope", metavar="ID", help="Take in the ledgers of .unlazy/ID.")
+project = together(root, scope)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
+only = click.option("--only", metavar="ID", multiple=True, help="A gate, or a ledger with its descendants. Repeatable.")
+approve = click.option("--approve", is_flag=True, help="Approve the selected checks. Read them first, with --status.")
+timeout = click.option("--timeout", type=DURATION, help="Limit for a check that has no TIMEOUT: line. Default: 120.")
+shell = click.option("--shell", metavar="PROGRAM", help="The shell for checks. Default: /bin/sh, or cmd.exe.")
+jobs = click.option("--jobs", type=Number(64), help="Run up to N checks at once. Default: 1.")
+strict = click.option("--strict", is_flag=True, help="Also fail on a gate removed or changed with no explanation.")

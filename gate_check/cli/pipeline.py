@@ -1,0 +1,97 @@
+"""unlazy's pipeline actions: --claim, --release, --list-scopes, --log and --bind."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from gate_check import environment, journal
+from gate_check.cli import output
+from gate_check.errors import GateCheckError
+from gate_check.hosts import sessions
+from gate_check.ledger import places
+from gate_check.ledger import project as projects
+from gate_check.ledger.model import Ledger, stem
+from gate_check.text import some
+from gate_check.tree import leases, status_log
+
+Answer = tuple[int, list[str]]
+
+
+def act(action: str, given: dict[str, Any]) -> int:
+    root = projects.find_root(given["root"])
+    if action == "list_scopes":
+        code, lines = 0, places.scopes(root) or ["(no pipelines under .unlazy/)"]
+    elif action == "release":
+        code, lines = _release(root, given["scope"] or environment.setting("SCOPE"), given["leaf"])
+    else:
+        scope = projects.choose_scope(root, given["scope"])
+        if action == "claim":
+            code, lines = _claim(root, scope, given["leaf"])
+        elif not given[action].strip():
+            raise click.UsageError(f"--{action} needs a value that is not blank")
+        else:
+            code, lines = (_log if action == "log" else _bind)(root, scope, given[action].strip())
+    if given["as_json"]:
+        output.print_json({"ok": code == 0, "lines": lines, "scopes": places.scopes(root)})
+    else:
+        for line in lines:
+            output.say(line)
+    return code
+
+
+def _leaf(root: Path, scope: str | None, name: str | None) -> Ledger:
+    """A scope's own ledgers come before the root's."""
+    ledgers = projects.discover(root, [scope] if scope else []).ledgers
+    own = [ledger for ledger in ledgers if ledger.scope == scope]
+    found = [ledger for ledger in (*own, *ledgers) if stem(ledger.path) == name] if name else own
+    if not found or (not name and len(found) > 1):
+        fault = f"unknown --leaf {name}" if name else "--claim needs --leaf unless there is exactly one ledger"
+        raise GateCheckError(f"{fault} (have: {some((stem(one.path) for one in ledgers), 12) or 'none'})")
+    return found[0]
+
+
+def _claim(root: Path, scope: str | None, name: str | None) -> Answer:
+    ledger = _leaf(root, scope, name)
+    if ledger.errors:
+        raise GateCheckError.of(ledger.errors)
+    if not ledger.owns:
+        raise GateCheckError("declares no OWNS paths; add `OWNS: src/part/**` above its first gate", ledger.file)
+    wanted = leases.wanted_by(ledger)
+    conflicts = leases.claim(root, wanted)
+    if not conflicts:
+        return 0, [f"CLAIMED {len(wanted.globs)} path(s) for {wanted.holder}: {', '.join(wanted.globs)}"]
+    output.problems(leases.damage(leases.live(root)))
+    lines = [
+        f"CONFLICT {glob} overlaps {theirs} held by {held.holder}"
+        if glob
+        else f"CONFLICT {held.holder} already holds a live lease; release it before claiming again"
+        for held, glob, theirs in conflicts
+    ]
+    return 3, [*lines, f"CLAIM REFUSED ({len(conflicts)} conflict(s))"]
+
+
+def _release(root: Path, scope: str | None, leaf: str | None) -> Answer:
+    """Reads no ledger, so that it works when the ledgers are broken or gone."""
+    chosen = places.valid_id("scope", scope) if scope else projects.choose_scope(root, None) or leases.UNSCOPED
+    released = leases.release(root, chosen, leaf)
+    if not released and chosen != leases.UNSCOPED and (leaf or not scope):  # it may be one of the root's ledgers
+        released = leases.release(root, leases.UNSCOPED, leaf)
+    return 0, [f"released {released} lease(s) for {chosen}{f'/{leaf}' if leaf else ''}"]
+
+
+def _log(root: Path, scope: str | None, text: str) -> Answer:
+    try:
+        file = status_log.append(root, scope, text)
+    except GateCheckError as error:
+        raise GateCheckError(f"cannot append status: {error}") from error
+    journal.add(root, "status", text=text)
+    return 0, [f"appended to {file}"]
+
+
+def _bind(root: Path, scope: str | None, session_id: str) -> Answer:
+    if scope:
+        sessions.bind_scope(root, scope, session_id)
+    else:
+        sessions.own(projects.discover(root).require_sound().ledgers, [session_id])
+    return 0, [f"bound session {session_id} to scope {scope or leases.UNSCOPED}"]

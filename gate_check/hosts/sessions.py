@@ -1,0 +1,91 @@
+"""Which agent sessions own which ledgers, and how often each has been sent back."""
+
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gate_check import environment, files, local
+from gate_check.errors import GateCheckError
+from gate_check.ledger import places
+from gate_check.ledger.model import Ledger
+
+EVERYONE = "*"
+_RECORD = "sessions.json"
+_MOST_SESSIONS = 256
+
+
+@dataclass
+class Guard:
+    """The loop guard's counts for one session."""
+
+    best: int = -1  # the most gates that it has had met at a stop
+    blocks_since_best: int = 0
+    turn: str = ""
+    blocks_in_turn: int = 0
+    released: bool = False
+    ran_checks: bool = False  # since its last stop
+    seen: float = 0
+
+
+@dataclass
+class Sessions:
+    owners: dict[str, list[str]] = field(default_factory=dict)  # by the key of each ledger that was ever seen as one
+    guards: dict[str, Guard] = field(default_factory=dict)
+    saved: bool = False
+
+
+def load(root: Path) -> Sessions:
+    return local.load(root, _RECORD, Sessions) or Sessions()
+
+
+@contextmanager
+def editing(root: Path, patience: float = 30) -> Iterator[Sessions]:
+    """Afterwards, `saved` says whether the change could be stored."""
+    with local.locked(root, patience):
+        sessions = load(root)
+        yield sessions
+        sessions.guards = dict(sorted(sessions.guards.items(), key=lambda item: item[1].seen)[-_MOST_SESSIONS:])
+        sessions.saved = local.save(root, _RECORD, sessions)
+
+
+def name(session_id: str) -> str:
+    return local.key("session", session_id)
+
+
+def note_run(ledgers: Iterable[Ledger]) -> None:
+    """Whoever runs a ledger's checks owns it. The loop supervises its own workers."""
+    if not environment.worker_role():
+        own(ledgers, environment.session_ids())
+
+
+def own(ledgers: Iterable[Ledger], session_ids: list[str]) -> None:
+    names = list(map(name, session_ids)) or [EVERYONE]
+    listed = list(ledgers)
+    for root in {ledger.root for ledger in listed}:
+        with editing(root) as sessions:
+            for key in (ledger.key for ledger in listed if ledger.root == root):
+                earlier = [owner for owner in sessions.owners.get(key, []) if owner not in names]
+                sessions.owners[key] = [*earlier, *names][-_MOST_SESSIONS:]
+            for guard in filter(None, map(sessions.guards.get, names)):
+                guard.ran_checks, guard.seen = True, time.time()
+
+
+def bind_scope(root: Path, scope: str, session_id: str) -> None:
+    files.replace(places.scope_folder(root, scope) / "session", f"{session_id}\n".encode(), mode=0o600)
+
+
+def bound_to(root: Path, scope: str) -> str | None:
+    """The session that unlazy's `session` file names."""
+    with suppress(GateCheckError):
+        session_id = files.read(places.scope_folder(root, scope) / "session", 4096).decode("utf-8", "replace").strip()
+        return name(session_id) if session_id else None
+    return None
+
+
+def forget(root: Path, keys: Iterable[str]) -> None:
+    """A closed ledger's successor starts with no owners."""
+    with editing(root) as sessions:
+        for key in keys:
+            sessions.owners.pop(key, None)

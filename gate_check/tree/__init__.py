@@ -1,0 +1,1 @@
+"""Ledgers taken together: the verdict, the Depth Tree, leases and waves."""

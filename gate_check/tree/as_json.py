@@ -1,0 +1,37 @@
+"""The public JSON. Fields may be added, and never removed."""
+
+from collections.abc import Iterable
+
+from gate_check.errors import Problem
+from gate_check.evidence.state import GateStatus
+from gate_check.evidence.terms import Disclosure
+from gate_check.tree.verdict import Status
+
+Json = dict[str, object]
+
+
+def of_status(status: Status) -> Json:
+    return {
+        "verdict": status.verdict,
+        "gates": list(map(of_gate, status.gates)),
+        "disclosures": list(map(of_disclosure, status.disclosures)),
+        "errors": of_problems(status.errors),
+        "warnings": of_problems(problem for ledger in status.project.ledgers for problem in ledger.warnings),
+        "waves": [{"id": f"dispatch:{wave.id}", "scope": scope, "state": wave.state} for scope, wave in status.waves],
+        "notes": list(status.notes()),
+    }
+
+
+def of_gate(status: GateStatus) -> Json:
+    gate = status.gate
+    place = {"id": status.id, "title": gate.title, "file": status.ledger.file, "line": gate.line}
+    return {**place, "state": status.state, "reason": status.reason, "check": gate.check, "expect": gate.expect}
+
+
+def of_disclosure(disclosure: Disclosure) -> Json:
+    what = {"kind": disclosure.kind, "gate": disclosure.gate, "detail": disclosure.detail, "file": disclosure.file}
+    return {**what, "explained": disclosure.explanation is not None, "explanation": disclosure.explanation}
+
+
+def of_problems(problems: Iterable[Problem]) -> list[Json]:
+    return [problem.as_json() for problem in problems]

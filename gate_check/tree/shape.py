@@ -1,0 +1,130 @@
+"""The Depth Tree's shape, from file names and NEEDS: lines."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
+
+from gate_check.errors import Problem
+from gate_check.ledger import places
+from gate_check.ledger.model import Ledger, stem
+from gate_check.ledger.project import Project
+from gate_check.text import some
+
+_NUMBERED = re.compile(r"(?:(?:leaf|node)-)(\d{1,9}(?:\.\d{1,9})*)(?:[-_ ].*)?")
+Number = tuple[int, ...]
+
+
+@dataclass(eq=False)
+class Node:
+    ledger: Ledger
+    parent: "Node | None" = None
+    children: list["Node"] = field(default_factory=list)
+    needs: list["Node"] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.ledger.name
+
+    def lineage(self) -> Iterator["Node"]:
+        """Itself, then its ancestors."""
+        node: Node | None = self
+        while node:
+            yield node
+            node = node.parent
+
+    def subtree(self) -> Iterator["Node"]:
+        yield self
+        for child in self.children:
+            yield from child.subtree()
+
+    def outside_needs(self) -> list["Node"]:
+        """What the whole subtree waits for. A branch waits for its own descendants anyway."""
+        return [need for need in self.needs if need is self or self not in need.lineage()]
+
+    def inherited_needs(self) -> list["Node"]:
+        return [need for above in self.lineage() for need in above.outside_needs()]
+
+
+@dataclass
+class Tree:
+    nodes: list[Node]  # in drawing order: each parent before its children
+    work_order: list[Node]  # each after all that it waits for; empty if there is a cycle
+    errors: list[Problem]
+
+
+def number_of(name: str) -> Number | None:
+    """(1, 2) for `leaf-1.2-types`, and () for the root."""
+    found = _NUMBERED.fullmatch(name)
+    if found:
+        return tuple(map(int, found[1].split(".")))
+    return () if f"{name}.md" == places.ROOT_LEDGER else None
+
+
+def build(project: Project) -> Tree:
+    errors: list[Problem] = []
+    nodes = sorted((Node(ledger) for ledger in project.ledgers), key=_position)
+    numbered: dict[tuple[str | None, Number], Node] = {}
+    for node in nodes:
+        number = number_of(stem(node.ledger.path))
+        if number is not None and (first := numbered.setdefault((node.ledger.scope, number), node)) is not node:
+            errors.append(Problem(f"has the same number as {first.ledger.file}; renumber one", node.ledger.file))
+    for node in nodes:
+        number, scope = number_of(stem(node.ledger.path)) or (), node.ledger.scope
+        above = [(scope, number[:depth]) for depth in reversed(range(len(number)))] + [(scope, ()), (None, ())]
+        own_place = (scope, number_of(stem(node.ledger.path)))
+        node.parent = next((numbered[place] for place in above if place in numbered and place != own_place), None)
+        if node.parent:
+            node.parent.children.append(node)
+    errors += _link_needs(nodes, project)
+    ordered = [one for node in nodes if not node.parent for one in node.subtree()]
+    return Tree(ordered, _work_order(ordered, errors), errors)
+
+
+def _position(node: Node) -> tuple[str, bool, Number, str]:
+    number = number_of(stem(node.ledger.path))
+    return node.ledger.scope or "", number is None, number or (), node.name
+
+
+def _aliases(ledger: Ledger) -> list[object]:
+    return [ledger.name, stem(ledger.path), number_of(stem(ledger.path))]
+
+
+def _link_needs(nodes: list[Node], project: Project) -> Iterator[Problem]:
+    """A need is a ledger's name, its file or its number. A closed ledger holds nothing up."""
+    if not any(node.ledger.needs for node in nodes):
+        return
+    known: dict[tuple[str | None, object], Node | None] = {}
+    for ledger, found in [*((one, None) for one in project.closed), *((node.ledger, node) for node in nodes)]:
+        known |= {(ledger.scope, alias): found for alias in _aliases(ledger) if alias is not None}
+    for node in nodes:
+        for need in node.ledger.needs:
+            name = need.rpartition("/")[2].removesuffix(".md")
+            by_number = re.fullmatch(r"(?:(?:leaf|node)-)?([\d.]+)", name)
+            aliases = (need, name, number_of(f"leaf-{by_number[1]}") if by_number else None)
+            keys = [
+                (scope, alias) for scope in (node.ledger.scope, None) for alias in aliases if (scope, alias) in known
+            ]
+            if not keys:
+                message = f"NEEDS {need}, which is no ledger here; name one of {some(one.name for one in nodes[:200])}"
+                yield Problem(message, node.ledger.file, node.ledger.header_line("NEEDS"))
+            elif (target := known[keys[0]]) and target not in node.needs:
+                node.needs.append(target)
+
+
+def _work_order(nodes: list[Node], errors: list[Problem]) -> list[Node]:
+    """Each node is two events, its start and its end, so that a branch's NEEDS reach its leaves at no extra cost."""
+    graph: dict[tuple[Node, str], list[tuple[Node, str]]] = {}
+    for node in nodes:
+        graph[node, "start"] = [(need, "end") for need in node.outside_needs()]
+        graph[node, "start"] += [(node.parent, "start")] if node.parent else []
+        graph[node, "end"] = [(node, "start"), *((child, "end") for child in node.children)]
+    try:
+        return [node for node, event in TopologicalSorter(graph).static_order() if event == "end"]
+    except CycleError as error:
+        cycle = list(dict.fromkeys(node for node, _ in reversed(error.args[1])))
+        culprit = next(node for node in cycle if not set(node.needs).isdisjoint(cycle)).ledger
+        path = " -> ".join(node.name for node in [*cycle[:20], cycle[0]])
+        message = f"NEEDS forms a cycle: {path} (a branch waits for its leaves); remove one of these needs"
+        errors.append(Problem(message, culprit.file, culprit.header_line("NEEDS")))
+        return []

@@ -1,0 +1,42 @@
+"""A run, and the verdict after its last check."""
+
+from gate_check.evidence.state import State
+from gate_check.oracle import approvals, runner
+from gate_check.tree import leases, verdict
+from gate_check.tree.choice import Choice
+from gate_check.tree.verdict import Status
+
+
+def verify(
+    before: Status,
+    choice: Choice,
+    options: runner.Options,
+    listener: runner.Listener,
+    store: approvals.Store | None = None,
+) -> tuple[runner.Run, Status]:
+    """`before` is a fresh measurement of the chosen gates, with no errors."""
+    project = before.project
+    in_hand = list({status.ledger for status in before.gates})
+    run = runner.run(
+        project,
+        before.files,
+        choice.includes,
+        options,
+        listener,
+        alone=lambda: leases.nobody_else(project.root, in_hand),
+        store=store,
+    )
+    after = verdict.measure(project.reread(), run.files, choice, strict=before.strict)
+    # Whatever a ledger says by now, this call cannot vouch for a gate that it failed, or had to run and did not.
+    withheld = {job.id: "reverify not run" for job in run.not_run}
+    withheld |= {result.job.id: f"failed: {result.judgement.detail}" for result in run.results if not result.passed}
+    unapproved = {job.id for job in run.unapproved}
+    for index, status in enumerate(after.gates):
+        if status.id in withheld and status.state.is_met:
+            after.gates[index] = status._replace(state=State.OPEN, reason=withheld[status.id])
+        elif status.id in unapproved and status.state.is_unmet:
+            after.gates[index] = status._replace(reason=f"approval required; {status.reason}")
+        elif status.state is State.OPEN and withheld.get(status.id, "").startswith("failed"):
+            after.gates[index] = status._replace(reason=withheld[status.id])
+    after.note_finished_ledgers()
+    return run, after
