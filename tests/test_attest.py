@@ -1,0 +1,99 @@
+import struct
+import zlib
+
+import pytest
+
+from tests.support import GOOD, gate
+
+
+def chunk(kind, data):
+    return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+
+
+PNG = b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", struct.pack(">IIBBBBB", 1, 1, 8, 0, 0, 0, 0))
+PNG += chunk(b"IDAT", zlib.compress(b"\0\0")) + chunk(b"IEND", b"")
+
+
+def test_attested_gates_are_counted_apart(repo):
+    repo.ledger(GOOD, gate("G2"))
+    assert "attest GATES:G2" in repo.run("--approve").exits(1).out
+    repo.run("attest", "G2", "-m", 'saw "it"\n- [ ] G3: <!-- not a gate').exits(0)
+    assert "ALL MET (2 met, 1 of them attested)" in repo.run("--status").exits(0).out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"), [("G1 -m seen", "has a CHECK"), ("G2 -m pending", "observed"), ("G9 -m x", "G9")]
+)
+def test_refusals_leave_the_ledger_alone(repo, arguments, said):
+    before = repo.ledger(GOOD, gate("G2")).read_bytes()
+    assert said in repo.run("attest", *arguments.split()).exits(2).err
+    assert repo.read().encode() == before
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("shot.png", PNG),
+        ("reply.http", b"HTTP/1.1 200 OK\r\n\r\nhi"),
+        ("my session.txt", "$ ls\r\n".encode("utf-16")),
+        ("rows.diff", b"@@ -1 +1 @@\n-a\n+b\n"),
+    ],
+)
+def test_an_attachment_is_copied_and_bound_by_hash(repo, name, content):
+    repo.ledger(GOOD, gate("G2"))
+    repo.run("--approve")
+    (stored,) = repo.run("attest", "G2", "-m", "seen", "--attach", repo.write(f"../{name}", content), "--json").json[
+        "attachments"
+    ]
+    repo.commit()
+    repo.git("clone", "-q", "-c", "core.autocrlf=true", ".", "../clone")
+    assert repo.at("../clone").states() == ["passed", "attested"]
+    repo.write(stored, content + b"!")
+    assert repo.states() == ["passed", "stale"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.png", b"x"),
+        ("a.png", PNG[:20]),
+        ("a.txt", b" \n"),
+        ("a.txt", PNG),
+        ("a.http", b"it worked"),
+        ("a.json", b"{"),
+        ("a.diff", b"same"),
+    ],
+)
+def test_an_attachment_must_be_what_its_name_claims(folder, name, content):
+    folder.ledger(gate("G1"))
+    assert name in folder.run("attest", "G1", "-m", "seen", "--attach", folder.write(name, content)).exits(2).err
+    assert folder.states() == ["open"] and not folder.exists("gates")
+
+
+def test_what_an_attestation_expires_with(repo):
+    repo.write("ui.css", "a")
+    repo.ledger(gate("G1"), gate("G2", INPUTS="ui.css"), gate("G3", BY="qa"), gate("G4", BY="human"))
+    assert repo.states() == ["open", "open", "open", "blocked"]
+    for gate_id in ("G1", "G2", "G3", "G4"):
+        repo.run("attest", gate_id, "-m", "seen").exits(0)
+    repo.write("app.txt", "edited")
+    assert repo.states() == ["attested", "attested", "stale", "attested"]
+    repo.write("ui.css", "b")
+    repo.edit("outcome G1 holds", "something harder holds")
+    assert repo.states() == ["open", "stale", "stale", "attested"]
+    assert "ui.css" in repo.status()["gates"][1]["reason"]
+
+
+def test_by_and_inputs_take_no_hand_written_evidence(repo):
+    repo.ledger(gate("G1"), gate("G2", INPUTS="app.txt"), gate("G3", BY="qa"), gate("G4", BY="human"))
+    repo.edit("[ ]", "[x]")
+    repo.edit("pending", "looked fine")
+    assert repo.states() == ["attested", "open", "open", "blocked"]
+
+
+def test_an_agent_must_say_who_looked(folder):
+    folder.ledger(gate("G1", BY="human"))
+    agent = {"CLAUDE_CODE_SESSION_ID": "s1"}
+    assert "--by" in folder.run("attest", "G1", "-m", "seen", env=agent).exits(2).err
+    folder.run("attest", "G1", "-m", "seen", "--by", "the user", env=agent).exits(0)
+    assert 'by="the user"' in folder.read()

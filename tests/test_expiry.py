@@ -1,0 +1,296 @@
+import os
+import shutil
+
+import pytest
+
+from tests.support import GOOD, gate, posix_only
+from tests.test_write_back import SLOW, during_a_check
+
+SAME_SIZE_SAME_TIME = "cp -p app.txt ../old; echo evil >app.txt; touch -r ../old app.txt"
+
+
+@pytest.fixture
+def passed(repo):
+    repo.write(".gitignore", "*.log\nbuild/\n")
+    repo.write("src/a.py", "a")
+    repo.ledger(GOOD)
+    repo.commit()
+    repo.pass_all()
+    return repo
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ("echo more >>app.txt", "app.txt"),
+        ("git update-index --assume-unchanged app.txt; echo evil >app.txt", "app.txt"),
+        ("git update-index --skip-worktree app.txt; echo evil >app.txt", "app.txt"),
+        (
+            f"git config core.trustctime false; git config core.checkStat minimal; sleep 1; {SAME_SIZE_SAME_TIME}",
+            "app.txt",
+        ),
+        ("echo x >'src/new file.py'", "src/new file.py"),
+        ("rm src/a.py", "src/a.py"),
+        ("git mv src/a.py src/b.py", "src/a.py, src/b.py"),
+        ("chmod +x app.txt", "app.txt"),
+        ("rm src/a.py; mkdir src/a.py; echo x >src/a.py/x", "src/a.py"),
+        ("ln -s app.txt link", "link"),
+        ("git init -q nested; echo x >nested/x", "nested/x"),
+        ("mkdir node_modules; echo x >node_modules/x; git add node_modules", "node_modules/x"),
+        ("printf '```\\n- [ ] G1: x\\n  CHECK: y\\n```\\n' >README.md", "README.md"),
+        ("mkdir -p docs/gates; echo nand >docs/gates/logic.md", "docs/gates/logic.md"),
+        ("echo x >$(printf 'odd\\377\\tname' | tr -d '\\t')", "odd"),
+    ],
+)
+def test_stale_after(passed, change, named):
+    passed.sh(change).exits(0)
+    (status,) = passed.status()["gates"]
+    assert status["state"] == "stale" and named in status["reason"]
+
+
+def test_an_edit_of_the_same_size_in_the_same_second_is_seen(repo):
+    repo.ledger(GOOD)
+    for _ in range(5):
+        repo.sh("echo good >app.txt; git add app.txt")
+        repo.pass_all()
+        repo.sh(SAME_SIZE_SAME_TIME)
+        assert repo.states() == ["stale"]
+
+
+def test_a_dirty_file_edited_again_is_seen(passed):
+    passed.append("one\n", "app.txt")
+    passed.pass_all()
+    passed.edit("one", "two", "app.txt")
+    assert passed.states() == ["stale"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "git add -A",
+        "git add -A; git commit -qm x",
+        "git add -N new.txt",
+        "touch app.txt new.txt",
+        "echo evil >app.txt; git status; echo good >app.txt",
+        "git rm -q --cached app.txt",
+        "git stash -qu; git stash pop -q",
+        "git update-index --split-index",
+        "touch .git/index.lock",
+        "echo x >run.log; mkdir build; echo x >build/out",
+        "mkdir -p node_modules/x src/__pycache__; touch node_modules/x/i.js src/__pycache__/a.pyc .DS_Store",
+        "mkdir -p .claude .unlazy gates/evidence; touch PLAN.md .claude/settings.local.json .unlazy/x gates/evidence/x",
+        "git worktree add -q .claude/worktrees/other",
+        "echo 'A note.' >>GATES.md",
+    ],
+)
+def test_still_met_after(passed, change):
+    passed.write("new.txt", "untracked")
+    passed.pass_all()
+    passed.sh(change).exits(0)
+    assert passed.states() == ["passed"]
+
+
+@pytest.mark.parametrize(
+    "how", ["clone -q . ../copy", "clone -q -c core.autocrlf=true . ../copy", "worktree add -q ../copy"]
+)
+def test_still_met_in_a_fresh_checkout(passed, how):
+    passed.commit()
+    passed.git(*how.split())
+    copy = passed.at("../copy")
+    assert copy.states() == ["passed"]
+    copy.pass_all("--reverify")
+    assert copy.git("status", "--porcelain") == ""
+    copy.write("app.txt", "evil\n")
+    assert (copy.states(), passed.states()) == (["stale"], ["passed"])
+
+
+def test_git_is_never_written_to_and_runs_no_configured_command(passed):
+    hook = passed.write(".git/hooks/post-index-change", "#!/bin/sh\ntouch ../hooked\n")
+    hook.chmod(0o755)
+    passed.git("config", "core.fsmonitor", hook)
+    passed.sh("echo new >new.txt; touch app.txt; rm src/a.py")
+    before = passed.bytes_under(".git")
+    passed.pass_all()
+    assert passed.bytes_under(".git") == before and not passed.exists("../hooked")
+
+
+def test_a_git_failure_is_an_error_and_never_a_pass(passed):
+    passed.write(".git/index", "garbage")
+    assert "git" in passed.run("--status").exits(2).err
+
+
+@pytest.mark.parametrize("options", [[], ["--object-format=sha256"]])
+@posix_only
+def test_an_unborn_head(folder, options):
+    folder.git("init", "-q", *options)
+    folder.write("app.txt", "good\n")
+    folder.ledger(GOOD)
+    folder.pass_all()
+    folder.commit()
+    assert folder.states() == ["passed"]
+    folder.append("x", "app.txt")
+    assert folder.states() == ["stale"]
+
+
+def test_a_submodule_counts_by_its_files(passed):
+    passed.git("clone", "-q", ".", "../library")
+    passed.git("submodule", "add", "-q", "../library", "lib")
+    passed.pass_all()
+    passed.write("lib/src/a.py", "edited")
+    assert "lib/src/a.py" in passed.run("--status").exits(1).out
+    passed.pass_all()
+    passed.at("lib").commit()
+    passed.commit()
+    assert passed.states() == ["passed"]
+
+
+@pytest.mark.parametrize("target", ["sub/GATES.md", "gates/leaf-1.md"])
+def test_a_copy_of_the_ledger_in_another_folder_is_stale(passed, target):
+    passed.write(target, passed.read())
+    assert (passed.states(target), passed.states("GATES.md")) == (["stale"], ["passed"])
+
+
+def test_ledgers_with_unusual_names_do_not_stale_each_other(repo):
+    names = ["checks.md", "docs/release.md", "more.gates"]
+    for name in names:
+        repo.ledger(gate("G1", "echo ok"), name=name)
+        repo.pass_all(name)
+    repo.commit()
+    shutil.rmtree(repo.root / ".gate-check")
+    assert [repo.states(name) for name in names] == [["passed"]] * 3
+
+
+def test_an_edit_during_the_run_spoils_the_pass_for_good(repo):
+    repo.ledger(gate("G1", SLOW))
+    code, out = during_a_check(repo, lambda: repo.write("app.txt", "edited\n"))
+    assert code == 1 and "INPUTS: !app.txt" in out
+    assert "app.txt" in repo.status()["gates"][0]["reason"]
+    repo.write("app.txt", "good\n")
+    assert repo.states() == ["stale"], "the check may have seen only the edited file"
+    repo.run().exits(0)
+
+
+def test_the_remedy_for_a_check_that_rewrites_a_tracked_file_works(repo):
+    repo.ledger(gate("G1", "echo $$ >app.txt; echo $$ >litter"))
+    repo.run("--approve").exits(1)
+    repo.edit("  EVIDENCE", "  INPUTS: !app.txt\n  EVIDENCE")
+    repo.run().exits(0)
+
+
+@pytest.mark.parametrize(
+    ("files", "check"),
+    [
+        (
+            {"app.py": "X = 1", "test_app.py": "import app\ndef test(): assert app.X"},
+            "python -m pytest -q --junitxml=out.xml",
+        ),
+        ({"test.js": "require('fs').writeFileSync('lcov.info', String(Math.random()))"}, "node test.js"),
+    ],
+    ids=["python", "node"],
+)
+def test_a_first_run_with_no_gitignore_holds(repo, files, check):
+    if not shutil.which(check.split()[0], path=repo.env["PATH"]):
+        pytest.skip(f"needs {check.split()[0]}")
+    for name, text in files.items():
+        repo.write(name, text)
+    repo.ledger(gate("G1", check))
+    assert "add them to .gitignore" in repo.pass_all().out
+    assert "PASS" not in repo.run().exits(0).out
+    repo.run("--reverify").exits(0)
+    repo.commit()
+    assert repo.states() == ["passed"]
+
+
+def test_one_gates_litter_does_not_stale_another(repo):
+    repo.ledger(gate("G1", "echo $$ >one.out"), gate("G2", "echo $$ >two.out"))
+    repo.pass_all("--only", "G1")
+    repo.pass_all()
+    shutil.rmtree(repo.root / ".gate-check")
+    repo.run("--reverify").exits(1)
+    repo.run().exits(0)
+
+
+def test_an_untracked_source_edited_during_the_run_is_not_litter(repo):
+    repo.write("new.py", "one")
+    repo.ledger(gate("G1", SLOW))
+    assert during_a_check(repo, lambda: repo.write("new.py", "two"))[0] == 1
+
+
+def test_nothing_is_litter_while_someone_else_holds_a_lease(repo):
+    repo.ledger("OWNS: a/**", gate("G1", "touch new.py"), name="gates/leaf-1.md")
+    repo.ledger("OWNS: b/**", gate("G1", "true"), name="gates/leaf-2.md")
+    repo.run("--claim", "--leaf", "leaf-2").exits(0)
+    repo.run("--approve", "--only", "leaf-1").exits(1)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "stales", "keeps"),
+    [
+        ("src/**", ["src/a.py", "src/deep/b.js"], ["app.txt", "src/x.log", "src2/a.py"]),
+        ("src", ["src/deep/b.js"], ["app.txt"]),
+        ("src/*.py", ["src/new.py"], ["src/deep/c.py"]),
+        ("*.{py,js}, !src/deep", ["src/a.py", "top.js"], ["src/deep/b.js", "app.txt"]),
+        ("!docs/**, !*.txt", ["src/a.py"], ["docs/x.rst", "src/notes.txt"]),
+        ("none", [], ["src/a.py", "app.txt"]),
+        ("named.log", ["named.log"], ["other.log"]),
+        ("build/**/*.o", ["build/x/new.o"], ["build/x/new.d"]),
+        ("link", ["src/a.py"], ["app.txt"]),
+        ("linked/*.js", ["src/deep/b.js"], ["src/a.py"]),
+        ("hidden-link", ["named.log"], ["app.txt"]),
+        ("app/[id]/page", ["app/[id]/page"], ["app/x/page"]),
+    ],
+)
+def test_inputs(passed, inputs, stales, keeps):
+    for name in ("src/deep/b.js", "named.log", "build/x/y.o", "app/[id]/page"):
+        passed.write(name, "x")
+    for link, target in (("link", "src/a.py"), ("linked", "src/deep"), ("hidden-link", "named.log")):
+        os.symlink(target, passed.root / link)
+    passed.ledger("INPUTS: app.txt", gate("G1", "true", INPUTS=inputs))
+    passed.pass_all()
+    for name in keeps:
+        passed.write(name, "changed")
+    assert passed.states() == ["passed"]
+    for name in stales:
+        passed.write(name, "changed")
+        assert name in passed.run("--status").exits(1).out
+        passed.pass_all()
+
+
+def test_changing_the_inputs_line_stales(passed):
+    passed.edit("  EVIDENCE", "  INPUTS: !nothing\n  EVIDENCE")
+    assert passed.states() == ["stale"]
+
+
+@pytest.mark.parametrize("glob", ["srcc/**", "../**", "GATES.md"])
+def test_a_glob_that_matches_nothing_fails_its_gate(passed, glob):
+    passed.ledger(gate("G1", "true", INPUTS=f"app.txt, {glob}"), gate("G2", "true"))
+    assert f"{glob} matches no file" in passed.run("--approve").exits(1).out
+    assert passed.states() == ["open", "passed"]
+
+
+def test_outside_git_only_inputs_bind(folder):
+    folder.write("src/a.py", "a")
+    folder.ledger(gate("G1", "echo 1"), gate("G2", "echo 2", INPUTS="src/**"), gate("G3", "echo 3", INPUTS="**"))
+    assert "outside git" in folder.pass_all().out
+    folder.write("src/a.py", "b")
+    assert folder.states() == ["passed", "stale", "stale"]
+
+
+def test_in_an_ignored_folder_only_inputs_bind(passed):
+    inner = passed.at("build")
+    inner.write("a.py", "a")
+    inner.ledger(gate("G1", "true"), gate("G2", "true", INPUTS="a.py"))
+    assert "ignored folder" in inner.pass_all().out
+    inner.write("a.py", "b")
+    assert inner.states() == ["passed", "stale"]
+
+
+def test_of_sixteen_ledgers_an_edit_reruns_one(repo):
+    for n in range(16):
+        repo.write(f"part{n}/code", "x")
+        repo.ledger(f"INPUTS: part{n}/**", gate("G1", f"echo {n} >>../ran"), name=f"gates/leaf-{n}.md")
+    repo.pass_all()
+    repo.write("../ran", "")
+    repo.write("part7/code", "y")
+    repo.run().exits(0)
+    assert repo.read("../ran") == "7\n"

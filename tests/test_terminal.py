@@ -1,0 +1,58 @@
+import io
+
+import pytest
+
+from tests.support import GATE_CHECK, gate, is_alive, pid_in, posix_only
+
+pytestmark = posix_only
+
+
+@pytest.fixture
+def terminal(folder):
+    import pexpect
+
+    def spawn(*arguments, **env):
+        words, full = [*GATE_CHECK[1:], *arguments], folder.env | {"TERM": "xterm"} | env
+        child = pexpect.spawn(GATE_CHECK[0], words, cwd=folder.root, env=full, encoding="utf-8", timeout=120)
+        child.logfile_read = io.StringIO()
+        return child
+
+    return spawn
+
+
+def end_of(child):
+    child.read()
+    child.close()
+    return child.exitstatus, child.logfile_read.getvalue()
+
+
+@pytest.mark.parametrize(("answer", "code"), [("y\n", 0), ("n\n", 1), ("\n", 1), ("\x04", 1), ("\x03", 130)])
+def test_the_prompt_shows_the_oracle_and_only_yes_approves(folder, terminal, answer, code):
+    folder.ledger(gate("G1", "touch ../ran"))
+    child = terminal()
+    child.expect_exact("CHECK: touch ../ran")
+    child.expect_exact("[y/N]")
+    child.send(answer)
+    status, seen = end_of(child)
+    assert status == code and "Traceback" not in seen
+    assert folder.exists("../ran") == (code == 0)
+    assert len(folder.run("approvals", "--json").json["approvals"]) == (code == 0)
+
+
+def test_progress_is_shown_and_ctrl_c_keeps_finished_results(folder, terminal):
+    folder.ledger(gate("G1", "echo ok"), gate("G2", "sleep 600 & echo $! >../pid; wait"), gate("G3", "touch ../ran"))
+    child = terminal("--approve")
+    child.expect(r"\[1/3\] \d+s running GATES:G2")
+    pid = pid_in(folder.base / "pid")
+    child.sendintr()
+    status, seen = end_of(child)
+    assert status == 130 and "INTERRUPTED" in seen
+    assert folder.states() == ["passed", "open", "open"]
+    assert not is_alive(pid) and not folder.exists("../ran")
+
+
+def test_colour_is_for_terminals_that_want_it(folder, terminal):
+    folder.ledger(gate("G1", "echo ok"))
+    assert "\x1b" not in folder.pass_all().text
+    assert "\x1b[32mALL MET" in end_of(terminal("--status"))[1]
+    assert "\x1b" not in end_of(terminal("--status", NO_COLOR="1"))[1]
