@@ -85,9 +85,22 @@ def head(top: Path) -> str | None:
     return line(top, "rev-parse", "-q", "--verify", "HEAD", allow=(1,)) or None
 
 
+def commit_named(top: Path, name: str) -> str:
+    found = line(top, "rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}", allow=(1, 128))
+    if not found:
+        raise GateCheckError(f"git knows no commit {name}; name another with --base, or fetch it (fetch-depth: 0)")
+    return found
+
+
 def branch(top: Path) -> str | None:
     """The current branch, or None when HEAD is detached."""
     return line(top, "symbolic-ref", "-q", "HEAD", allow=(1,)) or None
+
+
+def hooks_path(top: Path) -> str | None:
+    """The user's own core.hooksPath. The last value is always the one that `run` adds."""
+    values = split_paths(run(top, "config", "-z", "--path", "--get-all", "core.hooksPath"))
+    return values[-2] if len(values) > 1 else None
 
 
 def blobs(top: Path, ids: list[str]) -> dict[str, bytes]:

@@ -41,7 +41,7 @@ def _typed_name() -> list[str]:
 
     if which("gate-check"):
         return ["gate-check"]
-    script = os.path.abspath(sys.argv[0])
+    script = os.environ.get("GATE_CHECK_LAUNCHER") or os.path.abspath(sys.argv[0])
     if sys.platform != "win32" and os.path.basename(script) == "gate-check" and os.access(script, os.X_OK):
         return [script]
     return argv()

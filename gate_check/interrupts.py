@@ -21,3 +21,13 @@ def calling(handler: Callable[[], None]) -> Iterator[None]:
 
 def raise_keyboard_interrupt() -> None:
     raise KeyboardInterrupt
+
+
+@contextmanager
+def deferred() -> Iterator[None]:
+    """For a step that must not be left half done. An interrupt takes effect when it ends."""
+    arrived: list[None] = []
+    with calling(lambda: arrived.append(None)):
+        yield
+    if arrived:
+        raise KeyboardInterrupt

@@ -24,6 +24,7 @@ class ProcessTree:
         stdin: Stream = subprocess.DEVNULL,
         stdout: Stream = subprocess.PIPE,
         stderr: Stream = subprocess.PIPE,
+        inherit: int | None = None,
     ) -> None:
         self.process = subprocess.Popen(
             command,
@@ -33,6 +34,7 @@ class ProcessTree:
             stdout=stdout,
             stderr=stderr,
             bufsize=0,
+            pass_fds=() if inherit is None or sys.platform == "win32" else (inherit,),
             start_new_session=True,
             creationflags=_SUSPENDED_IN_NEW_GROUP if sys.platform == "win32" else 0,
         )

@@ -54,7 +54,7 @@ def command(message: str | None, root: str | None, scope: str | None, as_json: b
         raise GateCheckError.of([project.nothing_found()])
 
     for ledger in ledgers:
-        edit.update(ledger, lambda now: edit.add_header(now, "CLOSED", reason or "finished"), even_if_broken=True)
+        edit.close(ledger, reason)
         status.contracts.close(ledger.root, ledger.key, reason if ledger in unfinished else None)
         leases.release(ledger.root, leases.wanted_by(ledger).scope, leases.wanted_by(ledger).leaf)
     for folder, key in deleted:

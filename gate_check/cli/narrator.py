@@ -3,7 +3,9 @@
 import os
 import sys
 import time
+from collections.abc import Iterable
 
+from gate_check import installation
 from gate_check.cli import output
 from gate_check.cli.output import Styled, say
 from gate_check.cli.verdict_text import key_lines
@@ -60,12 +62,19 @@ class Narrator(Listener):
         say("  ", marker, f" {job.id}: {shorten(job.gate.title, 300)}")
         if not result.passed:
             say(f"       {judgement.detail}")
-            for line in judgement.excerpt:
-                say(Styled("       | ", "dim"), line)
+            quote(judgement.excerpt)
             if judgement.hint:
                 say(f"       hint: {judgement.hint}")
 
 
-def not_run(jobs: list[Job], remedy: str) -> None:
+def quote(lines: Iterable[str]) -> None:
+    for line in lines:
+        say(Styled("       | ", "dim"), line)
+
+
+def not_run(jobs: list[Job]) -> None:
+    """The remedy is the very command that was typed, since its --shell and --cwd are part of what is approved."""
     if jobs:
+        is_named = sys.argv[1:2] in (["run"], ["prove"], ["loop"])
+        remedy = installation.command(*sys.argv[1 : 1 + is_named], "--approve", *sys.argv[1 + is_named :])
         say(f"NOT RUN: {count(len(jobs), 'check')}. Read the commands and the scripts that they call, then: {remedy}")

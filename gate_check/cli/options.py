@@ -79,3 +79,9 @@ timeout = click.option("--timeout", type=DURATION, help="Limit for a check that 
 shell = click.option("--shell", metavar="PROGRAM", help="The shell for checks. Default: /bin/sh, or cmd.exe.")
 jobs = click.option("--jobs", type=Number(64), help="Run up to N checks at once. Default: 1.")
 strict = click.option("--strict", is_flag=True, help="Also fail on a gate removed or changed with no explanation.")
+backends = together(
+    click.option("--backend", metavar="NAME", help="claude, codex or openclaw. Default: the first that is installed."),
+    click.option("--backend-command", metavar="CMD", help="Any command as the worker, with the brief on its stdin."),
+    click.option("--backend-config", metavar="JSON", help="A backend for each role: JSON, or a file that holds it."),
+)
+stall = click.option("--stall", type=DURATION, help="Recover when nothing has moved for this long. Default: 15m.")

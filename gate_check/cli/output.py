@@ -54,8 +54,15 @@ def problems(found: Iterable[Problem], *, warnings: bool = False) -> None:
         complain(f"and {len(listed) - _MOST_PROBLEMS} more; --json lists them all")
 
 
-def print_json(value: Mapping[str, object]) -> None:
-    write(json.dumps({**JSON_MARK, **value}) + "\n", sys.stdout)
+def failure(found: list[Problem], *, as_json: bool) -> None:
+    if as_json:
+        print_json({"verdict": "error", "gates": [], "disclosures": [], "errors": [one.as_json() for one in found]})
+    else:
+        problems(found)
+
+
+def print_json(value: Mapping[str, object], indent: int | None = None) -> None:
+    write(json.dumps({**JSON_MARK, **value}, indent=indent) + "\n", sys.stdout)
 
 
 def write(text: str, stream: TextIO) -> None:

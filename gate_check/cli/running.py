@@ -1,7 +1,6 @@
 """The half of the checker that runs checks. `--status` never imports it."""
 
 import os
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -73,7 +72,7 @@ def _print_text(done: runner.Run, status: Status, options: runner.Options) -> No
         say("  ", Styled("UNMET", "red"), f" {gate.id} ({gate.reason}): {gate.gate.title}")
     if manual := next((gate for gate in remaining if not gate.gate.check and not gate.gate.placeholder), None):
         say(f'    look at it yourself, then: {status.project.command("attest", manual.id)} -m "<what you saw>"')
-    narrator.not_run(done.unapproved, _with_approve())
+    narrator.not_run(done.unapproved)
     for note in _notes(done):
         say(Styled(f"note: {note}", "dim"))
     verdict_text.loose_ends(status)
@@ -89,12 +88,6 @@ def _print_text(done: runner.Run, status: Status, options: runner.Options) -> No
         verdict_text.verdict_lines(status, reran)
         if status.verdict == "met" and not surroundings.is_nested():
             say(Styled(f"When the task is over, retire its gates: {status.project.command('close')}", "dim"))
-
-
-def _with_approve() -> str:
-    """The very command that was typed, since its --shell and --cwd are part of what is approved."""
-    typed = sys.argv[2:] if sys.argv[1:2] == ["run"] else sys.argv[1:]
-    return installation.command("--approve", *typed)
 
 
 def _notes(done: runner.Run) -> Iterator[str]:

@@ -36,7 +36,7 @@ def among(names: list[str], snapshot: Snapshot, top: Path, root: Path, read: Rea
     """Which of these paths are bookkeeping, for the project at `root`."""
     home = git.name_of(root, top)
     home += "/" if home else ""
-    own = re.compile(rf"{re.escape(home)}(?:PLAN\.md$|gates/(?:[^/]+\.md$|evidence/))")
+    own = re.compile(rf"{re.escape(home)}(?:PLAN\.md$|gates/(?:[^/]+\.md$|evidence/|closed/[^/]+\.\d+\.md$))")
     candidates = list(filter(_WORTH_A_LOOK.search, names))
     found = {name for name in candidates if _ALWAYS.search(name) or own.match(name)}
     unsure = [name for name in candidates if name not in found and _may_be_ours(name, name in snapshot.untracked)]

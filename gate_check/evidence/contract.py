@@ -115,23 +115,23 @@ class Contracts:
 
     def _has_moved(self, root: Path, contract: Contract, gate_id: str) -> bool:
         """Whether the very same gate has since turned up under another id or in another ledger."""
-        member, keys = contract.members.get(gate_id), contract.terms.gates[gate_id]
-        for ledger, gate in self._gates_by_title.get(member.title, ()) if member else ():
-            header = terms.of_header(ledger)
-            same_header = all(header.get(key) == contract.terms.header.get(key) for key in ("INPUTS", "PROTECT"))
-            if member and ledger.root == root and terms.of_gate(gate) == keys and same_header:
-                other = self.of(ledger)
-                twin = other.members.get(gate.id) if other else None
-                if twin is None or twin.joined > member.joined:
-                    return True
+        member = contract.members.get(gate_id)
+        if not member:
+            return False
+        identity = terms.identity(member.title, contract.terms.gates[gate_id], contract.terms.header)
+        for ledger, gate in self._gates_by_identity.get(identity, ()):
+            other = self.of(ledger)
+            twin = other.members.get(gate.id) if other else None
+            if ledger.root == root and (twin is None or twin.joined > member.joined):
+                return True
         return False
 
     @cached_property
-    def _gates_by_title(self) -> dict[str, list[tuple[Ledger, Gate]]]:
+    def _gates_by_identity(self) -> dict[str, list[tuple[Ledger, Gate]]]:
         found = defaultdict(list)
         for ledger in self._project.ledgers:
             for gate in ledger.gates:
-                found[gate.title].append((ledger, gate))
+                found[terms.identity(gate.title, terms.of_gate(gate), terms.of_header(ledger))].append((ledger, gate))
         return found
 
     def _began_in_this_history(self, root: Path, contract: Contract) -> bool:
@@ -184,7 +184,7 @@ class Contracts:
             return
         now = self._files.select(ledger, terms.TEST_GLOBS)
         if passed:
-            then = history.listing(ledger, member.failing_tests_blob) or {}
+            then = history.listing(ledger.root, member.failing_tests_blob) or {}
             changed = [name for name, entry in then.items() if now.entries.get(name) != entry]
             member.tests_changed = sorted({*member.tests_changed, *changed})[:100]
         member.failing_tests_blob = "" if passed else now.saved_in(ledger.root)

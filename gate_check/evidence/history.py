@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from gate_check import local
 from gate_check.evidence import line
@@ -65,8 +66,8 @@ def editing(ledger: Ledger) -> Iterator[History]:
         local.save(ledger.root, _name(ledger), history)
 
 
-def listing(ledger: Ledger, blob: str) -> Listing | None:
-    data = local.load_blob(ledger.root, blob)
+def listing(root: Path, blob: str) -> Listing | None:
+    data = local.load_blob(root, blob)
     return None if data is None else parse_listing(data)
 
 

@@ -1,15 +1,16 @@
 """A worktree's files as git sees them. Git works on a private copy of the index, so `.git` is never written."""
 
 import os
+import re
 import shutil
 import tempfile
-import threading
-from collections.abc import Callable
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from gate_check import files, git
+from gate_check.background import Background
 from gate_check.errors import GateCheckError, cause
 from gate_check.ledger import places
 
@@ -22,33 +23,11 @@ CACHES = (
 )
 
 Listing = dict[str, str]  # path from the top -> "mode blob-id"
-T = TypeVar("T")
 
 
 class Snapshot(NamedTuple):
     entries: Listing
     untracked: set[str]
-
-
-class Background(Generic[T]):
-    """Waits for git in a thread. Importing concurrent.futures would take longer than git does."""
-
-    def __init__(self, work: Callable[[], T]) -> None:
-        self._error: Exception | None = None
-        self._thread = threading.Thread(target=self._run, args=(work,))
-        self._thread.start()
-
-    def _run(self, work: Callable[[], T]) -> None:
-        try:
-            self._value = work()
-        except Exception as error:
-            self._error = error
-
-    def result(self) -> T:
-        self._thread.join()
-        if self._error:
-            raise self._error
-        return self._value
 
 
 def working(top: Path) -> Snapshot:
@@ -84,7 +63,7 @@ def _working(top: Path) -> Snapshot:
         if _is_checked_out(top, name):
             _graft(snapshot, name, working(git.on_disk(top, name)))
     for name in (name[:-1] for name in found if name.endswith("/")):
-        if not _is_linked_worktree(git.on_disk(top, name)):
+        if not is_linked_worktree(git.on_disk(top, name)):
             nested = working(git.on_disk(top, name)).entries
             _graft(snapshot, name, Snapshot(nested, set(nested)))
     return snapshot
@@ -100,8 +79,13 @@ def staged(top: Path, index: Path | None = None) -> Snapshot:
 
 
 def committed(top: Path, revision: str) -> Snapshot:
-    records = (record.partition("\t") for record in git.split_paths(git.run(top, "ls-tree", "-rz", revision)))
-    return _with_submodules(top, {name: " ".join(about.split()[::2]) for about, _, name in records})
+    return _with_submodules(top, tree_entries(top, revision))
+
+
+def tree_entries(top: Path, revision: str, within: Sequence[str] = ()) -> Listing:
+    listed = git.run(top, "--literal-pathspecs", "ls-tree", "-rz", revision, "--", *within)
+    records = (record.partition("\t") for record in git.split_paths(listed))
+    return {name: " ".join(about.split()[::2]) for about, _, name in records}
 
 
 def _with_submodules(top: Path, entries: Listing) -> Snapshot:
@@ -165,10 +149,10 @@ def _is_checked_out(top: Path, name: str) -> bool:
     return not folder.is_symlink() and places.worktree_top(folder) == folder
 
 
-def _is_linked_worktree(folder: Path) -> bool:
+def is_linked_worktree(folder: Path) -> bool:
     """Agents keep other checkouts of the project inside it. Their work is not this one's."""
     with suppress(GateCheckError):
-        return b"/worktrees/" in files.read(folder / ".git", 4096)
+        return bool(re.search(rb"/worktrees/[^/]+\s*$", files.read(folder / ".git", 4096)))
     return False
 
 

@@ -136,6 +136,6 @@ class _Judge:
         if not last or last.inputs != recorded:
             return None
         if (last.listing_blob, now) not in self._changes:
-            then = history.listing(ledger, last.listing_blob)
+            then = history.listing(ledger.root, last.listing_blob)
             self._changes[last.listing_blob, now] = None if then is None else differences(then, now.entries)
         return self._changes[last.listing_blob, now]

@@ -73,6 +73,11 @@ def of_ledger(ledger: Ledger, protected: Listing) -> Terms:
     return Terms(of_header(ledger), {gate.id: of_gate(gate) for gate in ledger.gates}, protected)
 
 
+def identity(title: str, keys: Keys, header: Keys) -> str:
+    """The same for a gate that has moved to another id or ledger, and asks no less there."""
+    return digests.of_values(title, keys, header.get("INPUTS"), header.get("PROTECT"))
+
+
 def _joined(items: tuple[str, ...]) -> str:
     return ", ".join(sorted(set(items)))
 

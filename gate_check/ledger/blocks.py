@@ -23,6 +23,10 @@ class Blocks(NamedTuple):
     comments: dict[int, Span]
     dividers: set[int]  # headings and rules outside any list
 
+    def hidden_rows(self) -> set[int]:
+        """The rows of fences and comments."""
+        return {row for start, span in (self.fences | self.comments).items() for row in range(start, span.stop)}
+
 
 @cache
 def _markdown() -> MarkdownIt:

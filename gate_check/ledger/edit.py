@@ -66,7 +66,7 @@ def set_evidence(ledger: Ledger, gate: Gate, evidence: str, *, ticked: bool, who
     return [*splices, Splice(row, row, [f"{margin}EVIDENCE: {evidence}"])]
 
 
-def add_header(ledger: Ledger, key: str, value: str) -> list[Splice]:
+def _add_header(ledger: Ledger, key: str, value: str) -> list[Splice]:
     """Put a header key under the title, or else at the very top."""
     lines, text = ledger.source.lines, f"{key}: {_storable(ledger, value)}"
     if lines[0].startswith("#") and len(lines) > 1:
@@ -74,3 +74,7 @@ def add_header(ledger: Ledger, key: str, value: str) -> list[Splice]:
     front_matter = lines.index("---", 1) + 1 if lines[0] == "---" and "---" in lines[1:] else 0
     row = front_matter if not ledger.gates or front_matter <= ledger.gates[0].row else 0
     return [Splice(row, row, [text, ""])]
+
+
+def close(ledger: Ledger, reason: str | None) -> None:
+    update(ledger, lambda now: _add_header(now, "CLOSED", reason or "finished"), even_if_broken=True)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from gate_check import files
@@ -38,6 +39,13 @@ def ledgers_in(folder: Path) -> list[Path]:
         leaves = files.real_folder(folder, LEDGER_FOLDER)
         found += [leaves / name for name in names if not name.startswith((".#", "._"))]  # Emacs and macOS litter
     return found
+
+
+def ledgers_among(names: Iterable[str], root: str) -> list[str]:
+    """The same places, scopes included, in a listing from git. `root` is the project's path in it."""
+    start = f"{root}/" if root else ""
+    usual = re.compile(rf"{re.escape(start)}(?:\.unlazy/{_ID}/)?(?:GATES\.md|gates/(?!\.[#_])[^/]*\.md)")
+    return list(filter(usual.fullmatch, names))
 
 
 def scope_folder(root: Path, scope: str, *, create: bool = False) -> Path:

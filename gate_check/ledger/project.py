@@ -105,7 +105,7 @@ def find(names: Sequence[str] = (), root: str | None = None, scope: str | None =
     for path in paths:
         if not os.path.lexists(path):
             raise GateCheckError(f"no such gate file: {files.label(path, start)}; check the name, or see --help")
-    ledgers = _named_apart([parse.load(path, files.label(path, start)) for path in paths])
+    ledgers = named_apart([parse.load(path, files.label(path, start)) for path in paths])
     return Project(start if root else ledgers[0].root, ledgers, [], named=True, arguments=arguments)
 
 
@@ -125,11 +125,11 @@ def discover(root: Path, scopes: Sequence[str] = (), known: Sequence[Ledger] = (
         for folder in folders
         for path in places.ledgers_in(folder)
     ]
-    still_open = _named_apart([ledger for ledger in ledgers if ledger.closed is None])
+    still_open = named_apart([ledger for ledger in ledgers if ledger.closed is None])
     return Project(root, still_open, [ledger for ledger in ledgers if ledger.closed is not None], tuple(scopes))
 
 
-def _named_apart(ledgers: list[Ledger]) -> list[Ledger]:
+def named_apart(ledgers: list[Ledger]) -> list[Ledger]:
     """Ledgers with the same file name are told apart by their folders, as in `api/GATES`."""
     uses = Counter(stem(ledger.path) for ledger in ledgers)
     for ledger in ledgers:

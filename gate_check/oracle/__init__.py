@@ -1,1 +1,1 @@
-"""Running checks. Commands that only read never import this package."""
+"""Resolving, approving, running and proving checks."""

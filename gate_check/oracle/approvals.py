@@ -59,6 +59,8 @@ class Store:
         """Where the store cannot be written, as in a sandbox, the approval lasts as long as this object."""
         file = self._file(ledger, oracle)
         self._for_this_call.add(file)
+        if environment.worker_role():
+            return  # a worker may run what it likes, but its consent is not the user's
         record = Approval(str(ledger), gate, oracle.check, oracle.expect, str(oracle.cwd), oracle.shell, journal.now())
         try:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from gate_check import js_regex
+from gate_check.ledger.lint_expectations import PROSE
 from gate_check.oracle.execute import LARGEST_OUTPUT, Ending, Execution
 from gate_check.text import mask_secrets, shorten, visible, without_colour
 
@@ -122,6 +123,6 @@ def _hint(expect: str, output: bytes) -> str:
         return "only the letter case differs; copy the text as it is printed"
     if len(expect) > 2 and expect[0] == expect[-1] in "\"'" and expect[1:-1].encode() in tail:
         return f"the quotes are part of the text; write EXPECT: {expect[1:-1]}"
-    if re.match(r"(?i)\W*(?:exits?\b|(?:return|status) code|rc ?=|no (?:output|errors?|match)|empty|succeeds)", expect):
+    if not regex and PROSE.match(expect):
         return "EXPECT is text that must be printed, not a description; delete it to let the exit status decide"
     return ""

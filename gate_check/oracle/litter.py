@@ -12,6 +12,8 @@ from gate_check.evidence.inputs import Area, Files, Selection, differences
 from gate_check.ledger import edit
 from gate_check.ledger.model import Gate, Ledger
 from gate_check.ledger.source import Splice
+from gate_check.oracle.resolve import Oracle, recorded_cwd
+from gate_check.oracle.schedule import Result
 
 
 @dataclass
@@ -35,14 +37,17 @@ class Watch:
             area = files.area(ledger.root)
             self._usual[ledger.root] |= {name: _written(area, name) for name in history.load(ledger).litter}
 
-    def settle(self, after: Files, passed: set[Gate], *, alone: bool) -> Aftermath:
+    def settle(self, after: Files, results: list[Result], *, alone: bool) -> Aftermath:
         """Carry evidence over litter, and void the new passes whose inputs changed in any other way.
 
         When someone else is at work in the project (not `alone`), a new file may be theirs, so nothing is litter.
         """
         aftermath = Aftermath()
+        passed = {result.job.gate for result in results if result.passed}
+        failed = {result.job.gate: result.job.oracle for result in results if not result.passed}
         wrote: dict[Path, set[str]] = defaultdict(set)
         moves: dict[Ledger, dict[str, Selection | None]] = defaultdict(dict)
+        outdated: dict[Ledger, list[Gate]] = defaultdict(list)
         verdicts: dict[Selection, bool | None] = {}
         for ledger, gate, then in self._gates:
             now = after.select(ledger, ledger.inputs_of(gate))
@@ -60,6 +65,10 @@ class Watch:
             elif verdicts[then] is False and gate in passed:
                 moves[ledger][gate.id] = None
                 aftermath.spoiled.append(ledger.qualified(gate))
+            if verdicts[then] is not None and gate in failed:
+                outdated[ledger].append(gate)
+        for ledger, gates in outdated.items():
+            _note_as_run_on(after, ledger, gates, failed)
         for ledger, own_moves in moves.items():
             self._rebind(ledger, own_moves, after)
         self._remember(wrote, after)
@@ -102,6 +111,14 @@ class Watch:
             if wrote[ledger.root] or self._usual[ledger.root]:
                 with history.editing(ledger) as past:
                     past.litter = sorted(wrote[ledger.root])
+
+
+def _note_as_run_on(after: Files, ledger: Ledger, gates: list[Gate], oracles: dict[Gate, Oracle]) -> None:
+    """What a failing check wrote is no reason to run it again."""
+    with history.editing(ledger) as past:
+        for gate in gates:
+            if last := past.of(gate):
+                last.inputs = state.binding(after, ledger, gate, recorded_cwd(ledger, oracles[gate]))
 
 
 def _written(area: Area, name: str) -> int:

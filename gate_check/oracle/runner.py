@@ -122,8 +122,7 @@ def run(
         with surroundings.child_environment() as environment, Pool(environment) as pool, _cancelling(pool, this):
             _execute(this, pool, jobs, doomed, recorder, options.jobs, listener)
             this.files = Files(project.ledgers)
-            passed = {result.job.gate for result in this.results if result.passed}
-            this.aftermath = watch.settle(this.files, passed, alone=was_alone and alone())
+            this.aftermath = watch.settle(this.files, this.results, alone=was_alone and alone())
         this.discarded = recorder.discarded
         for root in {job.ledger.root for job in jobs}:
             local.prune(root)

@@ -1,0 +1,1 @@
+"""The final report and JUnit XML, written from measured state."""

@@ -1,0 +1,59 @@
+"""What the final report says, before it is put into Markdown or JSON."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from gate_check.evidence import attachments, history, line
+from gate_check.evidence.state import GateStatus
+from gate_check.tree import leases, outcomes, progress
+from gate_check.tree.outcomes import Outcome
+from gate_check.tree.progress import Progress
+from gate_check.tree.shape import Node
+from gate_check.tree.verdict import Status
+
+
+@dataclass
+class GateFacts:
+    status: GateStatus
+    printed: str | None
+    attested_by: str | None
+    note: str | None
+    attachments: list[str]
+    seen_to_fail: bool  # as far as local history knows
+    proof: str | None
+    last_failure: list[str]
+
+
+@dataclass
+class Report:
+    status: Status
+    gates: list[GateFacts]
+    nodes: dict[Node, Progress]
+    unobserved: list[Outcome]
+    base: str | None = None
+
+
+def gather(status: Status, base: str | None = None) -> Report:
+    project = status.project
+    is_tree = len(project.ledgers) > 1 and not status.errors and not status.tree.errors
+    nodes = progress.compute(status.tree, status.gates, leases.live(project.root)) if is_tree else {}
+    return Report(status, list(_gates(status)), nodes, [] if project.named else outcomes.unobserved(project), base)
+
+
+def _gates(status: Status) -> Iterator[GateFacts]:
+    pasts = {ledger: history.load(ledger) for ledger in status.project.ledgers}
+    for one in status.gates:
+        gate, past = one.gate, pasts[one.ledger]
+        last, proof = past.of(gate), past.proofs.get(line.definition(gate))
+        passed, attested = line.parse_pass(gate.evidence), line.parse_attestation(gate.evidence)
+        is_prose = not gate.check and not line.is_pending(gate.evidence) and not line.is_automatic(gate.evidence)
+        yield GateFacts(
+            one,
+            printed=passed.printed if passed else None,
+            attested_by=attested.by if attested else None,
+            note=attested.note if attested else gate.evidence if is_prose else None,
+            attachments=[attachments.location(item) for item in attested.attachments] if attested else [],
+            seen_to_fail=bool(last and last.failed_at) or proof == "PROVEN",
+            proof=proof,
+            last_failure=last.excerpt if last and not one.state.is_met else [],
+        )
