@@ -90,8 +90,10 @@ def _log(root: Path, scope: str | None, text: str) -> Answer:
 
 
 def _bind(root: Path, scope: str | None, session_id: str) -> Answer:
+    project = projects.discover(root, [scope] if scope else [])
     if scope:
         sessions.bind_scope(root, scope, session_id)
-    else:
-        sessions.own(projects.discover(root).require_sound().ledgers, [session_id])
+    elif not project.ledgers:
+        raise GateCheckError.of([project.nothing_found()])
+    sessions.own([ledger for ledger in project.ledgers if ledger.scope == scope], [session_id])
     return 0, [f"bound session {session_id} to scope {scope or leases.UNSCOPED}"]

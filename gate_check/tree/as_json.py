@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from gate_check.errors import Problem
 from gate_check.evidence.state import GateStatus
 from gate_check.evidence.terms import Disclosure
+from gate_check.tree.progress import Progress
 from gate_check.tree.verdict import Status
 
 Json = dict[str, object]
@@ -31,6 +32,13 @@ def of_gate(status: GateStatus) -> Json:
 def of_disclosure(disclosure: Disclosure) -> Json:
     what = {"kind": disclosure.kind, "gate": disclosure.gate, "detail": disclosure.detail, "file": disclosure.file}
     return {**what, "explained": disclosure.explanation is not None, "explanation": disclosure.explanation}
+
+
+def of_node(progress: Progress) -> Json:
+    node = progress.node
+    links = {"name": node.name, "parent": node.parent and node.parent.name, "needs": [one.name for one in node.needs]}
+    about = {"file": node.ledger.file, "title": node.ledger.title, "owns": node.ledger.owns}
+    return {**links, "state": progress.state, **about, "met": progress.met, "total": progress.total}
 
 
 def of_problems(problems: Iterable[Problem]) -> list[Json]:

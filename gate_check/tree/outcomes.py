@@ -1,0 +1,70 @@
+"""The contract inventory in PLAN.md: what the request requires, and which gate observes each part."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from gate_check import files
+from gate_check.ledger import blocks, forms, places, source
+from gate_check.ledger.model import stem
+from gate_check.ledger.project import Project
+from gate_check.tree import shape
+
+_REFERENCE = re.compile(rf"(?:([\w./-]+?)(?:\.md)?(?::|#|\s+(?={forms.SHORT_ID}\b)))?({forms.ID})")
+
+
+class Outcome(NamedTuple):
+    id: str
+    outcome: str
+    file: str
+    line: int
+    why: str
+
+
+def unobserved(project: Project) -> list[Outcome]:
+    gates = set()
+    for ledger in (*project.ledgers, *project.closed):
+        names = (None, ledger.name, stem(ledger.path), shape.number_of(stem(ledger.path)))
+        gates |= {(name, gate.id) for name in names for gate in ledger.gates if not gate.placeholder}
+    found = []
+    for folder in (project.root, *(places.scope_folder(project.root, scope) for scope in project.scopes)):
+        file = files.label(folder / "PLAN.md", project.root)
+        for line, row in _inventory(folder / "PLAN.md", file):
+            disposition = row.get("disposition", "").upper()
+            named = [(_ledger_key(name), gate_id.rstrip(".")) for name, gate_id in _REFERENCE.findall(row["observing"])]
+            if disposition.startswith("REMOVED_BY_USER"):
+                continue
+            if disposition and not disposition.startswith("ACTIVE"):
+                found.append(Outcome(row.get("id", ""), row["required"], file, line, f"it is {disposition}"))
+            elif gates.isdisjoint(named):
+                why = f"there is no gate {row['observing']}" if row["observing"].strip("-") else "it names no gate"
+                found.append(Outcome(row.get("id", ""), row["required"], file, line, why))
+    return found
+
+
+def _ledger_key(name: str) -> object:
+    base = name.rpartition("/")[2]
+    return shape.number_of(base) or shape.number_of(f"leaf-{base}") or base or None
+
+
+def _inventory(path: Path, file: str) -> Iterator[tuple[int, dict[str, str]]]:
+    """The rows of each table that has unlazy's columns, keyed by the first word of each heading."""
+    if not os.path.isfile(path):
+        return
+    data = files.read(Path(os.path.realpath(path)), source.LARGEST, allow_hard_links=True)
+    lines = [source.readable(forms.plain(line)) for line in source.decode(data, file).lines]
+    skipped = blocks.scan(lines).hidden_rows()
+    columns: list[str] = []
+    for row, line in enumerate(lines):
+        cells = [
+            cell.strip(" \t*`") for cell in re.split(r"(?<!\\)\|", line.strip().removeprefix("|").removesuffix("|"))
+        ]
+        heads = [cell.lower().partition(" ")[0] for cell in cells]
+        if "|" not in line or row in skipped:
+            columns = []
+        elif not columns and {"required", "observing"} <= set(heads):
+            columns = heads
+        elif columns and "".join(cells).strip("-: "):
+            yield row + 1, dict.fromkeys(columns, "") | dict(zip(columns, cells, strict=False))
