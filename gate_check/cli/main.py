@@ -17,6 +17,7 @@ COMMANDS = {
     "Drive": ("tree", "next", "loop", "log", "dispatch"),
     "Set up": ("install", "uninstall", "doctor", "completion"),
 }
+COMPLETION_VARIABLE = "_GATE_CHECK_COMPLETE"
 NAMES = [name for group in COMMANDS.values() for name in group]
 
 
@@ -30,19 +31,29 @@ def load(name: str) -> click.Command:
 
 
 def main(arguments: list[str]) -> int:
+    if instruction := os.environ.get(COMPLETION_VARIABLE):
+        from gate_check.cli import completion
+
+        return completion.answer(instruction)
+    is_named = bool(arguments) and arguments[0] in NAMES
+    return call(arguments[0] if is_named else None, arguments[is_named:])
+
+
+def call(name: str | None, arguments: list[str]) -> int:
+    """Run one command, and turn whatever goes wrong into a message and exit code 2."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    name = arguments[0] if arguments and arguments[0] in NAMES else None
     try:
         with interrupts.calling(interrupts.raise_keyboard_interrupt):
-            return _call(name, arguments[1:] if name else list(arguments))
+            return _invoke(name, list(arguments))
     except click.UsageError as error:
         said = (
             f"unknown option {error.option_name}" if isinstance(error, click.NoSuchOption) else error.format_message()
         )
         said = " ".join(said.split()).removeprefix("Option ").replace("requires an argument", "needs a value")
-        problems = [Problem(f"{said.rstrip('.')}; see `{installation.command(*filter(None, [name]), '--help')}`")]
+        words = [name] if name in NAMES else ["hook"] if name else []
+        problems = [Problem(f"{said.rstrip('.')}; see `{installation.command(*words, '--help')}`")]
     except GateCheckError as error:
         problems = error.problems
     except OSError as error:
@@ -56,15 +67,11 @@ def main(arguments: list[str]) -> int:
     finally:
         for warning in local.take_warnings():
             output.complain(f"warning: {warning}")
-    if "--json" in arguments:
-        errors = [problem.as_json() for problem in problems]
-        output.print_json({"verdict": "error", "gates": [], "disclosures": [], "errors": errors})
-    else:
-        output.problems(problems)
+    output.failure(problems, as_json="--json" in arguments)
     return 2
 
 
-def _call(name: str | None, arguments: list[str]) -> int:
+def _invoke(name: str | None, arguments: list[str]) -> int:
     """click's own main loop is bypassed: it would exit 1, which means "unmet", for Ctrl-C and for errors."""
     command = load(name or "run")
     try:

@@ -33,6 +33,7 @@ class Guard:
 class Sessions:
     owners: dict[str, list[str]] = field(default_factory=dict)  # by the key of each ledger that was ever seen as one
     guards: dict[str, Guard] = field(default_factory=dict)
+    fired: dict[str, str] = field(default_factory=dict)  # when the Stop hook last ran, by host
     saved: bool = False
 
 

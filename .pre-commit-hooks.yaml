@@ -1,0 +1,10 @@
+- id: gate-check
+  name: gate-check
+  description: Refuse a commit unless every gate is met for the staged content.
+  entry: scripts/gate-check hook pre-commit
+  language: script
+  pass_filenames: false
+  always_run: true
+  require_serial: true
+  verbose: true
+  stages: [pre-commit]

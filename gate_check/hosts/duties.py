@@ -1,0 +1,79 @@
+"""What one agent session still owes a project."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from gate_check.errors import GateCheckError, Problem
+from gate_check.evidence.state import GateStatus, State
+from gate_check.evidence.terms import Disclosure
+from gate_check.hosts import sessions
+from gate_check.ledger import places
+from gate_check.ledger import project as projects
+from gate_check.tree import verdict
+from gate_check.tree.verdict import Status
+
+
+@dataclass
+class Duties:
+    root: Path
+    status: Status | None = None
+    owners: dict[str, list[str]] = field(default_factory=dict)  # of each ledger that was looked at
+    gates: list[GateStatus] = field(default_factory=list)
+    waves: list[str] = field(default_factory=list)
+    changes: list[Disclosure] = field(default_factory=list)
+    broken: list[Problem] = field(default_factory=list)
+    handoffs: list[str] = field(default_factory=list)
+    fault: str = ""  # why nothing could be measured
+    notice: str = ""
+
+    @property
+    def count(self) -> int:
+        return len(self.gates) + len(self.waves) + len(self.changes) + len(self.broken) + bool(self.fault)
+
+
+def survey(root: Path, session: str, scope: str | None, *, only_if_owner: bool) -> Duties:
+    """Reads only. With `only_if_owner`, a ledger that this very session has not taken up is not its concern."""
+    duties = Duties(root)
+    known = sessions.load(root).owners
+    scopes = _scopes(duties, session, scope, known)
+    project = projects.discover(root, scopes)
+    # Plenty of projects have a GATES.md that is about something else.
+    ledgers = [ledger for ledger in project.ledgers if ledger.looks_like_ledger or ledger.key in known]
+    arguments = ("--scope", scopes[0]) if scopes and len(places.scopes(root)) > 1 else ()
+    status = duties.status = verdict.measure(
+        replace(project, ledgers=ledgers, arguments=arguments), expect_ledgers=False
+    )
+    bound = {one: [owner] for one in scopes if (owner := sessions.bound_to(root, one))}
+    duties.owners = {one.key: known.get(one.key, bound.get(one.scope or "", [])) for one in ledgers}
+    owners = known | duties.owners
+    for one in scopes:
+        in_scope = [owner for ledger in ledgers if ledger.scope == one for owner in owners[ledger.key]]
+        owners[f"{places.SCOPES_FOLDER}/{one}/{places.WAVES_FILE}"] = in_scope or bound.get(one, [])
+
+    def is_mine(key: str | None, *, if_unowned: bool = True) -> bool:
+        named = owners.get(key or "", [])
+        return session in named or (not only_if_owner and (sessions.EVERYONE in named or (not named and if_unowned)))
+
+    # Whoever merely changed a file in a project with an old, finished ledger is not held to it.
+    owed = {one.ledger for one in status.gates if one.state is State.OPEN and is_mine(one.ledger.key)}
+    owed |= {ledger for ledger in ledgers if is_mine(ledger.key, if_unowned=False)}
+    duties.gates = [one for one in status.gates if one.state.is_unmet and one.ledger in owed]
+    duties.handoffs = [one.id for one in status.gates if one.state.is_handoff and is_mine(one.ledger.file)]
+    duties.changes = [one for one in status.unexplained if is_mine(one.file)]
+    duties.broken = [problem for problem in status.errors if is_mine(problem.file)]
+    for one, wave in status.waves:
+        if wave.state != "complete" and is_mine(f"{places.SCOPES_FOLDER}/{one}/{places.WAVES_FILE}"):
+            (duties.waves if wave.is_unfinished else duties.handoffs).append(f"dispatch:{wave.id}")
+    return duties
+
+
+def _scopes(duties: Duties, session: str, scope: str | None, owners: dict[str, list[str]]) -> list[str]:
+    """The scope that was asked for or is the only one, else those that this session has taken up."""
+    try:
+        return list(filter(None, [projects.choose_scope(duties.root, scope)]))
+    except GateCheckError as error:
+        owned = {key.split("/")[1] for key, named in owners.items() if session in named and key.count("/") > 1}
+        present = [] if scope else places.scopes(duties.root)
+        mine = [one for one in present if one in owned or sessions.bound_to(duties.root, one) == session]
+        duties.notice = "" if mine else f"not blocking on any scope: {error}."
+        return mine
