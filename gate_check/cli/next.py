@@ -1,0 +1,54 @@
+"""`gate-check next`."""
+
+import time
+
+import click
+
+from gate_check.cli import options, output
+from gate_check.errors import GateCheckError
+from gate_check.ledger import project as projects
+from gate_check.loop import briefs, conduct, memory, situation
+from gate_check.loop.decide import Step, decide
+from gate_check.oracle.approvals import Store
+from gate_check.tree import verdict
+
+
+@options.command("next")
+@click.option("--watch", type=options.DURATION, help="Look again this often, and print each change, until the end.")
+@options.stall
+@options.shell
+@options.project
+@options.as_json
+def command(
+    watch: int | None, stall: int | None, shell: str | None, root: str | None, scope: str | None, as_json: bool
+) -> int:
+    """Say what to do next, and why, with a brief.
+
+    The decision is plan, continue, verify, wait, recover, handoff or closeout. Runs nothing, writes nothing, and
+    needs no backend.
+    """
+    limits = situation.Limits(stall=stall or situation.DEFAULT_STALL, shell=shell)
+    said = None
+    while True:
+        step, brief = _look(projects.find((), root, scope), limits)
+        if step != said and as_json:
+            output.print_json(step._asdict() | {"brief": brief})
+        elif step != said:
+            who = "".join(f" {part}" for part in (step.ledger, step.role and f"({step.role})") if part)
+            output.say(output.Styled(f"NEXT: {step.decision}", "bold"), f"{who}: {step.reason}")
+            for line in brief.rstrip("\n").split("\n"):
+                output.say(line)
+        if not watch or step.decision in ("closeout", "handoff"):
+            return 0
+        said = step
+        time.sleep(watch)
+
+
+def _look(project: projects.Project, limits: situation.Limits) -> tuple[Step, str]:
+    status, remembered = verdict.measure(project, expect_ledgers=False), memory.load(project)
+    if status.errors and remembered.plan_stage != "draft":
+        raise GateCheckError.of(status.errors)
+    memory.take_steering(remembered, project)
+    conduct.take_baselines(remembered, project, status.files)
+    step = decide(situation.observe(status, remembered, Store(project.root), limits))
+    return step, briefs.brief(step, status, remembered)
