@@ -1,7 +1,10 @@
 """The next step, as a pure function of the facts. `next` prints it, and `loop` carries it out."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
+
+from gate_check.text import some
 
 MOST_ATTEMPTS = 5
 MOST_REPEATS = 3
@@ -85,8 +88,7 @@ def _first_match(now: Situation) -> Step:
     if now.all_met and not now.workers and not any(one.offence for one in now.items):
         return Step("closeout", "every gate is met on the present files")
     if not (in_hand or stale or is_busy):
-        stuck = [f"{one.name}: {why}" for one in now.items if (why := one.limit or one.obstacle)]
-        return Step("handoff", "; ".join(stuck[:5]) or "all that is left is blocked or abandoned")
+        return Step("handoff", _why_stuck(now.items))
     if is_busy and (now.workers >= now.slots or now.planning or to_plan or not in_hand or now.stalled):
         if not now.stalled:
             return Step("wait", "a worker is at work", next((one.name for one in now.items if one.in_flight), None))
@@ -101,6 +103,14 @@ def _first_match(now: Situation) -> Step:
     if in_hand.repeats == MOST_REPEATS - 1:
         return Step("continue", "it has failed twice in the same way", in_hand.name, "recovery")
     return Step("continue", "it has open gates", in_hand.name, "implementer")
+
+
+def _why_stuck(items: tuple[Item, ...]) -> str:
+    by_reason = defaultdict(list)
+    for item in items:
+        if why := item.limit or item.obstacle:
+            by_reason[why].append(item.name)
+    return "; ".join(f"{some(names)}: {why}" for why, names in list(by_reason.items())[:5]) or "only handoffs are left"
 
 
 def _verify(item: Item, reason: str) -> Step:

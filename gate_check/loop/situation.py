@@ -138,7 +138,7 @@ class _Observer:
 
 def _obstacle(node: Progress, real: list[GateStatus], checks: list[GateStatus]) -> str | None:
     if checks:
-        return f"{some(one.gate.id for one in checks)} waiting for approval; read it with --status, then add --approve"
+        return "waiting for approval (read the checks with --status, then add --approve)"
     if real:
         return f"{some(one.gate.id for one in real)} waiting for {real[0].gate.by} to attest"
     handoffs = [f"{one.gate.id} is {one.state}" for one in node.gates if one.state.is_handoff]

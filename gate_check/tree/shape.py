@@ -1,5 +1,6 @@
 """The Depth Tree's shape, from file names and NEEDS: lines."""
 
+import heapq
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -119,8 +120,9 @@ def _work_order(nodes: list[Node], errors: list[Problem]) -> list[Node]:
         graph[node, "start"] = [(need, "end") for need in node.outside_needs()]
         graph[node, "start"] += [(node.parent, "start")] if node.parent else []
         graph[node, "end"] = [(node, "start"), *((child, "end") for child in node.children)]
+    sorter = TopologicalSorter(graph)
     try:
-        return [node for node, event in TopologicalSorter(graph).static_order() if event == "end"]
+        sorter.prepare()
     except CycleError as error:
         cycle = list(dict.fromkeys(node for node, _ in reversed(error.args[1])))
         culprit = next(node for node in cycle if not set(node.needs).isdisjoint(cycle)).ledger
@@ -128,3 +130,13 @@ def _work_order(nodes: list[Node], errors: list[Problem]) -> list[Node]:
         message = f"NEEDS forms a cycle: {path} (a branch waits for its leaves); remove one of these needs"
         errors.append(Problem(message, culprit.file, culprit.header_line("NEEDS")))
         return []
+    position = {node: index for index, node in enumerate(nodes)}
+    ready: list[tuple[int, str]] = []
+    order: list[Node] = []
+    while sorter.is_active():  # among those that can go, the first in drawing order goes first
+        for node, event in sorter.get_ready():
+            heapq.heappush(ready, (position[node], event))
+        index, event = heapq.heappop(ready)
+        sorter.done((nodes[index], event))
+        order += [nodes[index]] if event == "end" else []
+    return order
