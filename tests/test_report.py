@@ -1,0 +1,102 @@
+import re
+import shlex
+from xml.etree import ElementTree
+
+import pytest
+from markdown_it import MarkdownIt
+
+from tests.support import CHECKOUT, GATE_CHECK, GOOD, gate, posix_only
+from tests.test_attest import PNG
+
+NASTY = "<img src=x> [a](http://x) ![b](c) `` | **bold** # ]]> &amp; @someone \\"
+
+
+def test_the_report_gives_the_measured_state(repo):
+    repo.ledger(gate("G1", "grep new app.txt"), gate("G2", "ls"), gate("G3"), gate("G4"), "BLOCKED: G4 no device")
+    repo.run("--approve")
+    repo.write("app.txt", "new feature\n")
+    repo.run()
+    repo.run("attest", "G3", "-m", "it lines up", "--by", "Ann", "--attach", repo.write("../shot.png", PNG))
+    out = repo.run("report").exits(1).out
+    assert "## HANDOFF REQUIRED: 3 of 4 gates met" in out and "| 2 | 1 | 0 | 0 | 1 | 0 |" in out
+    assert all(text in out for text in ("`new feature`", "no device", "by Ann: it lines up", "](gates/evidence/shot-"))
+    assert re.findall("Seen to fail: (.*)", out) == ["yes", "not on record here"]
+    assert repo.run("report", "--json").json["counts"]["passed"] == 2
+
+
+def test_other_peoples_text_stays_text(repo):
+    repo.write("said", f"{NASTY}\x1b[2J\x00\x0b\n## Forged\n".encode() + b"\xff\xef\xbf\xbe")
+    nasty_gates = [
+        gate("G1", "cat said", "<img", title=NASTY),
+        gate("G2", "cat said; exit 1 # ``` `"),
+        gate("G3"),
+        gate("G4"),
+    ]
+    repo.ledger(*nasty_gates, f"ABANDON: G3 {NASTY}", title=NASTY)
+    repo.ledger(GOOD, name='gates/a"]; click n0 `x`.md')
+    repo.run("attest", "G4", "-m", NASTY, "--by", NASTY).exits(0)
+    repo.run("--approve", "--junit", "../out/junit.xml").exits(1)
+    html = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(repo.run("report").out)
+    assert set(re.findall(r"<(\w+)", html)) == {
+        "h2",
+        "h3",
+        "table",
+        "thead",
+        "tbody",
+        "tr",
+        "th",
+        "td",
+        "ul",
+        "li",
+        "strong",
+        "code",
+        "pre",
+    }
+    assert (
+        html.count("<h2>") == 1
+        and "<strong>bold" not in html
+        and "&quot;]; click" not in html.partition("<pre>")[2].partition("</pre>")[0]
+    )
+    suites = ElementTree.parse(repo.base / "out/junit.xml").getroot()
+    assert (suites.get("tests"), suites.get("failures")) == ("5", "2")
+    assert suites.find("testsuite/testcase").get("name") == f"GATES:G1: {NASTY}"
+    assert "## Forged" in suites.find(".//failure").text
+
+
+@posix_only
+def test_our_own_reports_are_not_inputs(repo):
+    repo.ledger(GOOD)
+    repo.pass_all("--junit", "junit.xml")
+    call = shlex.join(GATE_CHECK)
+    repo.sh(f"{call} report >summary.md && {call} report --json >out.json && {call} --reverify --json >run.json").exits(
+        0
+    )
+    assert "ALL MET" in repo.read("summary.md") and repo.states() == ["passed"]
+
+
+def test_shards_cover_every_ledger_once(folder):
+    for number in range(5):
+        folder.ledger(gate("G1", f"echo {number}"), gate("G2", "echo more"), name=f"gates/leaf-{number}.md")
+    reports = [
+        folder.run("--approve", "--json", "--shard", shard).exits(0).json for shard in ("1/3", "2/3", "3/3", "9/9")
+    ]
+    assert [(one["verdict"], len(one["gates"])) for one in reports] == [("partial", size) for size in (4, 4, 2, 0)]
+    assert folder.states() == ["passed"] * 10
+
+
+@posix_only
+@pytest.mark.parametrize(("app", "codes"), [("good", [0, 0]), ("broken", [1, 1])])
+def test_the_documented_workflows_commands(repo, app, codes):
+    repo.ledger(GOOD)
+    repo.pass_all()
+    repo.commit()
+    repo.write("app.txt", app)
+    env = {
+        "SHARD": "1/2",
+        "BASE": "main",
+        "RUNNER_TEMP": str(repo.home),
+        "GITHUB_STEP_SUMMARY": str(repo.home / "summary"),
+    }
+    steps = re.findall(r"run: gate-check (.*)", (CHECKOUT / "references/github-actions.yml").read_text())
+    assert [repo.sh(f"{shlex.join(GATE_CHECK)} {step}", env=env).code for step in steps] == codes
+    assert "GATES:G1" in (repo.home / "summary").read_text() and (repo.home / "gates.xml").exists()

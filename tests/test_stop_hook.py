@@ -1,0 +1,217 @@
+import json
+import subprocess
+
+import pytest
+
+from tests.support import GOOD, finish, gate, posix_only
+
+OPEN = gate("G1", "exit 1", title="SECRET PROSE")
+
+
+def stop(sandbox, session="a", *arguments, env=None, **payload):
+    sent = {"session_id": session, "cwd": str(sandbox.root), "stop_hook_active": False, **payload}
+    out = (
+        sandbox.run("hook", "stop", *arguments, stdin=json.dumps(sent, ensure_ascii=False).encode(), env=env)
+        .exits(0)
+        .out
+    )
+    answer = json.loads(out) if out else {}
+    assert answer.keys() <= {"decision", "reason", "systemMessage"} and out.count("\n") <= 1
+    assert ('"decision":"block"' in out) == ("reason" in answer)
+    return answer
+
+
+def blocks(*arguments, **payload):
+    return "decision" in stop(*arguments, **payload)
+
+
+def run_as(sandbox, session, *arguments):
+    return sandbox.run("--approve", *arguments, env={"CLAUDE_CODE_SESSION_ID": session})
+
+
+def test_an_open_gate_blocks_with_ids_and_the_way_out(folder):
+    folder.ledger(gate("G1", "echo >../ran", title="SECRET PROSE"))
+    reason = stop(folder)["reason"]
+    assert all(text in reason for text in ("GATES:G1", "--approve", "BLOCKED:", "ABANDON:")) and "SECRET" not in reason
+    assert not folder.exists("../ran")
+    folder.pass_all()
+    assert stop(folder) == {}
+
+
+@pytest.mark.parametrize(
+    "payload",
+    [
+        b"",
+        b"null",
+        b"[]",
+        b"{",
+        b"\xff\xfe",
+        b"[" * 100_000,
+        b'{"cwd": 7, "session_id": {}, "background_tasks": [1]}',
+        b'{"cwd": "\\u0000"}',
+        b'{"cwd": "\\ud800"}',
+    ],
+    ids=range(9),
+)
+@pytest.mark.parametrize("event", ["stop", "session-start"])
+def test_any_payload_ends_in_exit_0_and_valid_output(folder, event, payload):
+    folder.ledger(OPEN)
+    out = folder.run("hook", event, "--unknown-option", stdin=payload).exits(0).out
+    assert not out or json.loads(out)["decision"] == "block"
+
+
+def test_a_huge_payload_and_one_that_is_never_closed_still_block(folder):
+    folder.ledger(OPEN)
+    assert blocks(folder, last_assistant_message="}" * 10_000_000)
+    process = folder.start("hook", "stop", stdin=subprocess.PIPE)
+    process.stdin.write(b'{"session_id": "b"}')
+    process.stdin.flush()
+    assert process.wait(120) == 0 and "block" in finish(process)[1]
+
+
+@posix_only
+def test_the_payload_is_utf_8_in_any_locale(folder):
+    folder.sh(r"mkdir $(printf 'caf\303\251')")
+    (inner,) = folder.root.iterdir()
+    folder.at(inner).ledger(OPEN)
+    assert blocks(folder, cwd=f"{folder.root}/café", env={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"})
+
+
+def test_the_ledger_is_found_from_a_subfolder_or_the_launch_folder(repo):
+    repo.ledger(OPEN)
+    repo.write("src/x", "")
+    assert blocks(repo, cwd=str(repo.root / "src"))
+    assert not blocks(repo, cwd=str(repo.home))
+    assert blocks(repo, cwd=str(repo.home), env={"CLAUDE_PROJECT_DIR": str(repo.root)})
+
+
+def test_only_owners_are_blocked(repo):
+    repo.ledger(OPEN)
+    run_as(repo, "a")
+    assert (blocks(repo, "a"), stop(repo, "b")) == (True, {})
+    repo.run("--bind", "b").exits(0)
+    assert (blocks(repo, "b"), blocks(repo, "c")) == (True, False)
+    repo.run()
+    assert blocks(repo, "c")
+
+
+def test_staleness_blocks_the_owner_but_not_a_passer_by(repo):
+    repo.ledger(GOOD)
+    run_as(repo, "a").exits(0)
+    repo.write("app.txt", "broken\n")
+    assert "GATES:G1 (stale)" in stop(repo, "a")["reason"]
+    repo.write("app.txt", "good\n")
+    assert stop(repo, "a") == {}
+    repo.write("app.txt", "later, unrelated work\n")
+    assert (stop(repo, "a"), stop(repo, "b")) == ({}, {})
+
+
+def test_what_is_let_through_spends_no_block(folder):
+    folder.ledger(OPEN)
+    for _ in range(3):
+        assert stop(folder, permission_mode="plan") == stop(folder, env={"GATE_CHECK_ROLE": "implementer"}) == {}
+        assert stop(folder, background_tasks=[{"type": "subagent", "status": "running"}]) == {}
+    assert blocks(folder, background_tasks=[{"type": "shell", "status": "running"}])
+
+
+def test_handoffs_are_let_through_and_told(folder):
+    folder.ledger(OPEN, "ABANDON: G1 SECRET REASON")
+    (said,) = stop(folder).values()
+    assert "HANDOFF REQUIRED" in said and "GATES:G1" in said and "SECRET" not in said
+
+
+def test_a_gates_file_about_something_else_is_ignored_but_an_emptied_ledger_is_not(folder):
+    folder.write("GATES.md", "# Release gates\n\nWe ship when support agrees.\n")
+    assert stop(folder) == {} and not folder.exists(".gate-check")
+    folder.ledger("- [ ] SECRET, and no id")
+    assert "GATES.md:3" in (reason := stop(folder)["reason"]) and "SECRET" not in reason
+    folder.write("GATES.md", "")
+    assert blocks(folder)
+
+
+def test_release_after_six_blocks_without_a_new_best(folder):
+    folder.ledger(OPEN, gate("G2"))
+
+    def stops(number):
+        folder.append("<!-- only a comment -->\n")
+        return [blocks(folder, stop_hook_active=True) for _ in range(number)]
+
+    assert stops(3) == [True] * 3
+    folder.run("attest", "G2", "-m", "seen")
+    assert stops(3) == [True] * 3
+    folder.edit("[x]", "[ ]")
+    assert stops(1) == [True]
+    folder.edit("[ ] G2", "[x] G2")
+    assert stops(2) == [True] * 2
+    assert "releasing after 6 blocks" in stop(folder, stop_hook_active=True)["systemMessage"]
+    assert not blocks(folder, prompt_id="next turn")
+    run_as(folder, "a")
+    assert not blocks(folder, prompt_id="next turn", stop_hook_active=True)
+    run_as(folder, "a")
+    assert blocks(folder, prompt_id="a later turn")
+
+
+def test_release_after_thirty_blocks_in_a_turn_whatever_the_progress(folder):
+    answers = []
+    for met in range(31):
+        folder.ledger(OPEN, *(gate(f"M{n}", EVIDENCE="seen").replace("[ ]", "[x]") for n in range(met)))
+        answers.append(stop(folder, turn_id="t", stop_hook_active=met > 0))
+    assert ["decision" in one for one in answers] == [True] * 30 + [False]
+    assert "30 blocks" in answers[-1]["systemMessage"]
+
+
+def test_sixty_four_hooks_at_once_count_exactly(folder):
+    folder.ledger(OPEN)
+    folder.write("../payload", '{"session_id": "a", "stop_hook_active": true}')
+    processes = []
+    for _ in range(64):
+        with open(folder.base / "payload") as payload:
+            processes.append(folder.start("hook", "stop", stdin=payload, env={"GATE_CHECK_HOOK_DEADLINE": "200"}))
+    answers = [finish(process)[1] for process in processes]
+    assert [sum(text in one for one in answers) for text in ('"block"', "releasing after 6", "was released")] == [
+        6,
+        1,
+        57,
+    ]
+
+
+def test_with_nowhere_to_count_it_blocks_once_a_turn(folder):
+    folder.ledger(OPEN)
+    folder.write(".gate-check", "a file")
+    assert (blocks(folder), blocks(folder, stop_hook_active=True)) == (True, False)
+
+
+def test_it_blocks_when_it_cannot_finish_or_git_fails(repo):
+    repo.ledger(GOOD)
+    repo.pass_all()
+    repo.write(".gitattributes", "slow filter=slow\n")
+    repo.write("slow", "x")
+    repo.git("config", "filter.slow.clean", "sleep 30; cat")
+    assert "took over 1 s" in stop(repo, env={"GATE_CHECK_HOOK_DEADLINE": "1"})["reason"]
+    repo.write(".git/index", "garbage")
+    assert "could not check" in stop(repo)["reason"]
+
+
+def test_scopes_and_waves(folder):
+    folder.ledger(OPEN, name=".unlazy/api/GATES.md")
+    folder.run("dispatch", "open", "--scope", "web", "--wave", "w1", "--leaf", "a").exits(0)
+    assert "2 pipelines" in stop(folder)["systemMessage"]
+    assert "dispatch:w1" in stop(folder, "a", "--scope", "web")["reason"]
+    folder.run("--scope", "api", "--bind", "a").exits(0)
+    assert "--scope api" in stop(folder, "a")["reason"] and not blocks(folder, "b", "--scope", "api")
+
+
+def test_a_gate_that_was_blocked_on_cannot_be_dropped_quietly(folder):
+    folder.ledger(gate("G1"))
+    assert blocks(folder)
+    (folder.root / "GATES.md").unlink()
+    assert "GATES:G1 (removed, unexplained)" in stop(folder)["reason"]
+    folder.run("close", "GATES.md", "-m", "the user dropped it").exits(0)
+    assert list(stop(folder)) == ["systemMessage"]
+
+
+@pytest.mark.parametrize(("source", "is_said"), [("resume", True), ("compact", True), ("startup", False)])
+def test_session_start_restates_the_open_gates(folder, source, is_said):
+    folder.ledger(OPEN)
+    out = folder.run("hook", "session-start", stdin=json.dumps({"source": source}).encode()).exits(0).out
+    assert ("GATES:G1" in out) == is_said and not folder.exists(".gate-check")
