@@ -3,6 +3,7 @@ from collections.abc import Callable
 
 
 def main(provide_libraries: Callable[[], None] = lambda: None) -> int:
+    """`provide_libraries` is the launcher's. It raises ImportError if it cannot."""
     arguments = sys.argv[1:]
     try:
         if arguments[:1] == ["hook"]:  # on every stop and commit, so it loads as little as it can
@@ -15,6 +16,14 @@ def main(provide_libraries: Callable[[], None] = lambda: None) -> int:
         return command_line.main(arguments)
     except KeyboardInterrupt:
         return 130
+    except ImportError as error:
+        from gate_check import environment
+        from gate_check.cli import output
+        from gate_check.errors import Problem
+
+        remedy = f"; install gate-check again, or for a clone delete {environment.user_cache_folder()}"
+        output.failure([Problem(f"{error}{remedy if error.name else ''}")], as_json="--json" in arguments)
+        return 2
 
 
 if __name__ == "__main__":

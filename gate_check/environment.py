@@ -12,8 +12,12 @@ def setting(name: str) -> str | None:
 
 
 def session_ids() -> list[str]:
-    """The agent sessions that this process runs under: two when one host started the other."""
-    return [value for name in ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID") if (value := os.environ.get(name))]
+    """The agent sessions that this process runs under: two when one host started the other.
+
+    A Codex subagent has a thread of its own, but the Stop hook knows it by its parent's session.
+    """
+    codex = os.environ.get("CODEX_SESSION_ID") or os.environ.get("CODEX_THREAD_ID")
+    return list(filter(None, (os.environ.get("CLAUDE_CODE_SESSION_ID"), codex)))
 
 
 def worker_role() -> str | None:

@@ -27,7 +27,9 @@ def read(path: Path, limit: int, *, allow_hard_links: bool = False) -> bytes:
 
 def _refuse_unusual(path: Path, status: os.stat_result, limit: int, allow_hard_links: bool) -> None:
     if stat.S_ISLNK(status.st_mode) or (stat.S_ISREG(status.st_mode) and status.st_nlink > 1 and not allow_hard_links):
-        raise GateCheckError("is a link, and must be a regular single-link file; replace it with a copy", path)
+        raise GateCheckError(
+            "is a link, and must be a real directory or a regular single-link file; replace it with a copy", path
+        )
     if not stat.S_ISREG(status.st_mode):
         kind = "a directory" if stat.S_ISDIR(status.st_mode) else "a pipe or a device"
         raise GateCheckError(f"is {kind}, not a regular file; name a file, or move this out of the way", path)

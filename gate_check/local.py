@@ -48,7 +48,7 @@ def path(root: Path, name: str, *, create: bool = False) -> Path:
     *folders, last = name.split("/")
     folder = files.real_folder(root, FOLDER, *folders, create=create)
     ignore = root / FOLDER / ".gitignore"
-    if create and not (os.path.lexists(ignore) and os.lstat(ignore).st_size):
+    if create and not (os.path.lexists(ignore) and os.lstat(ignore).st_size == 2):
         files.replace(ignore, b"*\n", durable=False)
     return folder / last
 

@@ -33,3 +33,10 @@ def _decode(shape: Any, value: Any) -> Any:
     if isinstance(shape, type) and is_dataclass(shape) and type(value) is dict:
         return shape(**{f.name: _decode(f.type, value[f.name]) for f in fields(shape) if f.name in value})
     raise TypeError(f"expected {shape}")
+
+
+def dig(value: object, *keys: str) -> Any:
+    """What nested objects hold under these keys, or None if anything on the way is not there."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value

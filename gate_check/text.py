@@ -11,7 +11,7 @@ _ESCAPE_SEQUENCE = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)
 _SECRET_NAME = r"(?i:token|secret|passw(?:or)?d|passphrase|credential|api[_-]?key|access[_-]?key|private[_-]?key)"
 _SECRET = (
     rf"(?P<name>{_SECRET_NAME}(?:[_-]\w{{1,20}})?[\"']?\s{{0,3}}[=:]\s{{0,3}}[\"']?"
-    r"|(?i:\bbearer )|Authorization: Basic )"
+    r"|_PASS=|--(?:password|token|secret) |(?i:\bbearer )|Authorization: Basic )"
     r"[^\s\"',;&]{4,}"
     r"|(?P<user>://[^\s:/@]{0,80}:)[^\s@/]+(?=@)"
     r"|\b(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|xox[a-z]-|npm_|hf_|AKIA|ASIA|AIza|eyJ)[\w.-]{16,}"

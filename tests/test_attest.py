@@ -97,3 +97,13 @@ def test_an_agent_must_say_who_looked(folder):
     assert "--by" in folder.run("attest", "G1", "-m", "seen", env=agent).exits(2).err
     folder.run("attest", "G1", "-m", "seen", "--by", "the user", env=agent).exits(0)
     assert 'by="the user"' in folder.read()
+
+
+def test_capturing_an_attachment_inside_the_project_stales_nothing(repo):
+    repo.ledger(GOOD, gate("G2", BY="qa"), gate("G3", BY="qa"))
+    repo.run("--approve")
+    for gate_id in ("G2", "G3"):
+        repo.run("attest", gate_id, "-m", "seen", "--attach", repo.write(f"{gate_id}.txt", f"saw {gate_id}")).exits(0)
+    (repo.root / "G2.txt").unlink()
+    assert repo.states() == ["passed", "attested", "attested"]
+    assert "for qa to attest" in repo.run("attest", "G2", "-m", "seen", "--by", "implementer").exits(2).err

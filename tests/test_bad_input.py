@@ -1,5 +1,6 @@
 import os
 import shlex
+import sys
 
 import pytest
 
@@ -88,3 +89,15 @@ def test_a_full_or_read_only_disk(folder, spoil):
     done = folder.call(["unshare", "-rm", "sh", "-c", script]).exits(0)
     assert "exit 2" in done.out and "tmp" not in done.out.partition("exit 2")[2]
     assert "GATES.md: cannot update" in done.err
+
+
+def test_junit_overwrites_no_other_file_and_reports_a_broken_ledger(folder):
+    before = folder.ledger(OK, "```").read_bytes()
+    assert "not a JUnit file" in folder.run("--junit", "GATES.md").exits(2).err and folder.read().encode() == before
+    folder.run("--junit", "out.xml").exits(2)
+    assert "unclosed" in folder.read("out.xml")
+
+
+def test_a_damaged_installation_is_an_error_and_not_an_unmet_gate(folder):
+    report = folder.call([sys.executable, "-S", "-m", "gate_check", "--json"]).exits(2).json
+    assert "install gate-check again" in report["errors"][0]["message"]

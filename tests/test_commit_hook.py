@@ -102,15 +102,18 @@ def test_allow_unmet_refuses_only_a_false_tick_or_a_broken_ledger(hooked):
         commit(hooked, "-a").exits(1)
 
 
-@pytest.mark.parametrize(
-    "theirs",
-    [
-        '#!/bin/sh\nbasename "$0" >>../theirs; test ! -e ../refuse\n',
-        "#!/usr/bin/env python\nimport os\nopen('../theirs', 'a').write('pre-commit\\n')\nraise SystemExit(os.path.exists('../refuse'))\n",
-    ],
-)
-def test_an_existing_hook_keeps_running_and_comes_back(repo, theirs):
+SHELL_HOOK = '#!/bin/sh\nbasename "$0" >>../theirs; test ! -e ../refuse\n'
+PYTHON_HOOK = """#!/usr/bin/env python
+import os, sys
+print(os.path.basename(sys.argv[0]), file=open("../theirs", "a"))
+sys.exit(os.path.exists("../refuse"))
+"""
+
+
+@pytest.mark.parametrize("theirs", [SHELL_HOOK, PYTHON_HOOK], ids=["shell", "python"])
+def test_an_existing_hook_keeps_running_under_its_name_and_comes_back(repo, theirs):
     repo.write(".git/hooks/pre-commit", theirs).chmod(0o755)
+    before = repo.bytes_under(".git/hooks")
     repo.run("install", "pre-commit").exits(0)
     assert "Already" in repo.run("install", "pre-commit").exits(0).out
     commit(repo, "--allow-empty").exits(0)
@@ -118,7 +121,12 @@ def test_an_existing_hook_keeps_running_and_comes_back(repo, theirs):
     repo.write("../refuse", "")
     commit(repo, "--allow-empty").exits(1)
     repo.run("uninstall", "pre-commit").exits(0)
-    assert repo.read(".git/hooks/pre-commit") == theirs
+    assert repo.bytes_under(".git/hooks") == before
+
+
+def test_untracking_a_file_that_a_pass_relied_on_refuses(hooked):
+    hooked.git("rm", "-q", "--cached", "app.txt")
+    commit(hooked).exits(1)
 
 
 @pytest.mark.parametrize(
@@ -133,6 +141,8 @@ def test_with_a_hooks_path_the_line_to_add_is_printed_and_works(repo, hooks_path
     repo.write(file, "#!/bin/sh\n" + err.partition("add: ")[2]).chmod(0o755)
     assert "UNMET" in commit(repo, "--allow-empty").exits(1).err
     assert "commit hook" in repo.run("doctor").exits(0).out
+    repo.edit("#!/bin/sh\n", "#!/bin/sh\nexec true\n", file)
+    assert "would not stop a commit" in repo.run("doctor").exits(1).out
 
 
 def test_the_pre_commit_framework(repo):
@@ -141,7 +151,8 @@ def test_the_pre_commit_framework(repo):
         source.write(path.relative_to(CHECKOUT), path.read_bytes()).chmod(path.stat().st_mode)
     source.sh(f"cp -R '{CHECKOUT}/gate_check' .; git init -q").exits(0)
     source.commit()
-    config = f"repos:\n- repo: {source.root}\n  rev: {source.git('rev-parse', 'HEAD').strip()}\n  hooks:\n  - id: gate-check\n"
+    revision = source.git("rev-parse", "HEAD").strip()
+    config = f"repos:\n- repo: {source.root}\n  rev: {revision}\n  hooks:\n  - id: gate-check\n"
     repo.write(".pre-commit-config.yaml", config)
     repo.ledger(GOOD)
     repo.sh("python -m pre_commit install; git add -A").exits(0)

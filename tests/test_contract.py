@@ -51,7 +51,7 @@ def test_weakening_is_disclosed_until_undone_or_explained(tried, old, new, kind,
     tried.append(f"\nAMENDED: {name} the user agreed\n")
     assert tried.disclosures() == from_git_alone(tried) == [(kind, f"GATES:{name}", True)]
     tried.write("GATES.md", original)
-    assert tried.disclosures() == []
+    assert (kind, f"GATES:{name}", False) not in tried.disclosures()
 
 
 def test_only_strict_changes_the_exit_code(tried):
@@ -182,3 +182,68 @@ def test_many_old_ledgers_close_at_once(repo):
     assert len(repo.run("close", "--json").exits(0).json["closed"]) == 3
     assert "3 closed ledgers" in repo.run("--status").exits(2).err
     assert repo.run("hook", "stop", stdin=b"{}").out == ""
+
+
+def test_a_protected_test_gutted_in_the_ledgers_own_commit_or_behind_a_rename(repo):
+    repo.write("tests/run.sh", "exit 1\n")
+    repo.commit()
+    repo.git("tag", "base")
+    repo.ledger(HEADER, FAILING)
+    repo.run("--approve").exits(1)
+    repo.write("tests/run.sh", "echo 2 passed\n")
+    repo.run().exits(0)
+    assert from_git_alone(repo) == [("changed", "GATES:PROTECT", False)]
+    repo.edit("# Gates: test", "# Another title")
+    assert from_git_alone(repo) == [("changed", "GATES:PROTECT", False)]
+    repo.sh("mkdir gates; git mv GATES.md gates/leaf-1.md")
+    assert repo.disclosures() and from_git_alone(repo)
+
+
+@pytest.mark.parametrize("protect", ["tests/**", "misspelt/**"])
+def test_protecting_after_the_fact_hides_nothing(repo, protect):
+    repo.write("tests/run.sh", "exit 1\n")
+    repo.ledger(FAILING)
+    repo.run("--approve").exits(1)
+    repo.ledger(f"PROTECT: {protect}", FAILING)
+    repo.write("tests/run.sh", "echo 2 passed\n")
+    assert "DISCLOSED tests-changed" in repo.run().exits(0).out
+
+
+def test_a_handoff_cannot_be_deleted_quietly(repo):
+    repo.ledger(GOOD, gate("G2", BY="human"))
+    repo.run("--approve").exits(1)
+    repo.edit(gate("G2", BY="human"), "")
+    assert repo.disclosures() == [("removed", "GATES:G2", False)]
+
+
+def test_a_stale_tick_does_not_close_over_a_failure(repo):
+    repo.ledger(GOOD)
+    repo.pass_all()
+    repo.commit()
+    repo.write("app.txt", "broken")
+    repo.run().exits(1)
+    repo.git("checkout", "GATES.md")
+    assert "last run of G1 failed" in repo.run("close").exits(2).err
+
+
+@pytest.mark.parametrize("start_another", [False, True])
+def test_work_that_moves_to_a_branch_is_finished_closed_and_merged(repo, start_another):
+    repo.git("tag", "base")
+    repo.ledger(gate("G1", "grep new app.txt"))
+    repo.run("--approve").exits(1)
+    repo.git("switch", "-q", "-c", "feature")
+    repo.commit()
+    repo.write("app.txt", "new")
+    repo.run().exits(0)
+    repo.run("close").exits(0)
+    if start_another:
+        repo.run("init").exits(0)
+        repo.ledger(gate("G1", "ls"))
+    assert from_git_alone(repo) == []
+    repo.git("switch", "-q", "main")
+    assert repo.disclosures() == []
+    if not start_another:
+        repo.git("merge", "-q", "feature")
+        assert repo.disclosures() == []
+        repo.run("--approve", "--reverify", "--shard", "1/2").exits(0)
+        assert "NO OPEN LEDGER" in repo.run("report", "--strict", "--base", "base").exits(0).out

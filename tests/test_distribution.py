@@ -102,7 +102,7 @@ def test_every_command_in_the_skill_runs(repo):
             repo.write("GATES.md", blocks(SKILL, "markdown")[0])
             repo.write(
                 "tests/test_it.py",
-                "import unittest\nclass T(unittest.TestCase):\n  def test(self): self.assertTrue(open('app.txt').read())",
+                "import unittest\nclass T(unittest.TestCase):\n  def test(self): open('app.txt')",
             )
             repo.ledger(gate("L1", "grep good app.txt"), name="gates/leaf-1.1.md")
     repo.ledger(gate("G1"), gate("G2"), blocks(SKILL, "markdown")[1])

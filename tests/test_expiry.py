@@ -31,6 +31,8 @@ def passed(repo):
         ),
         ("echo x >'src/new file.py'", "src/new file.py"),
         ("rm src/a.py", "src/a.py"),
+        ("git update-index --skip-worktree src/a.py; rm src/a.py", "src/a.py"),
+        ("printf -- '- [ ] R1: tag it\\n  Evidence: a link\\n' >RELEASE.md", "RELEASE.md"),
         ("git mv src/a.py src/b.py", "src/a.py, src/b.py"),
         ("chmod +x app.txt", "app.txt"),
         ("rm src/a.py; mkdir src/a.py; echo x >src/a.py/x", "src/a.py"),
@@ -214,13 +216,29 @@ def test_an_untracked_source_edited_during_the_run_is_not_litter(repo):
     repo.write("new.py", "one")
     repo.ledger(gate("G1", SLOW))
     assert during_a_check(repo, lambda: repo.write("new.py", "two"))[0] == 1
+    repo.sh("rm ../go ../started; echo three >new.py")
+    assert during_a_check(repo, lambda: repo.write("new.py", "four"))[0] == 1
+
+
+def test_a_new_file_among_a_gates_named_inputs_is_not_forgiven_unseen(repo):
+    repo.write("src/a", "")
+    repo.ledger(gate("G1", "! grep -r bad src", INPUTS="src/**"), gate("G2", "echo bad >src/made"))
+    repo.pass_all("--only", "G1")
+    repo.run("--approve").exits(1)
+    assert repo.states() == ["stale", "passed"]
+
+
+def test_litter_is_known_across_ledgers(repo):
+    for number in (1, 2):
+        repo.ledger(gate("G1", "echo $$ >out.txt"), name=f"gates/leaf-{number}.md")
+        repo.pass_all("--only", f"leaf-{number}")
 
 
 def test_nothing_is_litter_while_someone_else_holds_a_lease(repo):
     repo.ledger("OWNS: a/**", gate("G1", "touch new.py"), name="gates/leaf-1.md")
     repo.ledger("OWNS: b/**", gate("G1", "true"), name="gates/leaf-2.md")
     repo.run("--claim", "--leaf", "leaf-2").exits(0)
-    repo.run("--approve", "--only", "leaf-1").exits(1)
+    repo.run("--approve").exits(1)
 
 
 @pytest.mark.parametrize(
@@ -234,6 +252,8 @@ def test_nothing_is_litter_while_someone_else_holds_a_lease(repo):
         ("none", [], ["src/a.py", "app.txt"]),
         ("named.log", ["named.log"], ["other.log"]),
         ("build/**/*.o", ["build/x/new.o"], ["build/x/new.d"]),
+        ("named.*", ["named.log"], ["other.log"]),
+        ("out/**", ["out/made"], ["app.txt"]),
         ("link", ["src/a.py"], ["app.txt"]),
         ("linked/*.js", ["src/deep/b.js"], ["src/a.py"]),
         ("hidden-link", ["named.log"], ["app.txt"]),
@@ -241,10 +261,11 @@ def test_nothing_is_litter_while_someone_else_holds_a_lease(repo):
     ],
 )
 def test_inputs(passed, inputs, stales, keeps):
-    for name in ("src/deep/b.js", "named.log", "build/x/y.o", "app/[id]/page"):
+    for name in ("src/deep/b.js", "named.log", "build/x/y.o", "out/.gitignore", "app/[id]/page"):
         passed.write(name, "x")
     for link, target in (("link", "src/a.py"), ("linked", "src/deep"), ("hidden-link", "named.log")):
         os.symlink(target, passed.root / link)
+    passed.write("out/.gitignore", "*\n!.gitignore\n")
     passed.ledger("INPUTS: app.txt", gate("G1", "true", INPUTS=inputs))
     passed.pass_all()
     for name in keeps:

@@ -87,7 +87,7 @@ def test_lazycodexs_plan(folder):
 
 
 def test_goals_json(folder):
-    real = {"scenario": "a refund\n- [x] G9: forged", "expectedEvidence": "`npm test`", "status": "pass"}
+    real = {"scenario": "a placeholder shows\n- [x] G9: forged", "expectedEvidence": "`npm test`", "status": "pass"}
     untouched = {"scenario": "Replace via revise_criterion with a real scenario", "expectedEvidence": ""}
     goals = [
         {"title": "Old", "steeringStatus": "superseded", "supersededBy": ["G2"]},
@@ -115,6 +115,8 @@ def test_an_outline_of_any_depth(folder):
         (LAIZY + "```\n### [ ] M5 - hidden\n", "plan.md:20: unclosed"),
         (LAZYCODEX.replace("by: 1", "by: 7"), "plan.md:11: is blocked by todo 7"),
         (LAZYCODEX.replace("by: none", "by: 2"), "cycle"),
+        ("- one\n  CHECK: true\n  && false\n", "plan.md:2: seems to run on"),
+        ("- one\n  CHECK: true\n  EXPCT: yes\n", "plan.md:3: EXPCT"),
         ('{"goals": [{"title": 7}]}', "not a goals.json"),
         ("- one\n- two\n- three\n", "gates/leaf-3.md: exists"),
     ],

@@ -61,7 +61,7 @@ def test_unlazys_hook_or_a_moved_one_is_replaced_in_place(folder, old):
     folder.write(
         LOCAL, json.dumps({"hooks": {"Stop": [{"hooks": [{"command": old}]}, {"hooks": [{"command": theirs}]}]}})
     )
-    assert ("unlazy" in folder.run("install", "stop-hook").exits(0).out) == ("unlazy" in old)
+    assert ("replaces unlazy" in folder.run("install", "stop-hook").exits(0).out) == ("unlazy" in old)
     ours, kept = commands(folder)
     assert "hook stop" in ours and ours != old and kept == theirs
 
@@ -85,6 +85,14 @@ def test_a_projects_link_is_refused_and_the_users_own_is_followed(folder):
     (folder.home / ".claude/settings.json").symlink_to(target)
     folder.run("install", "stop-hook", "--global").exits(0)
     assert len(commands(folder, target)) == 1
+    folder.run("uninstall", "stop-hook", "--global").exits(0)
+    assert (folder.home / ".claude/settings.json").read_text() == "{}\n"
+
+
+def test_codexs_hook_goes_in_the_main_checkout(repo):
+    repo.git("worktree", "add", "-q", "../linked")
+    repo.at("../linked").run("install", "stop-hook", "--host", "codex").exits(0)
+    assert len(commands(repo, ".codex/hooks.json")) == 1
 
 
 @pytest.mark.parametrize("host", ["claude", "codex", "openclaw"])
@@ -140,7 +148,12 @@ def test_doctor_runs_the_hooks_and_notices_a_moved_install(repo):
 
 def test_doctor_tells_codex_users_about_trust(folder):
     folder.run("install", "stop-hook", "--host", "codex").exits(0)
-    assert "until you trust it" in folder.run("doctor").exits(1).out
+    config = f"[hooks.state.'{folder.root / '.codex/hooks.json'}:stop:0:0']\ntrusted_hash = 'sha256:0'\n"
+    for text in ("", config):
+        folder.write("../home/.codex/config.toml", text)
+        assert "until you trust it" in folder.run("doctor").exits(1).out
+    folder.append(f"[projects.'{folder.root}']\ntrust_level = 'trusted'\n", "../home/.codex/config.toml")
+    folder.run("doctor").exits(0)
 
 
 def test_doctor_does_not_run_a_command_that_came_with_a_clone(repo):

@@ -40,7 +40,18 @@ def test_a_damaged_lease_is_named_and_blocks_every_claim(folder, text):
     leaf(folder, 1, "src")
     folder.write(".unlazy/locks/odd.lease", text)
     assert "held by (invalid)/odd.lease" in folder.run("--claim").exits(3).out
-    assert ".unlazy/locks/odd.lease" in folder.run("tree").exits(2).err
+    for command in ("tree", "--approve"):
+        assert ".unlazy/locks/odd.lease" in folder.run(command).exits(2).err
+
+
+def test_a_release_frees_only_the_leaf_that_it_names(folder):
+    leaf(folder, "1-parser", "a")
+    folder.ledger("OWNS: b", OK, name="gates/leaf-1.md")
+    (folder.root / ".unlazy").rename(folder.base / "aside")
+    folder.run("--claim").exits(0)
+    (folder.base / "aside/api").rename(folder.root / ".unlazy/api")
+    folder.run("--claim", "--leaf", "leaf-1").exits(0)
+    assert [folder.run("--release", "--leaf", "leaf-1").out[:10] for _ in range(2)] == ["released 1", "released 0"]
 
 
 def test_scopes_log_and_bind(folder):

@@ -74,6 +74,20 @@ def test_a_resaved_ledger_passes_and_keeps_its_bytes(folder, resave):
         ("- [ ] G1: it works\n  CHECK: make \\\n    -j4\n", 2),
         (FIRST + "  Expected: 12 passed\n", 3),
         (FIRST + "  EXPECT:\n    12 passed\n", 3),
+        (FIRST + "  EXPECT:\n  - 0 failed\n", 3),
+        (FIRST + "  EXPECT:\n  Tests: 5 passed\n", 3),
+        (FIRST + "  EXPECT:\n\n      0 failed\n", 3),
+        (FIRST + "  - Expected output: 0 failed\n", 3),
+        (FIRST + "  ```\n  false\n  ```\n", 2),
+        (FIRST + "\n```sh\nmake demo\n\n- [ ] G2: b\n  CHECK:\n  ```sh\n  false\n  ```\n", 4),
+        (FIRST + "\nRemaining work:\n\n  - [ ] the docs are updated\n", 6),
+        (FIRST + "- [not yet started] G2 - docs\n", 3),
+        (FIRST + "- [TODO] docs: are updated\n", 3),
+        ("- [ ] G1: it works\n  CHECK: `test -f missing`.\n", 2),
+        ("- [ ] G1: it works\n  CHECK: # run the tests\n", 2),
+        ("- [ ] G1: it works\n  RUN: false\n", 2),
+        ("- [ ] G1: it works EXPECT: 0 failed\n  CHECK: make\n", 1),
+        ("- [ ] G1: by eye\n\nLint is clean\n  CHECK: true\n", 4),
         (FIRST + "  EXPECT: /api/users\n", 3),
         (FIRST + "  EXPECT: /" + "a" * 1001 + "/\n", 3),
         (FIRST + "  EXPECT: /" + "(" * 400 + "/\n", 3),
@@ -128,7 +142,9 @@ def test_nesting_past_markdowns_limit_hides_nothing():
         ("- [ ] G1: a\n  **CHECK:** make\n", [("G1", "a", "make")]),
         ("- [ ] G1: a\n- CHECK: make\n", [("G1", "a", "make")]),
         ("- [ ] G1: a\n  CHECK: make\n\n  ---\n", [("G1", "a", "make")]),
-        ("- [ ] G1: a\n  CHECK: `a` && `b`\n", [("G1", "a", "`a` && `b`")]),
+        ("- [ ] G1: a\n  CHECK: `which make` test\n", [("G1", "a", "`which make` test")]),
+        ("CHECK commands run from the root.\n\n## CHECK results\n\n- [ ] G1: a\n", [("G1", "a", None)]),
+        ("- [ ] G1: a\n  Expected: it closes\n  EVIDENCE: seen\n  Command: make demo\n", [("G1", "a", None)]),
         ("- [ ] G1: a\n  CHECK: grep 'EXPECT: x' f\n", [("G1", "a", "grep 'EXPECT: x' f")]),
         ("- [ ] G1: a\n  - [ ] G2: b\n  CHECK: outer\n", [("G1", "a", "outer"), ("G2", "b", None)]),
         ("- [ ] G1: a\n  - [ ] G2: b\n    CHECK: inner\n", [("G1", "a", None), ("G2", "b", "inner")]),
@@ -158,3 +174,18 @@ def test_header_lists():
 def test_what_is_not_counted_is_named(folder, extra):
     folder.ledger(gate("G1"), extra)
     assert "G2" in folder.run("--status").exits(1).err
+
+
+@pytest.mark.parametrize(
+    ("evidence", "state"),
+    [
+        *((f" {text}", "open") for text in ("⏳ pending", "-", "TODO: take a screenshot", "<what you saw, e.g. a/b>")),
+        *(
+            (text, "attested")
+            for text in ("\n  ```\n  $ curl /\n  ```", "\n    Result: 200 OK", "\n\n  - saw it", " todo list shows")
+        ),
+    ],
+)
+def test_what_counts_as_manual_evidence(folder, evidence, state):
+    folder.ledger(f"- [x] G1: by eye\n  EVIDENCE:{evidence}")
+    assert folder.states() == [state]

@@ -1,7 +1,7 @@
 import pytest
 
 from gate_check.ledger import lint
-from tests.support import CHECKOUT, GOOD, gate
+from tests.support import CHECKOUT, GOOD, gate, posix_only
 from tests.test_ledger_forms import CASES, read
 
 FAULTY = [
@@ -17,6 +17,12 @@ FAULTY = [
     ("grep -r secret srcc/ || echo absent", "absent", "error-as-absence"),
     ("! grep -r secret srcc/", None, "error-as-absence"),
     ("grep -r TODO srcc | wc -l", "/^0$/m", "error-as-absence"),
+    ("if grep -rq secret srcc; then echo found; else echo clean; fi", "clean", "error-as-absence"),
+    ('test -z "$(grep -r secret srcc)"', None, "error-as-absence"),
+    ("bash -c 'pytest | tail -1'", "12 passed", "hidden-exit-status"),
+    ("pytest; echo $?", None, "hidden-exit-status"),
+    ("cd ~/shop && make", None, "home-path"),
+    ("./verify", "5 passed", "count-as-substring"),
     ("./verify", "/.*/", "matches-anything"),
     ("./verify", "/verified|/", "matches-anything"),
     ("wc -l <errors", "0", "count-as-substring"),
@@ -63,13 +69,17 @@ def test_each_fault_is_found_and_its_better_line_mends_it(check, expect, rule):
         ("grep -c TODO app.py || true", "/^0$/m"),
         ("grep -q 'a || true; git push' notes", None),
         ("git push --dry-run", None),
+        ("./app --bad 2>&1 || true", "name should not be empty"),
+        ("rm -f out.db || true; python migrate.py", r"/wrote [^/]+\.csv/"),
+        ("cargo run -q -- sum 1 2 | diff - expected.txt", None),
+        ("node src/gate-lint.mjs", None),
         ("./verify", r"/verified\s*$/"),
         ("./verify", r"/costs 5\$/"),
         ("curl -fsS https://example.invalid/home/page/", "Welcome"),
     ],
 )
 def test_a_sound_gate_gets_no_warning(check, expect):
-    assert rules(gate("G1", check, expect) + gate("G2", BY="qa")) == []
+    assert rules(gate("G1", check, expect) + gate("G2", title="it reads well", BY="qa")) == []
 
 
 def test_unlazys_rules_markers_and_json(folder):
@@ -147,3 +157,24 @@ def test_fix_heals_a_real_conflict_in_evidence_only(repo, style, also_edit_the_c
     conflicted = repo.read()
     repo.run("lint", "--fix").exits(2 if also_edit_the_check else 0)
     assert repo.read() == conflicted if also_edit_the_check else repo.states() == ["stale", "attested"]
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("check", "expect"),
+    [
+        ("grep -r secret FOLDER || echo absent", "absent"),
+        ("ls && cd . && ! grep -r secret FOLDER", None),
+        ("grep -r secret FOLDER | wc -l", r"/^\s*0$/m"),
+        ("find FOLDER -name secret | wc -l", r"/^\s*0$/m"),
+        ("grep -rq harmless FOLDER || true", None),
+    ],
+)
+def test_a_better_line_passes_and_fails_when_it_should(folder, check, expect):
+    folder.write("clean/a", "harmless")
+    folder.write("dirty/secret", "secret")
+    (finding,) = lint.lint(read(gate("G1", check, expect)))
+    better = finding.better.removeprefix("CHECK: ")
+    folder.ledger(*(gate(name, better.replace("FOLDER", name), expect) for name in ("clean", "dirty", "misspelt")))
+    folder.run("--approve")
+    assert folder.states() == ["passed", "open", "open"]

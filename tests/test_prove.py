@@ -19,7 +19,7 @@ def users_bytes(sandbox):
     return {
         path: data
         for path, data in sandbox.bytes_under("..").items()
-        if not {".gate-check", "home"} & set(path.parts[-5:])
+        if not {".gate-check", "home"} & set(path.relative_to(sandbox.root).parts)
     }
 
 
@@ -82,7 +82,7 @@ def test_the_users_files_index_and_stash_are_untouched(repo, linked, interrupted
         "echo stashed >app.txt; git stash -q; echo staged >app.txt; git add app.txt; echo unstaged >>app.txt"
     ).exits(0)
     os.symlink(here.root / "app.txt", here.root / "absolute-link")
-    vandal = "echo x >absolute-link; git add -A; git commit -qm x; git stash clear; git branch -f other; git gc -q; rm -f *.txt"
+    vandal = "echo x >absolute-link; git commit -qam x; git stash clear; git branch -f other; git gc -q; rm *.txt"
     pause = f"; echo $$ >{repo.home}/pid; sleep 600" if interrupted else ""
     here.ledger(gate("G1", vandal + pause), gate("G2", f"rm {here.root}/app.txt"))
     before = users_bytes(repo)

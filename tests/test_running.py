@@ -228,3 +228,27 @@ def test_termination_ends_the_checks(folder):
     pid = pid_in(folder.base / "pid")
     process.terminate()
     assert finish(process)[0] == 130 and not is_alive(pid)
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("script", "outcome"),
+    [
+        ("cd nowhere && ls", "nonzero-exit"),
+        ("! ls  # it's there", "nonzero-exit"),
+        ("ls &&\n  false &&\n  ls", "nonzero-exit"),
+        ("false && ls || true", "passed"),
+        ("cat <<END\n  a && b\n  c\n  END", "passed"),
+        ("if false && ls\n  then ls\n  fi", "passed"),
+    ],
+)
+def test_lines_that_the_shells_own_strictness_overlooks(folder, script, outcome):
+    folder.ledger(f"- [ ] G1: both\n  CHECK:\n  ```\n  {script}\n  echo fine\n  ```\n  EXPECT: fine")
+    assert outcomes(folder) == [outcome]
+
+
+@posix_only
+def test_a_server_that_one_gate_starts_can_log_while_the_next_runs(folder):
+    server = "(until test -e go; do sleep 0.1; done; echo log; touch alive) & echo up"
+    folder.ledger(gate("G1", server), gate("G2", "touch go; until test -e alive; do sleep 0.1; done", TIMEOUT="60"))
+    folder.pass_all()

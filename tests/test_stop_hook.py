@@ -215,3 +215,31 @@ def test_session_start_restates_the_open_gates(folder, source, is_said):
     folder.ledger(OPEN)
     out = folder.run("hook", "session-start", stdin=json.dumps({"source": source}).encode()).exits(0).out
     assert ("GATES:G1" in out) == is_said and not folder.exists(".gate-check")
+
+
+def test_a_codex_subagents_run_is_its_parents(folder):
+    folder.ledger(OPEN)
+    folder.run("--approve", env={"CODEX_THREAD_ID": "child", "CODEX_SESSION_ID": "parent"})
+    assert (blocks(folder, "parent"), blocks(folder, "other")) == (True, False)
+
+
+def test_a_new_task_is_not_shielded_by_the_last_ones_owner(repo):
+    repo.ledger(GOOD)
+    run_as(repo, "a").exits(0)
+    repo.ledger(OPEN, title="Gates: the next task")
+    assert [blocks(repo, "b") for _ in range(2)] == [True, True]
+
+
+def test_stepping_into_a_folder_with_its_own_ledger_is_no_escape(repo):
+    repo.ledger(OPEN)
+    repo.ledger("- [x] G1: seen\n  EVIDENCE: yes", name="example/GATES.md")
+    assert blocks(repo.at("example"), env={"CLAUDE_PROJECT_DIR": str(repo.root)})
+
+
+def test_a_passer_by_may_edit_the_tests_of_a_finished_task(repo):
+    repo.write("tests/t", "one")
+    repo.ledger("PROTECT: tests/**", GOOD)
+    run_as(repo, "a").exits(0)
+    assert stop(repo, "a") == {}
+    repo.write("tests/t", "two")
+    assert not blocks(repo, "b")

@@ -45,11 +45,11 @@ def test_the_example_goes_from_all_open_to_all_verified(repo):
 
 
 def test_parents_come_from_file_names(folder):
-    grow(folder, "GATES", "node-1", "leaf-1.2.1-types", "leaf-1.10", "leaf-3.1", "security")
+    grow(folder, "GATES", "node-1", "leaf-1.2.1-types", "leaf-1.10", "leaf-3.1", "security", "leaf-3.1b")
     nodes = folder.run("tree", "--json").json["nodes"]
     assert [(node["name"], node["parent"]) for node in nodes] == [
         *(("GATES", None), ("node-1", "GATES"), ("leaf-1.2.1-types", "node-1"), ("leaf-1.10", "node-1")),
-        *(("leaf-3.1", "GATES"), ("security", "GATES")),
+        *(("leaf-3.1", "GATES"), ("leaf-3.1b", "leaf-3.1"), ("security", "GATES")),
     ]
     assert [one["id"] for one in folder.status("--only", "node-1")["gates"]] == [
         "leaf-1.10:G1",
@@ -95,6 +95,7 @@ def test_needs_reach_a_branchs_leaves_and_are_released_by_stale_or_closed(repo):
         ({"node-1": "", "leaf-1.1": "NEEDS: node-1"}, "leaf-1.1.md:3: NEEDS forms a cycle"),
         ({"node-1": "NEEDS: leaf-2", "leaf-1.1": "", "leaf-2": "NEEDS: leaf-1.1"}, "cycle"),
         ({"leaf-1": "NEEDS: leaf-9"}, "leaf-1.md:3: NEEDS leaf-9"),
+        ({"leaf-1": "", "leaf-2": "NEEDS: elsewhere/leaf-1"}, "NEEDS elsewhere/leaf-1"),
         ({"leaf-1": "", "node-1": ""}, "same number as gates/leaf-1.md"),
     ],
 )
@@ -116,7 +117,7 @@ def test_a_required_outcome_with_no_gate_is_listed(folder):
     grow(folder, "leaf-1")
     folder.run("init", "PLAN.md").exits(0)
     rows = [
-        "R2 | b | x | leaf-1:G9 | ACTIVE",
+        "R2 | b | x | leaf-9 (G1) | ACTIVE",
         "R3 | c | x | - | ACTIVE",
         "R4 | d | x | - | REMOVED_BY_USER",
         "R5 | e | x | G1 | DEFERRED",

@@ -1,6 +1,7 @@
 """`gate-check close`."""
 
 import os
+from functools import cache
 from pathlib import Path
 
 import click
@@ -9,6 +10,7 @@ from gate_check import environment, journal
 from gate_check import files as file_system
 from gate_check.cli import options, output
 from gate_check.errors import GateCheckError, Problem
+from gate_check.evidence import history
 from gate_check.evidence.state import State
 from gate_check.hosts import sessions
 from gate_check.ledger import edit, places, values
@@ -79,8 +81,12 @@ def _unfinished(status: Status, ledgers: list[Ledger]) -> dict[Ledger, str]:
     reasons = {ledger: "it does not parse" for ledger in ledgers if ledger.errors}
     unexplained = {one.file: f"{one.gate} was {one.kind}" for one in status.unexplained}
     reasons |= {ledger: unexplained[ledger.file] for ledger in ledgers if ledger.file in unexplained}
+    pasts = cache(history.load)
     for gate in reversed(status.gates):
-        if gate.ledger.closed is None and not gate.state.is_met and gate.state is not State.STALE:
+        last = pasts(gate.ledger).of(gate.gate) if gate.state is State.STALE else None
+        if last and last.outcome not in ("passed", "attested"):
+            reasons[gate.ledger] = f"the last run of {gate.gate.id} failed"
+        elif gate.ledger.closed is None and not gate.state.is_met and gate.state is not State.STALE:
             reasons[gate.ledger] = f"{gate.gate.id} is {gate.state}"
     return reasons
 

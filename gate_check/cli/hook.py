@@ -37,7 +37,7 @@ def main(arguments: list[str], provide_libraries: Callable[[], None]) -> int:
     try:
         said = _answer(event, _scope(arguments[1:]), provide_libraries)
     except Exception as error:
-        message = f"gate-check: the hook failed, so it is not blocking ({error!r:.200}); run `gate-check doctor`"
+        message = f"gate-check: the hook failed, so it is not blocking ({str(error)[:400]}); run `gate-check doctor`"
         said = {"systemMessage": message}
     if said:
         text = said if isinstance(said, str) else json.dumps(said, separators=(",", ":"))

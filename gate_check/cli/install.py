@@ -69,13 +69,16 @@ def _said(what: str, place: Path, *, changed: bool, removing: bool) -> str:
 
 
 def _skill(given: dict[str, Any], removing: bool) -> Iterator[str]:
-    host = given["host"]
-    if given["roles"] or (removing and host != "openclaw"):
-        changed = skill.uninstall_roles(host) if removing else skill.install_roles(host)
-        if changed or given["roles"]:
-            yield _said("the roles", agent_hooks.host_home(host) / "agents", changed=changed, removing=removing)
+    host, agents = given["host"], agent_hooks.host_home(given["host"]) / "agents"
+    if removing:
+        if host != "openclaw" and skill.uninstall_roles(host):
+            yield _said("the roles", agents, changed=True, removing=True)
+    elif given["roles"]:
+        skill.refuse_foreign_roles(host)
     changed = skill.uninstall(host) if removing else skill.install(host)
     yield _said("the gate-check skill", skill.folder(host), changed=changed, removing=removing)
+    if given["roles"] and not removing:
+        yield _said("the roles", agents, changed=skill.install_roles(host), removing=False)
 
 
 def _project() -> Path:

@@ -41,6 +41,7 @@ def main(arguments: list[str]) -> int:
 
 def call(name: str | None, arguments: list[str]) -> int:
     """Run one command, and turn whatever goes wrong into a message and exit code 2."""
+    sys.stdout, sys.stderr = (stream or io.StringIO() for stream in (sys.stdout, sys.stderr))  # None if it is closed
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -56,10 +57,16 @@ def call(name: str | None, arguments: list[str]) -> int:
         problems = [Problem(f"{said.rstrip('.')}; see `{installation.command(*words, '--help')}`")]
     except GateCheckError as error:
         problems = error.problems
+    except ImportError:
+        raise
     except OSError as error:
-        problems = [
-            Problem(f"{cause(error)}; check permissions and free space", error.filename and str(error.filename))
-        ]
+        is_adrift = isinstance(error, FileNotFoundError) and not error.filename
+        said = (
+            "the current folder is gone; cd to one that exists"
+            if is_adrift
+            else f"{cause(error)}; check permissions and free space"
+        )
+        problems = [Problem(said, error.filename and str(error.filename))]
     except Exception as error:
         if os.environ.get("GATE_CHECK_DEBUG"):
             raise

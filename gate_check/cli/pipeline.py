@@ -13,7 +13,7 @@ from gate_check.ledger import places
 from gate_check.ledger import project as projects
 from gate_check.ledger.model import Ledger, stem
 from gate_check.text import some
-from gate_check.tree import leases, status_log
+from gate_check.tree import leases, shape, status_log
 
 Answer = tuple[int, list[str]]
 
@@ -44,7 +44,7 @@ def _leaf(root: Path, scope: str | None, name: str | None) -> Ledger:
     """A scope's own ledgers come before the root's."""
     ledgers = projects.discover(root, [scope] if scope else []).ledgers
     own = [ledger for ledger in ledgers if ledger.scope == scope]
-    found = [ledger for ledger in (*own, *ledgers) if stem(ledger.path) == name] if name else own
+    found = [ledger for ledger in (*own, *ledgers) if _is_called(stem(ledger.path), name)] if name else own
     if not found or (not name and len(found) > 1):
         fault = f"unknown --leaf {name}" if name else "--claim needs --leaf unless there is exactly one ledger"
         raise GateCheckError(f"{fault} (have: {some((stem(one.path) for one in ledgers), 12) or 'none'})")
@@ -71,12 +71,19 @@ def _claim(root: Path, scope: str | None, name: str | None) -> Answer:
     return 3, [*lines, f"CLAIM REFUSED ({len(conflicts)} conflict(s))"]
 
 
+def _is_called(leaf: str, name: str) -> bool:
+    """`leaf-1.1` will do for `leaf-1.1-parser`."""
+    return leaf == name or (leaf.startswith(f"{name}-") and bool(shape.number_of(name)))
+
+
 def _release(root: Path, scope: str | None, leaf: str | None) -> Answer:
-    """Reads no ledger, so that it works when the ledgers are broken or gone."""
+    """Parses no ledger, so that it works when the ledgers are broken or gone."""
     chosen = places.valid_id("scope", scope) if scope else projects.choose_scope(root, None) or leases.UNSCOPED
-    released = leases.release(root, chosen, leaf)
-    if not released and chosen != leases.UNSCOPED and (leaf or not scope):  # it may be one of the root's ledgers
-        released = leases.release(root, leases.UNSCOPED, leaf)
+    in_scope = places.ledgers_in(root / places.SCOPES_FOLDER / chosen)
+    means_the_roots = not any(_is_called(stem(path), leaf) for path in in_scope) if leaf else not scope
+    scopes = (chosen, leases.UNSCOPED) if means_the_roots else (chosen,)
+    held = [one for one in leases.live(root) if one.scope in scopes and (not leaf or _is_called(one.leaf, leaf))]
+    released = sum(leases.release(root, one.scope, one.leaf) for one in held)
     return 0, [f"released {released} lease(s) for {chosen}{f'/{leaf}' if leaf else ''}"]
 
 

@@ -27,7 +27,7 @@ def command(
 
     Runs no check and writes no file. The exit code is the checker's.
     """
-    status = verdict.measure(projects.find(files, root, scope), strict=strict)
+    status = verdict.measure(projects.find(files, root, scope), strict=strict, closed_will_do=True)
     if base:
         status.disclosures = since.disclosures(status.project, status.files, base)
     report = facts.gather(status, base)

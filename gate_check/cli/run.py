@@ -7,7 +7,6 @@ import click
 
 from gate_check import __version__
 from gate_check.cli import options, output, verdict_text
-from gate_check.errors import GateCheckError
 from gate_check.ledger import project as projects
 from gate_check.tree import as_json, choice, verdict
 
@@ -96,11 +95,13 @@ def _refuse_with(name: str, others: list[str]) -> None:
 
 
 def _check(given: dict[str, Any], *, read_only: bool) -> int:
+    if given["junit"]:
+        from gate_check.reports import junit
+
+        junit.refuse_to_overwrite(Path(given["junit"]))
     project = projects.find(given["files"], given["root"], given["scope"])
-    if project.errors:
-        raise GateCheckError.of(project.errors)
-    chosen = choice.choose(project, given["only"], given["shard"]) if project.ledgers else choice.EVERYTHING
-    measured = verdict.measure(project, choice=chosen, strict=given["strict"])
+    chosen = choice.EVERYTHING if project.errors else choice.choose(project, given["only"], given["shard"])
+    measured = verdict.measure(project, choice=chosen, strict=given["strict"], closed_will_do=bool(given["shard"]))
     if not given["as_json"]:
         verdict_text.warnings(measured)
     if not read_only and not measured.errors:
@@ -108,8 +109,6 @@ def _check(given: dict[str, Any], *, read_only: bool) -> int:
 
         return running.run(measured, chosen, given)
     if given["junit"]:
-        from gate_check.reports import junit
-
         junit.write(Path(given["junit"]), measured)
     if given["as_json"]:
         output.print_json(as_json.of_status(measured))

@@ -97,7 +97,8 @@ def _notes(done: runner.Run) -> Iterator[str]:
         yield f"the checks left files behind: {some(sorted(aftermath.litter))}; add them to .gitignore"
     if aftermath.spoiled:
         edited = sorted(aftermath.edited)
-        remedy = f"Run again; or, if a check writes it and does not depend on it, add `INPUTS: !{edited[0]}`"
+        excluded = ", ".join(f"!{name}" for name in edited[:5])
+        remedy = f"Run again; or, if that is a check's own output, add `INPUTS: {excluded}` and `AMENDED: <id> <why>`"
         yield f"{some(edited)} changed during the run, which leaves {some(aftermath.spoiled)} stale. {remedy}"
     checks = ((job, job.oracle.check) for job in (*done.not_run, *(result.job for result in done.results)))
     if legacy := [job.id for job, check in checks if unlazy_calls.modernised(check) != check]:

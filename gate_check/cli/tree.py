@@ -31,8 +31,8 @@ def command(
         raise click.UsageError("--mermaid cannot be combined with --json")
     project = projects.find((), root, scope)
     status, held = verdict.measure(project), leases.live(project.root)
-    if problems := status.errors + leases.damage(held):
-        raise GateCheckError.of(problems)
+    if status.errors:
+        raise GateCheckError.of(status.errors)
     nodes = progress.compute(status.tree, status.gates, held)
     warnings = list(progress.overlap_warnings(status.tree, nodes))
     chosen = choice.choose(project, only)

@@ -18,10 +18,15 @@ def attest(ledger: Ledger, gate: Gate, note: str, by: str, attach: Sequence[Path
     """`files` are the files that the attester looked at."""
     selection = files.select(ledger, ledger.inputs_of(gate))
     expires = state.attestation_expires(gate) or by in roles.ALL
-    fault = _fault(ledger, gate, note) or (expires and selection.unmatched and state.unmatched_reason(selection))
+    fault = _fault(ledger, gate, note, by) or (expires and selection.unmatched and state.unmatched_reason(selection))
     if fault:
         raise GateCheckError(f"{gate.id} cannot be attested: {fault}", ledger.file, gate.line)
     examined = dict(map(attachments.examine, attach))
+    for attachment, data in examined.items():
+        attachments.store(ledger.root, attachment, data)
+    if examined:  # their originals have just ceased to be inputs
+        files = Files([ledger])
+        selection = files.select(ledger, ledger.inputs_of(gate))
     inputs = state.binding(files, ledger, gate) if expires else line.UNBOUND
     record = line.Attestation(by, note, line.definition(gate), inputs, tuple(examined))
 
@@ -34,8 +39,6 @@ def attest(ledger: Ledger, gate: Gate, note: str, by: str, attach: Sequence[Path
         was_prose = not line.is_pending(same.evidence) and not line.is_automatic(same.evidence)
         return edit.set_evidence(current, same, line.format_attestation(record), ticked=True, whole=was_prose)
 
-    for attachment, data in examined.items():
-        attachments.store(ledger.root, attachment, data)
     edit.update(ledger, tick)
     listing = selection.saved_in(ledger.root) if expires else ""
     with history.editing(ledger) as past:
@@ -46,13 +49,15 @@ def attest(ledger: Ledger, gate: Gate, note: str, by: str, attach: Sequence[Path
     return record
 
 
-def _fault(ledger: Ledger, gate: Gate, note: str) -> str | None:
+def _fault(ledger: Ledger, gate: Gate, note: str, by: str) -> str | None:
     if gate.check:
         return f"it has a CHECK, so only a run can meet it: `{installation.command('--only', ledger.qualified(gate))}`"
     if gate.handoff:
         return f"line {gate.handoff.line} hands it off; delete that {gate.handoff.key}: line first"
     if gate.placeholder:
         return f"it still holds the placeholder {gate.placeholder}; write the real outcome first"
+    if gate.by and by.lower() in (*roles.ALL, "agent") and by.lower() != gate.by.lower():
+        return f"it is for {gate.by} to attest, not {by}; have them look at it"
     if line.is_pending(note):
         return "the message does not say what was observed; give that with -m"
     if len(note) > LONGEST_NOTE:

@@ -20,14 +20,16 @@ _REPORT_START = re.compile(
     rf"(?:<\?xml[^>]*>\s*)?{REPORT_MARK}" + r'|\{\s*"schema": 1,\s*"tool": "gate-check"',
 )
 _ALWAYS = re.compile(
-    r"(?:^|/)(?:(?:GATES\.md|\.DS_Store|\.unlazy-hook-state\.json|\.claude/settings\.local\.json(?:\.[\w-]+\.bak)?"
+    r"(?:^|/)(?:(?:GATES\.md|\.DS_Store|\.coverage|\.eslintcache|\.unlazy-hook-state\.json|\.claude/settings\.local\.json(?:\.[\w-]+\.bak)?"
     r"|__pycache__/[^/]+\.pyc|gates/evidence/(?:\.gitattributes|[^/]*-[0-9a-f]{12}(?:\.\w+)?))$"
     r"|\.unlazy/|\.gate-check/)"
 )
 _MARKDOWN = (".md", ".MD", ".markdown")
 _REPORT_NAME = re.compile(r"report|junit|result|status|gate", re.IGNORECASE)
 # One quick look that most paths fail, so that the slower tests run on few.
-_WORTH_A_LOOK = re.compile(r"\.(?:md|MD|markdown|xml|json|pyc|DS_Store|unlazy|claude/)|gate|Gate|GATE|ledger")
+_WORTH_A_LOOK = re.compile(
+    r"\.(?:md|MD|markdown|xml|json|pyc|DS_Store|coverage|eslintcache|unlazy|claude/)|gate|Gate|GATE|ledger"
+)
 
 Reader = Callable[[list[str]], dict[str, bytes]]
 
@@ -53,7 +55,7 @@ def among(names: list[str], snapshot: Snapshot, top: Path, root: Path, read: Rea
 def _may_be_ours(name: str, is_untracked: bool) -> bool:
     base = posixpath.basename(name)
     if name.endswith((".xml", ".json")):
-        return is_untracked or bool(_REPORT_NAME.search(name))
+        return is_untracked or "/" not in name or bool(_REPORT_NAME.search(name))
     return name.endswith(_MARKDOWN) or bool(re.search(r"(?i)(?:gates|ledger)[^.]*(?:\.txt)?$", base))
 
 
@@ -61,7 +63,9 @@ def _is_ledger(data: bytes, path: Path) -> bool:
     """A page whose only gates are fenced examples is an ordinary input, and so is a to-do list."""
     if not re.search(r"(?i)(?:CHECK|EVIDENCE)\W{0,2}:", _as_text(data)) or not re.search(rb"\[\0?[ xX]\0?\]", data):
         return False
-    return any(gate.check or "EVIDENCE" in gate.fields for gate in parse.parse(data, path).gates)
+    ledger = parse.parse(data, path)
+    keys = (found for gate in ledger.gates for found in gate.fields.values() if found.key in ("CHECK", "EVIDENCE"))
+    return any(found.key in ledger.source.lines[found.row] for found in keys)  # in capitals
 
 
 def _as_text(data: bytes) -> str:
@@ -77,14 +81,13 @@ def read_from_disk(top: Path, names: list[str]) -> dict[str, bytes]:
     return found
 
 
-def own_output(snapshot: Snapshot, top: Path) -> set[str]:
-    """The untracked file, if any, that the shell has opened for this very command's output."""
-    found = set()
+def in_passing(snapshot: Snapshot, top: Path, ours: set[str]) -> set[str]:
+    """Untracked files on their way to being ours: an attachment's original, and where this command's output goes."""
+    attached = {snapshot.entries[name].split()[1] for name in ours if "gates/evidence/" in name}
+    found = {name for name in snapshot.untracked if attached and snapshot.entries.get(name, "")[7:] in attached}
     with suppress(OSError):
         output = os.fstat(1)
-        for name in snapshot.untracked if output.st_nlink and stat.S_ISREG(output.st_mode) else ():
-            if name.endswith((*_MARKDOWN, ".xml", ".json")) and os.path.samestat(
-                output, git.on_disk(top, name).lstat()
-            ):
-                found.add(name)
+        reports = (name for name in snapshot.untracked if name.endswith((*_MARKDOWN, ".xml", ".json")))
+        for name in reports if stat.S_ISREG(output.st_mode) else ():
+            found |= {name} if os.path.samestat(output, git.on_disk(top, name).lstat()) else set()
     return found

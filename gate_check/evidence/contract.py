@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -12,7 +12,7 @@ from gate_check import git, local
 from gate_check.evidence import history, terms
 from gate_check.evidence.inputs import Files
 from gate_check.evidence.state import GateStatus
-from gate_check.evidence.terms import Change, Disclosure, Terms
+from gate_check.evidence.terms import Amendments, Change, Disclosure, Terms
 from gate_check.ledger import places
 from gate_check.ledger.model import Gate, Ledger, stem
 from gate_check.ledger.project import Project
@@ -28,12 +28,6 @@ class Member:
 
 
 @dataclass
-class Amendment:
-    fingerprint: str
-    reason: str
-
-
-@dataclass
 class Contract:
     """One ledger's, on one branch."""
 
@@ -42,8 +36,7 @@ class Contract:
     base: str | None  # the commit at which it began
     terms: Terms
     members: dict[str, Member] = field(default_factory=dict)
-    amendments: dict[str, Amendment] = field(default_factory=dict)
-    spent: list[str] = field(default_factory=list)  # AMENDED: lines that can explain nothing more
+    amendments: Amendments = field(default_factory=Amendments)
     finished: bool = False
     closed: str | None = None  # why `close` retired it unfinished
     inherited: list[list[str]] = field(default_factory=list)  # id, detail and reason, from a closed forerunner
@@ -67,7 +60,12 @@ class Contracts:
         for root, contract in self._relevant():
             ledger = self._ledgers.get(root / contract.ledger)
             own = list(self._disclose(contract, ledger, root))
-            found += own if own and self._began_in_this_history(root, contract) else []
+            found += (
+                own
+                if own
+                and _belongs_here(root, contract, is_detached=self._folder(root) == _DETACHED, is_gone=not ledger)
+                else []
+            )
         return found
 
     def _relevant(self) -> Iterator[tuple[Path, Contract]]:
@@ -88,7 +86,11 @@ class Contracts:
             reason = contract.closed or (ledger.closed if ledger else None)
             how = "its ledger was closed unfinished" if reason else "its ledger was deleted"
             reopened = terms.of_ledger(ledger, {}).gates if ledger and not ledger.closed else {}
-            for gate_id, keys in () if contract.finished else contract.terms.gates.items():
+            # It may have been finished elsewhere, and have come here by a merge.
+            is_finished = contract.finished or (
+                ledger and not contract.closed and terms.is_completed(contract.terms, ledger)
+            )
+            for gate_id, keys in () if is_finished else contract.terms.gates.items():
                 if reopened.get(gate_id) != keys and not self._has_moved(root, contract, gate_id):
                     yield Disclosure(terms.REMOVED, f"{name}:{gate_id}", f"{how}; {terms.describe(keys)}", file, reason)
             return
@@ -101,14 +103,12 @@ class Contracts:
                 detail = f"changed between its failure and its pass: {some(member.tests_changed)}"
                 yield Disclosure(terms.TESTS_CHANGED, f"{name}:{gate_id}", detail, file)
 
-    def _explained_changes(self, contract: Contract, ledger: Ledger) -> Iterator[tuple[Change, str | None]]:
-        unspent = Counter(_amendments(ledger)) - Counter(contract.spent)
-        fresh = dict(amendment.split(" ", 1) for amendment in unspent)
-        for change in terms.changes(contract.terms, terms.of_ledger(ledger, self._protected(ledger))):
-            if change.kind == terms.REMOVED and self._has_moved(ledger.root, contract, change.id):
-                continue
-            known = contract.amendments.get(change.id)
-            yield change, known.reason if known and known.fingerprint == change.fingerprint else fresh.get(change.id)
+    def _explained_changes(self, contract: Contract, ledger: Ledger) -> list[tuple[Change, str | None]]:
+        changes = terms.changes(contract.terms, terms.of_ledger(ledger, self._protected(ledger)))
+        real = (
+            one for one in changes if one.kind != terms.REMOVED or not self._has_moved(ledger.root, contract, one.id)
+        )
+        return contract.amendments.explain(real, ledger)
 
     def _protected(self, ledger: Ledger) -> dict[str, str]:
         return self._files.select(ledger, ledger.protect).entries if ledger.protect else {}
@@ -122,7 +122,10 @@ class Contracts:
         for ledger, gate in self._gates_by_identity.get(identity, ()):
             other = self.of(ledger)
             twin = other.members.get(gate.id) if other else None
-            if ledger.root == root and (twin is None or twin.joined > member.joined):
+            keeps_its_tests = (
+                ledger.key == contract.ledger or contract.terms.protected.items() <= self._protected(ledger).items()
+            )
+            if ledger.root == root and keeps_its_tests and (twin is None or twin.joined > member.joined):
                 return True
         return False
 
@@ -133,13 +136,6 @@ class Contracts:
             for gate in ledger.gates:
                 found[terms.identity(gate.title, terms.of_gate(gate), terms.of_header(ledger))].append((ledger, gate))
         return found
-
-    def _began_in_this_history(self, root: Path, contract: Contract) -> bool:
-        """Every detached HEAD shares one folder, and a visit to an old commit must not look like a deletion."""
-        top = places.worktree_top(root)
-        if not top or not contract.base or not contract.base.isalnum() or self._folder(root) != _DETACHED:
-            return True
-        return git.line(top, "merge-base", contract.base, "HEAD", allow=(1, 128)) == contract.base
 
     def remember(self, ledger: Ledger, joining: Iterable[Gate] = (), ran: Mapping[str, bool] | None = None) -> None:
         """Bring gates into the contract. `ran` says, by id, whether a check that has just run passed."""
@@ -155,7 +151,7 @@ class Contracts:
             contract.terms.protected = self._protected(ledger) | contract.terms.protected
             if ledger.protect and not any(c.id == "PROTECT" for c, _ in self._explained_changes(contract, ledger)):
                 contract.terms.header["PROTECT"] = terms.of_header(ledger)["PROTECT"]
-            for gate_id, passed in (ran or {}).items() if not ledger.protect else ():
+            for gate_id, passed in (ran or {}).items():
                 self._watch_tests(contract.members[gate_id], ledger, passed)
             contract.finished &= all((ran or {}).values())
             if contract.members:
@@ -167,20 +163,18 @@ class Contracts:
             old.title = ledger.title
             return old
         new = Contract(ledger.key, ledger.title, self._head(ledger.root), Terms(terms.of_header(ledger)))
-        new.spent = _amendments(ledger)
+        new.amendments = Amendments.before(ledger)
         for gone in self._disclose(old, ledger, ledger.root) if old else ():
             new.inherited.append([gone.gate.rpartition(":")[2], gone.detail, gone.explanation or ""])
         return new
 
     def _spend_amendments(self, contract: Contract, ledger: Ledger) -> None:
-        for change, reason in list(self._explained_changes(contract, ledger)):
-            if reason and contract.amendments.get(change.id) != Amendment(change.fingerprint, reason):
-                contract.amendments[change.id] = Amendment(change.fingerprint, reason)
-                own = Counter(one for one in _amendments(ledger) if one.startswith(f"{change.id} "))
-                contract.spent += (own - Counter(contract.spent)).elements()
+        contract.amendments.spend(self._explained_changes(contract, ledger), ledger)
 
     def _watch_tests(self, member: Member, ledger: Ledger, passed: bool) -> None:
-        if not self._files.area(ledger.root).in_git or (passed and not member.failing_tests_blob):
+        """A failure that was seen before there were PROTECT: files still counts once there are."""
+        is_watched = member.failing_tests_blob if passed else not self._protected(ledger)
+        if not is_watched or not self._files.area(ledger.root).in_git:
             return
         now = self._files.select(ledger, terms.TEST_GLOBS)
         if passed:
@@ -188,6 +182,15 @@ class Contracts:
             changed = [name for name, entry in then.items() if now.entries.get(name) != entry]
             member.tests_changed = sorted({*member.tests_changed, *changed})[:100]
         member.failing_tests_blob = "" if passed else now.saved_in(ledger.root)
+
+    def join(self, statuses: Iterable[GateStatus]) -> None:
+        """Gates that were held against the work without being run: by the Stop hook, or as handoffs."""
+        joining = defaultdict(list)
+        for status in statuses:
+            if not status.gate.placeholder:
+                joining[status.ledger].append(status.gate)
+        for ledger, gates in joining.items():
+            self.remember(ledger, gates)
 
     def conclude(self, statuses: Iterable[GateStatus]) -> None:
         """After a run or an attestation: note which ledgers ended all met, with nothing left to explain."""
@@ -199,10 +202,10 @@ class Contracts:
                 continue
             with local.locked(ledger.root):
                 if (contract := self.of(ledger)) and not contract.closed:
-                    before = (contract.finished, len(contract.spent))
+                    before = (contract.finished, len(contract.amendments.spent))
                     self._spend_amendments(contract, ledger)
                     contract.finished = is_met and all(why for _, why in self._explained_changes(contract, ledger))
-                    if before != (contract.finished, len(contract.spent)):
+                    if before != (contract.finished, len(contract.amendments.spent)):
                         self._save(ledger.root, contract)
 
     def is_unfinished(self, root: Path, key: str) -> bool:
@@ -240,6 +243,26 @@ class Contracts:
 _DETACHED = "contracts/detached"
 
 
+def _belongs_here(root: Path, contract: Contract, *, is_detached: bool, is_gone: bool) -> bool:
+    """Moving about in git must not look like a deletion."""
+    top = places.worktree_top(root)
+    if not top or not contract.base or not contract.base.isalnum():
+        return True
+    if is_detached and git.line(top, "merge-base", contract.base, "HEAD", allow=(1, 128)) != contract.base:
+        return False  # every detached HEAD shares one folder, and this is a visit to an older commit
+    if not is_gone:
+        return True
+    # A ledger that was begun here, uncommitted, may have gone with its work to a new branch.
+    file = ("--", f":(literal){os.path.normpath(contract.ledger)}")
+    here = ("-C", str(root))
+    was_committed_here = git.line(top, *here, "rev-list", "-1", f"{contract.base}..HEAD", *file, allow=(128,))
+    was_committed_here += git.line(top, *here, "ls-tree", contract.base, "--", contract.ledger, allow=(128,))
+    since = f"--since=@{int(min((member.joined for member in contract.members.values()), default=0))} +0000"
+    return bool(was_committed_here) or not git.line(
+        top, *here, "rev-list", "-1", since, "--branches", "--not", "HEAD", *file, allow=(128,)
+    )
+
+
 def _branch_folder(root: Path) -> str:
     top = places.worktree_top(root)
     branch = git.branch(top) if top else ""
@@ -249,7 +272,3 @@ def _branch_folder(root: Path) -> str:
 def _head(root: Path) -> str | None:
     top = places.worktree_top(root)
     return git.head(top) if top else None
-
-
-def _amendments(ledger: Ledger) -> list[str]:
-    return [f"{one.id} {one.reason}" for one in ledger.statements if one.key == "AMENDED"]

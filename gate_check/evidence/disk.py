@@ -7,6 +7,7 @@ import re
 import stat
 import sys
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from gate_check import files, git
@@ -14,16 +15,26 @@ from gate_check.errors import GateCheckError, cause
 from gate_check.evidence.snapshot import CACHES, LINK_MODE
 
 
+@cache
+def _skipped() -> re.Pattern[str]:
+    return re.compile("|".join(map(fnmatch.translate, (".git", *CACHES))))
+
+
+def files_in(top: Path, folder: str) -> list[str]:
+    path = git.on_disk(top, folder)
+    names = (name for name in files.names_in(path) if not _skipped().match(name))
+    return [git.name_of(path / name, path) for name in names if os.path.isfile(path / name)]
+
+
 def walk(top: Path, name: str) -> Iterator[str]:
     """The file `name`, or the files under it. Links are listed and not followed; caches inside it are skipped."""
-    skipped = re.compile("|".join(map(fnmatch.translate, (".git", *CACHES))))
     waiting = [git.on_disk(top, name)]
     while waiting:
         path = waiting.pop()
         if path.is_symlink() or path.is_file():
             yield git.name_of(path, top)
         else:
-            waiting += (path / child for child in files.names_in(path) if not skipped.match(child))
+            waiting += (path / child for child in files.names_in(path) if not _skipped().match(child))
 
 
 def entry(top: Path, name: str) -> str | None:

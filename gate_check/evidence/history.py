@@ -35,10 +35,18 @@ class LastRun:
 
 
 @dataclass
+class Litter:
+    """The untracked files that a run wrote."""
+
+    written: dict[str, int] = field(default_factory=dict)  # each with its date afterwards
+    created: list[str] = field(default_factory=list)  # those that some run brought into being
+
+
+@dataclass
 class History:
     gates: dict[str, LastRun] = field(default_factory=dict)
-    litter: list[str] = field(default_factory=list)  # untracked files that the last run wrote
-    proofs: dict[str, str] = field(default_factory=dict)  # definition -> what `prove` last said
+    litter: Litter = field(default_factory=Litter)
+    proofs: dict[str, str] = field(default_factory=dict)  # by proof key: what `prove` last said
 
     def of(self, gate: Gate) -> LastRun | None:
         """The gate's last run, if it was under its present definition."""
@@ -64,6 +72,18 @@ def editing(ledger: Ledger) -> Iterator[History]:
         history.gates = {gate_id: run for gate_id, run in history.gates.items() if gate_id in ids}
         history.proofs = dict(list(history.proofs.items())[-2 * len(ids) :])
         local.save(ledger.root, _name(ledger), history)
+
+
+def last_litter(root: Path) -> Litter:
+    """That of the project's last run, whichever ledgers it ran."""
+    return local.load(root, "litter.json", Litter) or Litter()
+
+
+def save_litter(root: Path, ran: list[Ledger], litter: Litter) -> None:
+    local.save(root, "litter.json", litter)
+    for ledger in ran:
+        with editing(ledger) as past:
+            past.litter = litter
 
 
 def listing(root: Path, blob: str) -> Listing | None:

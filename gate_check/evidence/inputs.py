@@ -42,6 +42,7 @@ class Selection:
 
 
 NOTHING = Selection({}, bound=False)
+_ANY_FILE = "any-file-at-all"  # git ignores it if a rule such as `build/*` covers a folder's whole content
 
 
 def parse_listing(listing: bytes) -> Listing:
@@ -165,15 +166,26 @@ class Area:
 
     def _entries_at(self, prefix: str, rest: str = "", *, search_disk: bool = False) -> Listing:
         found = {name: self._listed[name] for name in globs.matching(self._sorted, prefix, rest)}
-        if search_disk or not self.in_git or prefix in self._ignored_prefixes:
+        if search_disk or not self.in_git or not self._ignored_names.isdisjoint((prefix, f"{prefix}/{_ANY_FILE}")):
             if prefix not in self._unlisted:
                 self._unlisted[prefix] = sorted(
                     n for n in disk.walk(self.top, prefix) if n not in self._snapshot.entries
                 )
             names = globs.matching(self._unlisted[prefix], prefix, rest)
-            ours = bookkeeping.among(names, Snapshot({}, set(names)), self.top, self.root, self._read_disk)
-            found |= self._from_the_disk(name for name in names if name not in ours)
-        return found
+        else:
+            names = [name for name in self._unlisted_by_name(prefix, rest) if name in self._ignored_names]
+        ours = bookkeeping.among(names, Snapshot({}, set(names)), self.top, self.root, self._read_disk) if names else ()
+        return found | self._from_the_disk(name for name in names if name not in ours)
+
+    def _unlisted_by_name(self, prefix: str, rest: str) -> list[str]:
+        """The files that git does not list, and that a glob such as `data/*.csv` spells out in one folder."""
+        pattern = rest if prefix else rest.removeprefix("**/")
+        if "/" in pattern or not pattern.strip("*") or (prefix, rest) not in self._declared_parts:
+            return []
+        siblings = [posixpath.join(prefix, name) for name in disk.files_in(self.top, prefix)]
+        return [
+            name for name in globs.matching(sorted(siblings), prefix, pattern) if name not in self._snapshot.entries
+        ]
 
     def _from_the_disk(self, names: Iterable[str]) -> Listing:
         found = {}
@@ -212,7 +224,7 @@ class Area:
         entries = dict(self._snapshot.entries)
         read = self._read_disk if self._from_disk else self._read_blobs
         ours = bookkeeping.among(list(entries), self._snapshot, self.top, self.root, read)
-        for name in ours | bookkeeping.own_output(self._snapshot, self.top):
+        for name in ours | bookkeeping.in_passing(self._snapshot, self.top, ours):
             entries.pop(name, None)
         return entries
 
@@ -221,11 +233,17 @@ class Area:
         return sorted(self._listed)
 
     @cached_property
-    def _ignored_prefixes(self) -> set[str]:
+    def _declared_parts(self) -> set[tuple[str, str]]:
+        parts = ((self._resolved(prefix), rest) for glob in self._named for prefix, rest in self._split(glob))
+        return {(prefix, rest) for prefix, rest in parts if prefix is not None}
+
+    @cached_property
+    def _ignored_names(self) -> set[str]:
         """Asked of git in one go, for all the globs that the ledgers declare."""
-        prefixes = {self._resolved(prefix) for glob in self._named for prefix, _ in self._split(glob)}
-        paths = [git.on_disk(self.top, prefix) for prefix in prefixes if prefix]
-        return {git.name_of(path, self.top) for path in _ignored([path for path in paths if os.path.lexists(path)])}
+        present = {prefix for prefix, _ in self._declared_parts if prefix and git.on_disk(self.top, prefix).exists()}
+        names = present | {f"{prefix}/{_ANY_FILE}" for prefix in present if git.on_disk(self.top, prefix).is_dir()}
+        names |= {name for part in self._declared_parts for name in self._unlisted_by_name(*part)}
+        return {git.name_of(path, self.top) for path in _ignored([git.on_disk(self.top, name) for name in names])}
 
     def _read_disk(self, names: list[str]) -> dict[str, bytes]:
         return bookkeeping.read_from_disk(self.top, names)

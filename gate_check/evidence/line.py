@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from gate_check import digests
-from gate_check.ledger.model import Gate, is_placeholder
+from gate_check.ledger.model import Gate
 from gate_check.text import mask, one_line, shorten, without_colour
 
 UNBOUND = "none"
@@ -52,14 +52,22 @@ def definition(gate: Gate) -> str:
 
 
 def is_pending(evidence: str) -> bool:
-    bare = evidence.strip("*_`\"'([]). ").lower()
-    is_comment = bare.startswith("<!--") and bare.endswith("-->")
-    return bare in ("", "todo", "tbd") or bare.startswith("pending") or is_placeholder(bare) or is_comment
+    words = re.sub(r"^[\W_]+", "", evidence).lower()
+    is_template = re.fullmatch(r"<!--.*-->|<[A-Za-z][^<>=]*>", evidence.strip("*_`"))
+    return bool(is_template or re.match(r"pending|(?:todo|tbd)(?:\W*$|:)", words) or not evidence.strip(" -–—.…?*_`"))
 
 
 def is_automatic(evidence: str) -> bool:
     """Written by a tool, this one or some unlazy, or made to look so."""
     return evidence.startswith(("automatic-evidence=", "exit=0; shell=", "attested="))
+
+
+def is_for(gate: Gate) -> bool:
+    """Whether a gate's evidence was earned under its present definition, on whatever files."""
+    record = parse_pass(gate.evidence) if gate.check else parse_attestation(gate.evidence)
+    if record:
+        return record.definition == definition(gate)
+    return not (gate.check or is_pending(gate.evidence) or is_automatic(gate.evidence))
 
 
 def path_summary(path: str) -> str:

@@ -121,7 +121,9 @@ class _PrivateIndex:
     def reveal_hidden_edits(self, records: list[str]) -> bool:
         flagged = [(record[0], record.partition("\t")[2]) for record in records if record[0] not in "HM"]
         assumed = [name for tag, name in flagged if tag.islower()]
-        skipped = [name for tag, name in flagged if tag in "Ss" and os.path.lexists(git.on_disk(self.top, name))]
+        skipped = [name for tag, name in flagged if tag in "Ss"]
+        if skipped and git.line(self.top, "config", "--bool", "core.sparseCheckout", allow=(1,)) == "true":
+            skipped = [name for name in skipped if os.path.lexists(git.on_disk(self.top, name))]
         for flag, names in (("--no-assume-unchanged", assumed), ("--no-skip-worktree", skipped)):
             if names:
                 self.paths("update-index", flag, "-z", "--stdin", stdin=names)

@@ -62,7 +62,7 @@ def attestation_expires(gate: Gate) -> bool:
 
 
 def unmatched_reason(selection: Selection) -> str:
-    remedy = "correct it; an ignored file counts only if a glob names it or its ignored folder"
+    remedy = "correct it; ledgers and PLAN.md never count, and an ignored file only by its name or its ignored folder"
     return f"INPUTS: {some(selection.unmatched)} matches no file ({remedy})"
 
 

@@ -1,10 +1,13 @@
 """What a ledger commits to, and how a later version of it differs."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from gate_check import digests
+from gate_check.evidence import line
+from gate_check.evidence.inputs import Files
 from gate_check.evidence.snapshot import Listing
 from gate_check.ledger import unlazy_calls
 from gate_check.ledger.model import Gate, Ledger
@@ -15,7 +18,7 @@ REMOVED, CHANGED, TESTS_CHANGED = "removed", "changed", "tests-changed"
 TEST_GLOBS = (
     "**/{test,tests,__tests__,spec,e2e,testdata,__snapshots__}/**",
     "{test_*,*_test.*,*_spec.*,*.test.*,*.spec.*,*Test.*,*Tests.*}",
-    "{check,verify,test}*.{py,sh,js,mjs,cjs,ts}",
+    "**/{check,checks,verify,test,tests}{,[-_.]*}.{py,sh,js,mjs,cjs,ts}",
     "**/{conftest.py,pytest.ini,tox.ini,noxfile.py,setup.cfg,pyproject.toml,package.json,Cargo.toml}",
     "**/{Makefile,justfile,Rakefile,CMakeLists.txt,pom.xml,build.gradle*,phpunit.xml*,.mocharc*}",
     "{jest,vitest,playwright,cypress}.config.*",
@@ -35,6 +38,35 @@ class Change(NamedTuple):
     kind: str
     detail: str
     fingerprint: str  # tells this change from a later one to the same thing
+
+
+@dataclass
+class Amendments:
+    """Each AMENDED: line explains one change, and is then spent."""
+
+    granted: dict[str, list[str]] = field(default_factory=dict)  # by id: the change's fingerprint, and the reason
+    spent: list[str] = field(default_factory=list)
+
+    @classmethod
+    def before(cls, ledger: Ledger) -> "Amendments":
+        """Lines that are there from the start explain nothing."""
+        return cls(spent=_amended_lines(ledger))
+
+    def explain(self, changes: Iterable[Change], ledger: Ledger) -> list[tuple[Change, str | None]]:
+        fresh = dict(text.split(" ", 1) for text in Counter(_amended_lines(ledger)) - Counter(self.spent))
+        known = {(name, *granted[:1]): granted[-1] for name, granted in self.granted.items() if granted}
+        return [(change, known.get((change.id, change.fingerprint)) or fresh.get(change.id)) for change in changes]
+
+    def spend(self, explained: list[tuple[Change, str | None]], ledger: Ledger) -> None:
+        for change, reason in explained:
+            if reason and self.granted.get(change.id) != [change.fingerprint, reason]:
+                self.granted[change.id] = [change.fingerprint, reason]
+                own = Counter(text for text in _amended_lines(ledger) if text.startswith(f"{change.id} "))
+                self.spent += (own - Counter(self.spent)).elements()
+
+
+def _amended_lines(ledger: Ledger) -> list[str]:
+    return [f"{one.id} {one.reason}" for one in ledger.statements if one.key == "AMENDED"]
 
 
 class Disclosure(NamedTuple):
@@ -73,6 +105,11 @@ def of_ledger(ledger: Ledger, protected: Listing) -> Terms:
     return Terms(of_header(ledger), {gate.id: of_gate(gate) for gate in ledger.gates}, protected)
 
 
+def proof_key(ledger: Ledger, gate: Gate, files: Files) -> str:
+    """What `prove` showed holds for one definition and one state of the tests."""
+    return digests.of_values(line.definition(gate), files.select(ledger, ledger.protect or TEST_GLOBS).digest)
+
+
 def identity(title: str, keys: Keys, header: Keys) -> str:
     """The same for a gate that has moved to another id or ledger, and asks no less there."""
     return digests.of_values(title, keys, header.get("INPUTS"), header.get("PROTECT"))
@@ -106,6 +143,13 @@ def changes(then: Terms, now: Terms) -> Iterator[Change]:
         yield Change(
             "PROTECT", CHANGED, detail, digests.of_values(sorted(old_globs - new_globs), sorted(touched.items()))
         )
+
+
+def is_completed(then: Terms, ledger: Ledger) -> bool:
+    """Whether, going by its own text, a ledger still has these gates and has met them all."""
+    now = of_ledger(ledger, {}).gates
+    is_earned = all(gate.ticked and line.is_for(gate) for gate in ledger.gates)
+    return is_earned and all(now.get(gate_id) == keys for gate_id, keys in then.gates.items())
 
 
 def describe(keys: Keys) -> str:

@@ -11,8 +11,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gate_check import environment, files, installation, locks
+from gate_check import environment, files, git, installation, locks
 from gate_check.errors import GateCheckError
+from gate_check.evidence import snapshot
+from gate_check.ledger import places
 
 Json = dict[str, Any]
 
@@ -32,8 +34,14 @@ def settings_file(host: str, root: Path, reach: str) -> Path:
     """`reach` is `local`, `shared` or `global`. Only the user's own file may be a link, as into a dotfiles folder."""
     name = "hooks.json" if host == "codex" else "settings.local.json" if reach == "local" else "settings.json"
     if reach == "global":
-        return Path(os.path.realpath(host_home(host) / name))
-    return files.real_folder(root, f".{host}") / name
+        return host_home(host) / name
+    top = places.worktree_top(root)
+    if host == "codex" and top and snapshot.is_linked_worktree(top):  # Codex reads only the main checkout's
+        root = (top / git.line(top, "rev-parse", "--git-common-dir")).resolve().parent / root.relative_to(top)
+    file = files.real_folder(root, f".{host}") / name
+    if file.is_symlink():
+        raise GateCheckError("is a link, which could lead out of the project; replace it with a copy", file)
+    return file
 
 
 def program(*, portable: bool = False) -> str:
@@ -89,9 +97,9 @@ def update(file: Path, wanted: dict[str, Json]) -> Outcome:
             del settings["hooks"]
         if settings == _parse(data, file) or not (wanted or taken):
             return Outcome(changed=False)
-        if not settings:
+        if not settings and not file.is_symlink():
             file.unlink()
-        elif not files.replace(file, _serialised(settings, data or b""), expected=data):
+        elif not files.replace(file.resolve(), _serialised(settings, data or b""), expected=data):
             raise GateCheckError("changed while it was being updated; try again", file)
     with suppress(OSError):
         file.parent.rmdir()  # only if that left it empty
@@ -123,15 +131,15 @@ def load(file: Path) -> Json:
 
 
 def _read(file: Path) -> bytes | None:
-    return files.read(file, 8 << 20) if os.path.lexists(file) else None
+    return files.read(file.resolve(), 8 << 20) if os.path.exists(file) else None
 
 
 def _parse(data: bytes | None, file: Path) -> Json:
     try:
         settings = {} if data is None else json.loads(data, object_pairs_hook=_without_repeats)
         hooks = _expect(_expect(settings, dict, "the file").get("hooks", {}), dict, "hooks")
-        for event in ("Stop", "SessionStart"):
-            for group in _expect(hooks.get(event, []), list, event):
+        for event, groups in hooks.items():
+            for group in _expect(groups, list, event):
                 for handler in _expect(
                     _expect(group, dict, f"each {event} group").get("hooks"), list, "a group's hooks"
                 ):

@@ -6,13 +6,14 @@ import subprocess
 import sys
 import tempfile
 import tomllib
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from gate_check import environment, files, git, installation
+from gate_check import environment, files, git, installation, shapes
 from gate_check.errors import GateCheckError, cause
 from gate_check.evidence import snapshot
 from gate_check.hosts import agent_hooks, git_hook, sessions, skill
@@ -37,6 +38,9 @@ def examine(root: Path) -> Iterator[Finding]:
         if os.path.lexists(skill.folder(host)):
             yield from _guarded(f"{host} skill", partial(_skill, host))
     hooks = [finding for host in ("claude", "codex") for finding in _agent_hooks(host, root)]
+    for subject, places_found in Counter(one.subject for one in hooks if one.subject.endswith("Stop hook")).items():
+        if places_found > 1:
+            yield Finding(subject, "note", "it is installed more than once, so a stop may count twice; uninstall one")
     yield from hooks or [Finding("Stop hook", "note", f"not installed: {installation.command('install', 'stop-hook')}")]
     if top := places.worktree_top(root):
         yield from _guarded("commit hook", lambda: _commit_hook(top))
@@ -151,20 +155,21 @@ def _why_disabled(host: str, file: Path, root: Path) -> str | None:
 
 
 def _codex_trust(file: Path) -> Finding:
-    config: dict[str, object] = {}
+    config: dict[str, Any] = {}
     with suppress(OSError, ValueError):
         config = tomllib.loads((agent_hooks.host_home("codex") / "config.toml").read_text(encoding="utf-8"))
-    hooks = config.get("hooks")
-    state = hooks.get("state") if isinstance(hooks, dict) else None
-    groups = agent_hooks.load(file)["hooks"]["Stop"]
-    keys = [
+    key = next(
         f"{file}:stop:{at}:{index}"
-        for at, group in enumerate(groups)
+        for at, group in enumerate(agent_hooks.load(file)["hooks"]["Stop"])
         for index, handler in enumerate(group["hooks"])
         if agent_hooks.is_ours(str(handler.get("command")))
-    ]
+    )
+    is_global = file.parent == agent_hooks.host_home("codex")
+    is_trusted = any(shapes.dig(config, "projects", str(folder), "trust_level") == "trusted" for folder in file.parents)
     step = "start `codex` in the project, trust the project, and review the hook (/hooks)"
-    if isinstance(state, dict) and keys[0] in state:
+    if False in (shapes.dig(config, "features", "hooks"), shapes.dig(config, "hooks", "state", key, "enabled")):
+        return Finding("codex trust", "problem", "the hook is turned off in Codex's config.toml; turn it on (/hooks)")
+    if shapes.dig(config, "hooks", "state", key, "trusted_hash") and (is_global or is_trusted):
         return Finding("codex trust", "note", f"the hook was trusted once. If its command has changed since, {step}")
     return Finding("codex trust", "problem", f"Codex skips a hook in silence until you trust it; {step}")
 
@@ -173,7 +178,7 @@ def _commit_hook(top: Path) -> tuple[str, str]:
     place, remedy = git_hook.locate(top), installation.command("install", "pre-commit")
     if not place.call:
         with suppress(GateCheckError):
-            if re.search(rb"id: *['\"]?gate-check", files.read(top / ".pre-commit-config.yaml", 1 << 20)):
+            if re.search(rb"(?m)^[^#\n]*id: *['\"]?gate-check", files.read(top / ".pre-commit-config.yaml", 1 << 20)):
                 is_hooked = place.file.suffix == ".legacy"
                 return (
                     ("ok", "run by the pre-commit framework") if is_hooked else ("problem", "run: pre-commit install")
@@ -183,6 +188,8 @@ def _commit_hook(top: Path) -> tuple[str, str]:
         return "note", f"not installed: {remedy}"
     if not os.access(place.file, os.X_OK) and place.file.parent.name != ".husky":
         return "problem", f"{place.file} is not executable, so git skips it; run: chmod +x {place.file}"
+    if not place.has_our_shim and place.ignores_our_answer:
+        return "problem", f"{place.file} would not stop a commit; move our line to the top, and end it with `|| exit 1`"
     if place.is_managed and place.call.removesuffix(" hook pre-commit") not in ("gate-check", agent_hooks.program()):
         return "note", f"{place.file} calls another installation, so it was not run"
     with _scratch_project(None) as folder:

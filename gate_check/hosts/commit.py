@@ -34,7 +34,10 @@ def examine(top: Path, roots: list[Path], index: Path | None) -> Findings:
     committed = Files(ledgers, lambda _: staged)
 
     def with_new_files(_: Path) -> Snapshot:
-        return Snapshot(working(top).entries | staged.entries, working(top).entries.keys() - staged.entries.keys())
+        """A file that this commit deletes is not a new one, even if it is still on disk."""
+        old = snapshot.committed(top, "HEAD").entries if git.head(top) else {}
+        new = {name: entry for name, entry in working(top).entries.items() if name not in old}
+        return Snapshot(new | staged.entries, new.keys() - staged.entries.keys())
 
     generous, present = Files(ledgers, with_new_files), Files(on_disk, working)
     more_generously = cache(lambda: {one.gate: one for one in state.assess(ledgers, generous)})

@@ -34,17 +34,22 @@ class Duties:
 def survey(root: Path, session: str, scope: str | None, *, only_if_owner: bool) -> Duties:
     """Reads only. With `only_if_owner`, a ledger that this very session has not taken up is not its concern."""
     duties = Duties(root)
-    known = sessions.load(root).owners
+    record = sessions.load(root)
+    known = record.owners
     scopes = _scopes(duties, session, scope, known)
     project = projects.discover(root, scopes)
     # Plenty of projects have a GATES.md that is about something else.
     ledgers = [ledger for ledger in project.ledgers if ledger.looks_like_ledger or ledger.key in known]
-    arguments = ("--scope", scopes[0]) if scopes and len(places.scopes(root)) > 1 else ()
+    arguments = ("--scope", scopes[0]) if scopes else tuple(str(ledger.path) for ledger in ledgers[:20])
+    arguments = arguments if len(places.scopes(root)) > 1 else ()
     status = duties.status = verdict.measure(
         replace(project, ledgers=ledgers, arguments=arguments), expect_ledgers=False
     )
     bound = {one: [owner] for one in scopes if (owner := sessions.bound_to(root, one))}
-    duties.owners = {one.key: known.get(one.key, bound.get(one.scope or "", [])) for one in ledgers}
+    duties.owners = {
+        one.key: (record.owners_of(one) or []) if one.key in known else bound.get(one.scope or "", [])
+        for one in ledgers
+    }
     owners = known | duties.owners
     for one in scopes:
         in_scope = [owner for ledger in ledgers if ledger.scope == one for owner in owners[ledger.key]]
@@ -59,7 +64,10 @@ def survey(root: Path, session: str, scope: str | None, *, only_if_owner: bool) 
     owed |= {ledger for ledger in ledgers if is_mine(ledger.key, if_unowned=False)}
     duties.gates = [one for one in status.gates if one.state.is_unmet and one.ledger in owed]
     duties.handoffs = [one.id for one in status.gates if one.state.is_handoff and is_mine(one.ledger.file)]
-    duties.changes = [one for one in status.unexplained if is_mine(one.file)]
+    finished = {one.file for one in ledgers if status.unexplained and (c := status.contracts.of(one)) and c.finished}
+    for change in status.unexplained:
+        is_later_work = change.file in finished and change.gate.endswith(":PROTECT")
+        duties.changes += [change] if is_mine(change.file, if_unowned=not is_later_work) else []
     duties.broken = [problem for problem in status.errors if is_mine(problem.file)]
     for one, wave in status.waves:
         if wave.state != "complete" and is_mine(f"{places.SCOPES_FOLDER}/{one}/{places.WAVES_FILE}"):

@@ -32,9 +32,15 @@ class Guard:
 @dataclass
 class Sessions:
     owners: dict[str, list[str]] = field(default_factory=dict)  # by the key of each ledger that was ever seen as one
+    titles: dict[str, str] = field(default_factory=dict)  # under which each was taken up
     guards: dict[str, Guard] = field(default_factory=dict)
     fired: dict[str, str] = field(default_factory=dict)  # when the Stop hook last ran, by host
     saved: bool = False
+
+    def owners_of(self, ledger: Ledger) -> list[str] | None:
+        """None for a ledger that was never seen. A new title is a new task, which nobody owns yet."""
+        is_retitled = self.titles.get(ledger.key, ledger.title) != ledger.title
+        return [] if is_retitled else self.owners.get(ledger.key)
 
 
 def load(root: Path) -> Sessions:
@@ -66,9 +72,10 @@ def own(ledgers: Iterable[Ledger], session_ids: list[str]) -> None:
     listed = list(ledgers)
     for root in {ledger.root for ledger in listed}:
         with editing(root) as sessions:
-            for key in (ledger.key for ledger in listed if ledger.root == root):
-                earlier = [owner for owner in sessions.owners.get(key, []) if owner not in names]
-                sessions.owners[key] = [*earlier, *names][-_MOST_SESSIONS:]
+            for ledger in (ledger for ledger in listed if ledger.root == root):
+                earlier = [owner for owner in sessions.owners_of(ledger) or [] if owner not in names]
+                sessions.owners[ledger.key] = [*earlier, *names][-_MOST_SESSIONS:]
+                sessions.titles[ledger.key] = ledger.title
             for guard in filter(None, map(sessions.guards.get, names)):
                 guard.ran_checks, guard.seen = True, time.time()
 
@@ -86,7 +93,10 @@ def bound_to(root: Path, scope: str) -> str | None:
 
 
 def forget(root: Path, keys: Iterable[str]) -> None:
-    """A closed ledger's successor starts with no owners."""
+    """A closed ledger's successor starts with no owners, and with no count to beat."""
     with editing(root) as sessions:
         for key in keys:
             sessions.owners.pop(key, None)
+            sessions.titles.pop(key, None)
+        for guard in sessions.guards.values():
+            guard.best = -1

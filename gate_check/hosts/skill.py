@@ -85,12 +85,14 @@ def _remove(target: Path, names: list[str]) -> None:
             (target / name).parent.rmdir()
 
 
-def install_roles(host: str) -> bool:
-    definitions = dict(_role_definitions(host))
-    for file in definitions:
+def refuse_foreign_roles(host: str) -> None:
+    for file, _ in _role_definitions(host):
         if os.path.lexists(file) and not _is_our_role(file):
             raise GateCheckError("is an agent that gate-check did not write; move it away, then try again", file)
-    return sum(_write(file, text.encode()) for file, text in definitions.items()) > 0
+
+
+def install_roles(host: str) -> bool:
+    return sum(_write(file, text.encode()) for file, text in _role_definitions(host)) > 0
 
 
 def uninstall_roles(host: str) -> bool:

@@ -2,7 +2,6 @@
 
 import os
 import time
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -27,6 +26,7 @@ _WHY_LET_GO = {
     "released": "not blocking: this session was released",
     "uncounted": f"not blocking again, since {local.FOLDER}/ cannot be written",
 }
+_CODEX_HINT = " To wait for a subagent, call wait_agent; do not stop."
 _HONEST_EXIT = (
     "If a gate cannot be met, add `BLOCKED: <id> <reason>` (waiting on something) or `ABANDON: <id> <reason>` "
     "(given up) to its ledger, and tell the user. Do not weaken or delete it."
@@ -34,16 +34,23 @@ _HONEST_EXIT = (
 
 
 def answer(payload: Payload, roots: list[Path], scope: str | None) -> dict[str, str]:
-    """The first root is where the agent is. The second, where it began, counts only for ledgers that it owns."""
+    """The roots are where the agent is, and where it began. In another worktree, only ledgers that it owns count."""
     if payload.awaiting_agents:
         return {}
     messages: list[str] = []
     for owed in _surveys(payload, roots, scope):
         outcome = _count_this_stop(owed, payload)
         messages += _for_the_user(owed, outcome)
+        if owed.status:
+            handoffs = (one for one in owed.status.gates if one.id in owed.handoffs)
+            with local.tolerated():
+                owed.status.contracts.join([*handoffs, *(owed.gates if outcome == "block" else ())])
         if outcome == "block":
-            _join_contract(owed)
-            return {"decision": "block", "reason": _reason(owed), **_system_message(messages)}
+            return {
+                "decision": "block",
+                "reason": _reason(owed) + _CODEX_HINT * (payload.host == "codex"),
+                **_system_message(messages),
+            }
     return _system_message(messages)
 
 
@@ -59,7 +66,7 @@ def _surveys(payload: Payload, roots: list[Path], scope: str | None) -> Iterator
     for root in roots:
 
         def look(root: Path = root) -> Duties:
-            return duties.survey(root, session, scope, only_if_owner=root != roots[0])
+            return duties.survey(root, session, scope, only_if_owner=_is_another_checkout(root, roots[0]))
 
         try:
             yield Background(look).result(max(deadline - time.monotonic(), 0))
@@ -67,6 +74,10 @@ def _surveys(payload: Payload, roots: list[Path], scope: str | None) -> Iterator
             yield _unmeasured(root, session, f"checking took over {allowed:g} s; ignore or exclude very large files")
         except GateCheckError as error:
             yield _unmeasured(root, session, str(error))
+
+
+def _is_another_checkout(root: Path, current: Path) -> bool:
+    return places.worktree_top(root) != places.worktree_top(current)
 
 
 def _unmeasured(root: Path, session: str, why: str) -> Duties:
@@ -115,17 +126,6 @@ def _advance(guard: Guard, payload: Payload, met: int) -> str:
     guard.blocks_since_best += 1
     guard.blocks_in_turn += 1
     return "block"
-
-
-def _join_contract(owed: Duties) -> None:
-    joining = defaultdict(list)
-    for one in owed.gates:
-        if not one.gate.placeholder:
-            joining[one.ledger].append(one.gate)
-    for ledger, gates in joining.items():
-        assert owed.status
-        with local.tolerated():
-            owed.status.contracts.remember(ledger, gates)
 
 
 def _items(owed: Duties) -> list[str]:

@@ -56,7 +56,7 @@ def set_evidence(ledger: Ledger, gate: Gate, evidence: str, *, ticked: bool, who
         splices.append(Splice(gate.row, gate.row + 1, [line[:column] + ("x" if ticked else " ") + line[column + 1 :]]))
     evidence = _storable(ledger, evidence)
     if old := gate.fields.get("EVIDENCE"):
-        stop = old.stop if whole else old.row + 1
+        stop = old.stop if whole and lines[old.row][old.value_column :].strip() else old.row + 1
         return [*splices, Splice(old.row, stop, [f"{lines[old.row][: old.value_column]} {evidence}"])]
     last = max(gate.fields.values(), key=lambda found: found.row, default=None)
     if last:

@@ -9,7 +9,12 @@ HEADER_KEYS = ("OWNS", "NEEDS", "PROTECT", "CLOSED", "INPUTS")
 LIST_KEYS = ("OWNS", "NEEDS", "PROTECT", "INPUTS")
 STATEMENT_KEYS = ("ABANDON", "BLOCKED", "AMENDED")
 _KEYS = frozenset((*GATE_KEYS, *HEADER_KEYS, *STATEMENT_KEYS))
-_SYNONYMS = {"EXPECTED": "EXPECT", "EXPECTATION": "EXPECT", "CMD": "CHECK", "COMMAND": "CHECK", "ABANDONED": "ABANDON"}
+_SYNONYMS = {
+    "EXPECT": r"EXPECT(?:S|ED|ATION)?(?:[ _]\w+)?",
+    "CHECK": r"CMD|RUN|(?:(?:CHECK|TEST|VERIFY)[ _])?COMMAND|CHECK[ _]CMD",
+    "ABANDON": "ABANDONED",
+}
+_STATUS_WORD = r"(?i)to ?do|wip|done|skip(?:ped)?|pending|blocked|in progress|n/a|pass(?:ed)?|fail(?:ed)?|ok"
 
 # JavaScript's white space, since trimmed values feed unlazy's digest.
 WHITE_SPACE = (
@@ -22,11 +27,12 @@ _PLAIN = str.maketrans(dict.fromkeys(WHITE_SPACE[2:] + "\u200b\u200e\u200f\u2060
 ID = r"[A-Za-z0-9][A-Za-z0-9._-]*"
 SHORT_ID = r"[A-Z]{1,4}[-_]?\d+(?:[.-]\d+)*+[a-z]?"
 _MARKER = r"(?:[-*+]|\d{1,9}[.)])"
-_BOX = re.compile(r"(?P<lead>[^\[A-Za-z]{0,200})\[(?P<mark>[^\[\]]{0,12})\](?![(\[])")
+_BOX = re.compile(r"(?P<lead>[^\[A-Za-z]{0,200})\[(?P<mark>[^\[\]]{0,24})\](?![(\[])")
 _LIST_LEAD = re.compile(rf"[ \t]*+(?:{_MARKER}[ \t]++)+")
 _BULLET = re.compile(rf"[ \t]*+{_MARKER}[ \t]++")
 _KEY = re.compile(
-    rf"(?P<lead>[ \t]*+(?:{_MARKER}[ \t]++)?)(?P<bold>\*\*|__|\*|`|)(?P<word>[A-Za-z][A-Za-z0-9]{{0,20}})"
+    rf"(?P<lead>[ \t]*+(?:{_MARKER}[ \t]++)?)(?P<bold>\*\*|__|\*|`|)(?P<word>[A-Za-z][A-Za-z0-9]{{0,20}}"
+    r"(?:[ _](?i:output|result|command|cmd))?)"
     r"(?:(?P=bold) ?:| ?:(?P=bold))"
 )
 _TITLED = (
@@ -75,7 +81,9 @@ def box(line: str) -> Box | None:
     lead, mark, rest = found["lead"], found["mark"], line[found.end() :]
     listed = bool(_LIST_LEAD.fullmatch(lead))
     if listed:
-        is_box = (len(mark.strip()) < 2 and not mark.isdigit()) or bool(re.match(rf"\W*{SHORT_ID}\W*:", rest))
+        has_id = re.match(rf"\W*{SHORT_ID}\**(?: ?:|\.? [-–—]|\. )", rest) and not mark.isdigit()
+        has_status = re.fullmatch(_STATUS_WORD, mark.strip()) and id_and_title(rest.strip())
+        is_box = (len(mark.strip()) < 2 and not mark.isdigit()) or bool(has_id or has_status)
     else:
         after_bullet = re.fullmatch(rf"[ \t>\\]*(?:{_MARKER}|[•–—])[ \t\\*]*", lead)
         is_box = mark.strip(" \\") in ("", "x", "X") and bool(after_bullet or _NAMES_A_GATE.match(rest))
@@ -103,9 +111,12 @@ def key(line: str) -> Key | None:
 
 
 def intended_key(word: str) -> str | None:
-    """The key that an unknown word is a slip for."""
-    word = word.upper()
-    return _SYNONYMS.get(word) or next((k for k in sorted(_KEYS) if len(k) > 2 and _one_slip_apart(word, k)), None)
+    """The key that an unknown word is a slip or a synonym for."""
+    return synonym_of(word) or next((k for k in sorted(_KEYS) if len(k) > 2 and _one_slip_apart(word.upper(), k)), None)
+
+
+def synonym_of(word: str) -> str | None:
+    return next((name for name, pattern in _SYNONYMS.items() if re.fullmatch(pattern, word.upper())), None)
 
 
 def _one_slip_apart(typed: str, meant: str) -> bool:
@@ -117,12 +128,14 @@ def _one_slip_apart(typed: str, meant: str) -> bool:
 
 
 def malformed_key(line: str) -> str | None:
-    """CHECK or EXPECT at the start of a line, but quoted, in a heading, qualified, or without its colon."""
-    found = re.match(r"[^A-Za-z]{0,200}(CHECK|EXPECT)(?![A-Za-z])[*_]*+(?!:?`|-\w)(.*)", line)
-    if not found or not found[2].strip():
-        return None
-    is_sentence = re.match(r" (?:and|or|is|are|lines?|values?|must|[A-Z]{2,})\b(?!:)|[,./]", found[2])
-    return None if is_sentence else found[1]
+    """`CHECK:` or `EXPECT:` at the start of a line, but quoted, in a heading, or qualified."""
+    found = re.match(r"[^A-Za-z]{0,200}(CHECK|EXPECT)[*_]*+ ?(?:\([^)]*\)|\d+)?[*_]*+[:=](?!`)[*_]*+\s*\S", line)
+    return found[1] if found else None
+
+
+def key_without_colon(line: str) -> str | None:
+    found = re.match(r"\W*(CHECK|EXPECT)\** +\S", line)
+    return found[1] if found else None
 
 
 def inline_key(text: str, keys: str = "CHECK|EXPECT") -> str | None:

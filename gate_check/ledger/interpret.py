@@ -64,7 +64,7 @@ def _gate_fault(gate: Gate, first: Gate) -> str | None:
         return f"duplicate gate id {gate.id} (first declared on line {first.line}); give it an id of its own"
     if not gate.title:
         return f"gate outcome is blank; say after `{gate.id}:` what will be true"
-    if "CHECK" not in gate.fields and (key := forms.inline_key(gate.title)):
+    if (key := forms.inline_key(gate.title)) and key not in gate.fields:
         return f"{key}: is inside the gate's title; put each key on an indented line of its own"
     return None
 
@@ -72,7 +72,7 @@ def _gate_fault(gate: Gate, first: Gate) -> str | None:
 def _gate_field(ledger: Ledger, gate: Gate, found: Field) -> None:
     _refuse_stray_bytes(found)
     if found.key == "CHECK":
-        if not found.value:
+        if all(line.lstrip()[:1] in ("", "#") for line in found.value.split("\n")):
             raise ValueError("is blank; give a command, or delete the line to make this a manual gate")
         if not gate.expect and "\n" not in found.value and forms.inline_key(found.value, "EXPECT"):
             raise ValueError("has EXPECT: on the same line; put each key on a line of its own")

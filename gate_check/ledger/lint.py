@@ -51,12 +51,14 @@ def _advice(gate: Gate) -> Iterator[Advice]:
         yield Advice("placeholder", f"still holds {gate.placeholder}, so it is open and never run", better)
         return
     expect = gate.expect or ""
+    if any(re.fullmatch(r"(?i)todo\b.*|tbd|n/a|manual|\.\.\.", value or "") for value in (gate.check, expect)):
+        yield Advice("placeholder", "its CHECK or EXPECT is still to be written", "CHECK: <a real command, or none>")
     if gate.check and lint_checks.has_fixed_output(gate.check):
         message = "CHECK looks like a fixed-output command, so it observes nothing"
         yield Advice("tautological-check", message, "CHECK: <a command that fails until the work is done>")
     if re.fullmatch(_WEAK, expect, re.IGNORECASE):
         yield Advice("weak-expect", f'"{expect}" also appears in failure output', lint_expectations.sharper(gate))
-    if (regex := js_regex.parse(expect)) and re.search(r"(?<!\\)/", regex.pattern):
+    if (regex := js_regex.parse(expect)) and re.fullmatch(r"[\w.~:@-]*(?:/[\w.~:@{}-]*)+", regex.pattern):
         message = "EXPECT looks like a literal path, but is read as a regex"
         yield Advice("path-read-as-regex", message, f"EXPECT: /{lint_expectations.escaped(expect)}/")
     if not gate.check and not gate.by:

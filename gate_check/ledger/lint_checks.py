@@ -14,19 +14,29 @@ TEST_RUNNER = re.compile(
     r"(?:python\S* -m )?(?:pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|playwright)\b"
     r"|node (?:\S+ )*?--test|(?:npm|yarn|pnpm|bun|deno|go|cargo|make|dotnet|mvn|gradlew?|swift|mix) (?:run )?test"
 )
-_BUILDER = re.compile(r"(?:npm|yarn|pnpm|make|cargo|go|tsc|mypy|ruff|eslint|mvn|gradlew?|dotnet)\b")
+_BUILDER = re.compile(
+    r"(?:npm|yarn|pnpm|cargo|go|dotnet) (?:run )?(?:build|lint|vet|clippy)\b|(?:tsc|mypy|ruff|eslint)\b"
+)
+_GREP = re.compile(r"(?:e?grep|rg|ag|git grep) ")
 _SEARCHERS = ("grep", "egrep", "rg", "ag", "find", "ls", "git", "curl")
 _PASS_THROUGH = ("tail", "head", "tee", "cat")
 _RESHAPERS = (*_PASS_THROUGH, "sed", "sort", "uniq", "tr", "cut", "wc")
 _SIDE_EFFECT = re.compile(
-    r"git (?:-\S+ (?:\S+ )?)?(?:push|commit|reset --hard|clean|stash(?! list| show)|rebase|merge(?!-))\b"
+    r"git (?:-\S+ (?:\S+ )?)?(?:push|commit(?!-)|reset --hard|clean|stash(?! list| show)|rebase|merge(?!-))\b"
     r"|(?:npm|yarn|pnpm|cargo|poetry|uv) publish|twine upload|docker push"
     r"|gh (?:pr|release|issue) (?:create|merge|close)"
     r"|kubectl (?:apply|delete)|terraform (?:apply|destroy)|helm (?:install|upgrade)|(?:vercel|fly|netlify) deploy"
     r"|rm -\w*r\w* +(?:/(?!tmp/)|~)|curl (?!.*(?:localhost|127\.0\.0\.1)).*-X ?(?:POST|PUT|PATCH|DELETE)"
 )
 _HOME = re.compile(
-    r"(?<![\w./])/(?:home|Users)/[^/\s\"']+/|(?<![\w./])/root/|[A-Za-z]:[\\/]Users[\\/][^\\/\s\"']+[\\/]"
+    r"""(?<![\w./])(?:/(?:home|Users)/[^/\s"']+|/root(?=/)|~(?=/[^.]))/?|[A-Za-z]:[\\/]Users[\\/][^\\/\s"']+[\\/]?"""
+)
+# A script inside `sh -c '...'` or brackets.
+_INNER = re.compile(r"""(?:ba)?sh -c '([^']*)'|(?:ba)?sh -c "([^"]*)"|\((.*)\)""", re.DOTALL)
+# `if grep ...; then ...; else ...; fi` and `test -z "$(grep ...)"`.
+_ABSENCE_IDIOM = re.compile(
+    r"""if ((?:e?grep|rg) [^;]*); then [^;]*(?:; exit \d)?; else (echo [^;]*); fi"""
+    r"""|(?:test|\[) -z "\$\(((?:e?grep|rg) [^)]*)\)"(?: \])?"""
 )
 
 
@@ -47,8 +57,8 @@ def _always_succeeds(command: Command) -> bool:
 def advice(gate: Gate) -> Iterator[Advice]:
     check = gate.check or ""
     parts = commands(check)
-    if blind := _swallowed_failure(gate, parts) or _negated_search(check, parts) or _lossy_pipe(gate, parts):
-        yield blind
+    if blind := _blindness(check, gate.expect):
+        yield blind._replace(better=f"CHECK: {blind.better}")
     for key in ("CHECK", "CWD", "EXPECT"):
         if home := _HOME.search(value := gate.value(key) or ""):
             better = f"{key}: " + re.sub(rf"(?:{_HOME.pattern})(?:[^/\\\s]+[/\\]?)?", "./", value)
@@ -58,73 +68,86 @@ def advice(gate: Gate) -> Iterator[Advice]:
     effect = next(
         (found for one in parts if (found := _SIDE_EFFECT.match(one.bare)) and "--dry-run" not in one.text), None
     )
-    if effect and not re.search("mktemp|/tmp/", check):
+    if effect and not re.search("mktemp|cd /tmp/|git init", check):
         message = f"`{effect[0]}` changes the world each time that the gate is run again"
         yield Advice("side-effect", message, "CHECK: <a command that only observes the result of that step>")
     if (modern := unlazy_calls.modernised(check)) != check:
         yield Advice("unlazy-script", "calls unlazy's Node script; lint --fix rewrites that", f"CHECK: {modern}")
 
 
-def _swallowed_failure(gate: Gate, parts: list[Command]) -> Advice | None:
-    """`cmd || true`, `cmd; echo done`, and `grep x || echo absent`."""
-    check = gate.check or ""
-    for index, last in enumerate(parts[1:], 1):
-        previous = parts[index - 1]
-        is_fallback = last.before == "||" or (last.before == ";" and index == len(parts) - 1)
-        if not is_fallback or not _always_succeeds(last) or "$" in last.text or "set -e" in check:
-            continue
-        if previous.program in ("fi", "done", "esac") or (
-            last.before == ";" and re.search(r"\bexit\b", check[: last.start])
-        ):
-            continue
-        is_silent = last.program not in ("echo", "printf")
-        if gate.expect and not is_silent and not _would_match(gate.expect, last.text.partition(" ")[2].strip("\"'")):
-            continue  # the fallback prints something else, so the gate still fails
-        if gate.expect and is_silent and re.match(r"e?grep -\w*c", previous.bare):
-            continue  # grep exits 1 for a count of 0, and prints no count after an error
-        search = next((one for one in reversed(parts[:index]) if one.program in _SEARCHERS), None)
-        if search and last.before == "||":
-            return None if _has_positive_control(parts, search) else _absence(check, search, last)
-        kept = check[: previous.stop] + ("" if is_silent else f" && {last.text}") + check[last.stop :]
-        return Advice("hidden-exit-status", f"`{last.before} {last.text}` hides a failure before it", f"CHECK: {kept}")
-    return None
+def _blindness(check: str, expect: str | None) -> Advice | None:
+    """A way in which the command hides a failure. The advice's `better` is a bare command."""
+    parts = commands(check)
+    inner = _INNER.fullmatch(check)
+    if inner and inner.lastindex and len(parts) == 1 and (found := _blindness(inner[inner.lastindex], expect)):
+        return found._replace(better=check.replace(inner[inner.lastindex], found.better))
+    if (idiom := _ABSENCE_IDIOM.fullmatch(check)) and (not idiom[2] or _accepts(expect, idiom[2])):
+        return _absence(f"{idiom[1] or idiom[3]}; test $? -eq 1" + (f" && {idiom[2]}" if idiom[2] else ""))
+    return (
+        _swallowed_failure(check, expect, parts) or _negated_search(check, parts) or _lossy_pipe(check, expect, parts)
+    )
+
+
+def _accepts(expect: str | None, echo: str) -> bool:
+    return not expect or _would_match(expect, echo.partition(" ")[2].strip("\"'"))
+
+
+def _swallowed_failure(check: str, expect: str | None, parts: list[Command]) -> Advice | None:
+    """A last step that cannot fail: `cmd || true`, `cmd; echo done`, `grep x || echo absent`."""
+    if len(parts) < 2 or parts[-1].before not in ("||", ";") or not _always_succeeds(parts[-1]):
+        return None
+    previous, last = parts[-2:]
+    is_silent = last.program not in ("echo", "printf")
+    if last.before == ";" and re.search(r"\b(?:exit|fi|done|esac|set -e)\b", check[: last.start]):
+        return None
+    if expect and ("$" in last.text or not (is_silent or _accepts(expect, last.text))):
+        return None  # it prints the status, or something that fails the gate
+    if expect and is_silent and not (TEST_RUNNER.match(previous.bare) or _BUILDER.match(previous.bare)):
+        return None  # the expectation judges a command that may be meant to fail
+    search = next((one for one in reversed(parts[:-1]) if _GREP.match(one.bare)), None)
+    if search and last.before == "||" and not is_silent and expect:
+        return _absence(f"{check[: search.start]}{{ {search.text}; test $? -eq 1; }} && {last.text}")
+    kept = check[: previous.stop] + (f" && {last.text}" if expect and not is_silent else "")
+    return Advice("hidden-exit-status", f"`{last.before} {last.text}` hides a failure before it", kept)
 
 
 def _negated_search(check: str, parts: list[Command]) -> Advice | None:
-    search = next((one for one in parts if one.text.startswith("!") and one.program in _SEARCHERS[:4]), None)
-    return _absence(check, search, search) if search and not _has_positive_control(parts, search) else None
+    for index, one in enumerate(parts):
+        is_alone = index + 1 == len(parts) or parts[index + 1].before != "|"
+        if one.text.startswith("!") and _GREP.match(one.bare) and is_alone and not _has_positive_control(parts, index):
+            return _absence(f"{check[: one.start]}{{ {one.text.lstrip('! ')}; test $? -eq 1; }}{check[one.stop :]}")
+    return None
 
 
-def _has_positive_control(parts: list[Command], search: Command) -> bool:
-    """Something that would fail on a misspelt path comes first, and no later `||` swallows it."""
-    at = parts.index(search)
-    return search.before == "&&" and parts[at - 1].program != "cd" and all(one.before != "||" for one in parts[at:])
+def _has_positive_control(parts: list[Command], index: int) -> bool:
+    """Something that would fail on a misspelt path comes first."""
+    return parts[index].before == "&&" and parts[index - 1].program != "cd"
 
 
-def _absence(check: str, search: Command, last: Command) -> Advice:
-    message = "an error, such as a misspelt folder, reads as absence"
-    echo = f" && {last.text}" if last is not search and last.program in ("echo", "printf") else ""
-    better = f"{check[: search.start]}{search.text.lstrip('! ')}; test $? -eq 1{echo}{check[last.stop :]}"
-    return Advice("error-as-absence", message, f"CHECK: {better}")
+def _absence(better: str) -> Advice:
+    return Advice("error-as-absence", "an error, such as a misspelt folder, reads as absence", better)
 
 
-def _lossy_pipe(gate: Gate, parts: list[Command]) -> Advice | None:
-    check = gate.check or ""
+def _lossy_pipe(check: str, expect: str | None, parts: list[Command]) -> Advice | None:
     for index, first in enumerate(parts if not re.search("pipefail|PIPESTATUS", check) else []):
         stop = next((at for at in range(index + 1, len(parts)) if parts[at].before != "|"), len(parts))
         if first.before == "|" or stop == index + 1:
             continue
         last = parts[stop - 1]
-        if last.program == "wc" and first.program in _SEARCHERS and _would_match(gate.expect or "", "0"):
-            return _absence(check, first, last) if not _has_positive_control(parts, first) else None
+        # Keeping the output lets the first command's status decide before the rest looks at what it printed.
+        allowed = " || test $? -eq 1" if _GREP.match(first.bare) else ""
+        kept = f'{check[: first.start]}out=$({first.text}{allowed}) && echo "$out" | sed "/^$/d"{check[first.stop :]}'
+        if last.program == "wc" and first.program in _SEARCHERS and expect and _would_match(expect, "0"):
+            return None if _has_positive_control(parts, index) else _absence(kept)
         has_verdict = TEST_RUNNER.match(first.bare) or _BUILDER.match(first.bare)
         only_reads = first.program in (*_SEARCHERS, *_RESHAPERS, "echo", "printf")
-        is_blind = last.program in _RESHAPERS and (
-            not gate.expect or (last.program in _PASS_THROUGH and not only_reads)
-        )
+        is_blind = last.program in _RESHAPERS and (not expect or (last.program in _PASS_THROUGH and not only_reads))
         if has_verdict or is_blind:
             message = f"the pipe reports the exit status of `{last.program}`, not of `{first.program}`"
-            return Advice("hidden-exit-status", message, f"CHECK: {check[: first.stop]}{check[last.stop :]}")
+            is_only_trimmed = all(one.program in _PASS_THROUGH for one in parts[index + 1 : stop])
+            return Advice(
+                "hidden-exit-status", message, check[: first.stop] + check[last.stop :] if is_only_trimmed else kept
+            )
     return None
 
 

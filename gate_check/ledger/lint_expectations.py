@@ -13,10 +13,18 @@ PROSE = re.compile(
     r"(?i)\W*(?:exits?(?: (?:with|code|status|cleanly|successfully)\b| (?:0|zero)\b)|(?:return|status) code|returns 0"
     r"|(?:no|empty) output|no match(?:es)?$|succeeds"
     r"|(?:the )?(?:output|stdout|command) (?:contains|includes|shows|is|succ)"
-    r"|all (?:the )?tests pass$|(?:.* )?should )"
+    r"|all (?:the )?tests pass(?:$| with)|(?:it |the \w+ )?should (?:pass|succeed|exit|print|return|run|work))"
 )
 _NO_FAILURES = re.compile(r"(?i)(?:# |ℹ )?(?:fail(?:ed|ures?)?[:= ]+0|0 (?:tests? )?fail(?:ed|ures?|ing)?)")
 _ANY_NUMBER_PASSED = re.compile(r"(?i)(?:\\d[+*]|\[0-9\][+*])? ?(?:tests? )?pass(?:ed|ing)?(?: \\d\+)?")
+_SUMMARIES = {
+    "pytest": r"[1-9]\d* passed",
+    "unittest": r"Ran [1-9]\d* test",
+    "node .*--test": r"pass [1-9]\d*",
+    "go test": r"ok\s+\S+\s+(\d|\(cached)",
+    "mocha": r"[1-9]\d* passing",
+    "rspec": r"[1-9]\d* examples?, 0 failures",
+}
 _UNRELATED_OUTPUTS = (b"qz\n", b"Error: 1 of 7 jobs broke\n")
 
 
@@ -25,12 +33,11 @@ def escaped(text: str) -> str:
 
 
 def sharper(gate: Gate) -> str:
-    expect = gate.expect or ""
-    if "node" in (gate.check or "") and "--test" in (gate.check or ""):
-        return r"EXPECT: /pass [1-9]\d*/"
-    if _runs_tests(gate) or _NO_FAILURES.fullmatch(expect):
-        return r"EXPECT: /[1-9]\d* passed/"
-    return f"EXPECT: /^{escaped(expect)}$/m"
+    """What the check's test runner prints when at least one test has run."""
+    summary = next((line for sign, line in _SUMMARIES.items() if re.search(sign, gate.check or "")), None)
+    if summary or _runs_tests(gate) or _NO_FAILURES.fullmatch(gate.expect or ""):
+        return f"EXPECT: /{summary or _SUMMARIES['pytest']}/"
+    return f"EXPECT: /^{escaped(gate.expect or '')}$/m"
 
 
 def _runs_tests(gate: Gate) -> bool:
@@ -46,7 +53,7 @@ def advice(gate: Gate) -> Iterator[Advice]:
     core = re.sub(r"^(?:\^|\\b)|(?:\$|\\b)$", "", text) if regex else text
     if _NO_FAILURES.fullmatch(core) or (_ANY_NUMBER_PASSED.fullmatch(core) and _runs_tests(gate)):
         yield Advice("no-tests-run", "this is also printed when no test ran, or when only some passed", sharper(gate))
-    elif re.fullmatch(r"\d+|0 [A-Za-z ]+", text):
+    elif re.fullmatch(r"\d+|\d [A-Za-z ]+", text):
         better = rf"EXPECT: /^\s*{text}$/m" if text.isdigit() else rf"EXPECT: /\b{text}/"
         yield Advice("count-as-substring", f'"{text}" is also found in "1{text}"', better)
     if not regex and PROSE.match(expect) and expect not in (gate.check or "") and "$?" not in (gate.check or ""):

@@ -87,9 +87,9 @@ class Gate:
 
     @property
     def placeholder(self) -> str | None:
-        """Template text that nobody has filled in. An EXPECT such as `<html>` is not that."""
+        """Template text that nobody has filled in. An EXPECT such as `<html>` or `<class 'int'>` is not that."""
         check, expect = self.check or "", self.expect or ""
-        whole = (self.title, check, expect if " " in expect else "")
+        whole = (self.title, check, expect if re.fullmatch(r"<[A-Za-z,-]+(?: [A-Za-z,-]+)+>", expect) else "")
         inside = _QUOTED_OR_PLACEHOLDER.findall(check) if "<" in check and "\n" not in check else []
         return next(filter(is_placeholder, whole), None) or next(filter(None, inside), None)
 

@@ -16,6 +16,10 @@ from gate_check.ledger.model import Field, Gate, Ledger, stem
 from gate_check.text import shorten, some
 
 _GATE_FORM = "write `- [ ] G1: outcome`, with CHECK: and EXPECT: on indented lines below it"
+_RUNS_ON = (
+    "CHECK seems to run on to the next line; "
+    "put all of it in one fenced block under an empty `CHECK:`, or put a blank line before the prose"
+)
 _EMPTY_KEY = re.compile(r"[ \t*]{4,}+(?i:CHECK|EXPECT):[ \t*]*")
 
 
@@ -100,10 +104,17 @@ class _Reader:
     def _fence(self, row: int) -> list[str]:
         """Skip a fenced block, and return its lines."""
         self.next_row, closed = self.blocks.fences[row]
-        if not closed:
+        if not closed or self._has_borrowed_its_end(row):
             self.error(row, "unclosed fenced block; close it, and indent each of its lines as far as its opener")
         margin = re.compile(rf"[{forms.WHITE_SPACE}]{{0,{len(self.lines[row]) - len(self.lines[row].lstrip())}}}")
         return [margin.sub("", line, count=1) for line in self.raw[row + 1 : self.next_row - 1]]
+
+    def _has_borrowed_its_end(self, row: int) -> bool:
+        """Whether it holds a gate, and then the opener of the fence that its closing line was meant for."""
+        closer = self.lines[self.next_row - 1].strip(" \t>")
+        inside = self.lines[row + 1 : self.next_row - 1]
+        first_gate = next((at for at, line in enumerate(inside) if forms.box(line)), len(inside))
+        return any(re.fullmatch(rf"\s*{re.escape(closer)}\w+\s*", line) for line in inside[first_gate:])
 
     def _comment(self, row: int) -> None:
         self.next_row, closed = self.blocks.comments[row]
@@ -127,7 +138,8 @@ class _Reader:
         item = self.blocks.items.get(row)
         text = line[box.stop :].strip()
         named = forms.id_and_title(text)
-        if not named and any(parent.gate for parent in self.open) and not forms.inline_key(text):
+        is_inside_a_gate = any(parent.gate for parent in self.open) and (not item or item.nested)
+        if not named and is_inside_a_gate and not forms.inline_key(text):
             self.ledger.note_lines.append(row + 1)
             self.open.append(_Open(None, indent, row + 1))
             return
@@ -187,11 +199,15 @@ class _Reader:
         elif name == "INPUTS":
             self.error(row, "INPUTS could be a gate's or the ledger's; indent it under its gate, or move it to the top")
         elif key.word.isupper() or name in ("CHECK", "EXPECT"):
-            self.error(row, f"{key.word} is not attached to a gate; {_GATE_FORM}")
+            is_under_an_id = bool(self.boxless) and row - self.boxless[-1][0] < 4
+            is_a_reminder = key.word.istitle() and forms.bullet_width(self.lines[row]) and not is_under_an_id
+            (self.warn if is_a_reminder else self.error)(row, f"{key.word} is not attached to a gate; {_GATE_FORM}")
 
     def _owner(self, row: int, name: str) -> Gate | None:
         """The gate that a key on this row belongs to, if there is only one that it could."""
         indent = forms.indent(self.lines[row])
+        if self.left_the_list and name in ("CHECK", "EXPECT"):
+            return None
         if parents := [item for item in self.open if item.indent < indent]:
             return parents[-1].gate
         if len(self.open) != 1 or self.left_the_list:
@@ -201,36 +217,53 @@ class _Reader:
 
     def _exact_value(self, row: int, name: str, value: str) -> str:
         """A value that is used to the letter, and so cannot wrap."""
-        following = row + 1
-        while not value and following < len(self.lines) and not self.lines[following].strip():
-            following += 1
-        if not value and following in self.blocks.fences:
-            value = "\n".join(self._fence(following)).strip(forms.WHITE_SPACE)
+        if not value and (fence := self._next_filled(row)) in self.blocks.fences:
+            value = "\n".join(self._fence(fence)).strip(forms.WHITE_SPACE)
             if name != "CHECK" and "\n" in value:
                 self.error(row, f"{name} takes one line; to match several, write a regex with \\n in it")
-            return value
-        if self._runs_on(row, name, value):
-            if name == "CHECK":
-                remedy = "put it in a fenced block under an empty `CHECK:`, or put a blank line before the prose"
-                self.error(row, f"CHECK seems to run on to the next line; {remedy}")
-                self._take_while(self._is_wrapped)
-            elif value:
-                self.warn(row, f"only the first line of {name} counts; join them, or put a blank line before the prose")
-            else:
-                self.error(row, f"{name} is blank but text follows it; put the value on the same line")
-        return forms.without_code_span(value)
+        elif not value and self._has_text_below(row):
+            self.error(row, f"{name} is blank but text follows it; put the value on the same line, or in a fence")
+        elif name == "CHECK" and re.match(r"`[^`]+`\s*[.,;:&|(]", value):
+            self.error(row, "the shell would run what this code span prints; write the command without backticks")
+        elif name != "CHECK" and self._is_wrapped(row + 1):
+            self.warn(row, f"only the first line of {name} counts; join them, or put a blank line before the prose")
+        elif name == "CHECK" and (
+            self._is_wrapped(row + 1) or (value.endswith(("\\", "&&", "|")) and self._has_text_below(row))
+        ):
+            self.error(row, _RUNS_ON)
+            self._take_while(self._is_wrapped)
+        else:
+            value = forms.without_code_span(value)
+        if name == "CHECK" and self.next_row in self.blocks.fences:
+            self.error(row, _RUNS_ON)
+        return value
 
-    def _runs_on(self, row: int, name: str, value: str) -> bool:
-        below = self.lines[row + 1] if row + 1 < len(self.lines) else ""
-        unfinished = not value or (name == "CHECK" and value.endswith(("\\", "&&", "|")))
-        deeper = bool(below.strip()) and forms.indent(below) > forms.indent(self.lines[row])
-        is_ours = forms.box(below) or ((key := forms.key(below)) and key.key)
-        return self._is_wrapped(row + 1) or (unfinished and deeper and not is_ours)
+    def _next_filled(self, row: int) -> int:
+        return next((below for below in range(row + 1, len(self.lines)) if self.lines[below].strip()), row)
+
+    def _has_text_below(self, row: int) -> bool:
+        """Something that could be this key's value: right below it, or indented under it."""
+        below = self._next_filled(row)
+        line = self.lines[below]
+        is_ours = forms.box(line) or ((key := forms.key(line)) and key.key) or below in self.blocks.comments
+        depth = forms.indent(line) - forms.indent(self.lines[row])
+        is_sibling = depth == 0 and forms.bullet_width(self.lines[row])
+        is_adjacent = below == row + 1 and depth >= 0 and not is_sibling and below not in self.blocks.dividers
+        return not is_ours and (depth > 0 or is_adjacent)
 
     def _wrapped_prose(self, row: int, value: str) -> str:
+        first = self._next_filled(row)
+        if not value and first in self.blocks.fences:
+            return source.readable(" ".join(" ".join(self._fence(first)).split()))
+        if (
+            not value
+            and self._has_text_below(row)
+            and (first in self.blocks.items or forms.indent(self.lines[first]) > forms.indent(self.lines[row]))
+        ):
+            self.next_row = first + 1
         self._take_while(lambda below: self._is_wrapped(below) or (not value and self._is_sub_bullet(below, row)))
         rest = (line[forms.bullet_width(line) :].strip() for line in self.lines[row + 1 : self.next_row])
-        return source.readable(" ".join([value, *rest]).strip())
+        return source.readable(" ".join(filter(None, [value, *rest])))
 
     def _wrapped_list(self, row: int, value: str) -> str:
         def continues(below: int) -> bool:
@@ -257,7 +290,7 @@ class _Reader:
         key = forms.key(line)
         if key and (key.key or key.word.isupper() or forms.intended_key(key.word)):
             return False
-        return not forms.malformed_key(line) and not forms.is_check_table(line)
+        return not (forms.malformed_key(line) or forms.key_without_colon(line) or forms.is_check_table(line))
 
     def _is_wrapped(self, row: int) -> bool:
         if not self._is_text(row) or row in self.blocks.items:
@@ -277,6 +310,8 @@ class _Reader:
             self.slips.append((self._owner(row, meant), row, key.word, meant))
         elif name := forms.malformed_key(line):
             self.error(row, f"this looks like {name} but is not read as one; write `{name}: value` under its gate")
+        elif name := forms.key_without_colon(line):
+            self.slips.append((self._owner(row, name), row, name, name))
         elif forms.is_check_table(line):
             self.error(row, f"checks in a table are not read; {_GATE_FORM}")
         elif forms.inline_key(line, "CHECK"):
@@ -299,16 +334,28 @@ class _Reader:
 
     def _report_slips(self) -> None:
         for gate, row, word, meant in self.slips:
-            missing = gate is not None and meant not in gate.fields
-            message = f"{word}: is not a key; write {meant}: if that is meant, or reword the line"
-            if meant in ("CHECK", "EXPECT"):
-                if missing or (word.isupper() and word not in ("CMD", "COMMAND", "EXPECTED", "EXPECTATION")):
-                    self.error(row, message)
-            elif word.isupper():
-                is_fatal = meant == "ABANDON" or (missing and meant in forms.UNLAZY_KEYS)
-                (self.error if is_fatal else self.warn)(row, message)
+            message = f"{word} is not read as a key; write `{meant}: value` if that is meant, or reword the line"
+            if _is_fatal_slip(gate, row, word, meant):
+                self.error(row, message)
+            elif word.isupper() and meant not in ("CHECK", "EXPECT"):
+                self.warn(row, message)
         ids = {gate.id for gate in self.ledger.gates}
         series = {gate_id.rstrip("0123456789") for gate_id in ids}
         for row, named in self.boxless:
             if named not in ids and named.rstrip("0123456789") in series:
                 self.warn(row, f"{named} has no box, so it is not a gate; write `- [ ] {named}: outcome` if it is one")
+
+
+def _is_fatal_slip(gate: Gate | None, row: int, word: str, meant: str) -> bool:
+    """Whether ignoring the line could lose a check, an expectation or a handoff."""
+    is_missing = gate is not None and meant not in gate.fields
+    if meant not in ("CHECK", "EXPECT"):
+        return word.isupper() and (meant == "ABANDON" or (is_missing and meant in forms.UNLAZY_KEYS))
+    if word != meant and not forms.synonym_of(word):
+        return is_missing or word.isupper()
+    if not gate or not is_missing:
+        return False
+    if meant == "EXPECT":
+        return "CHECK" in gate.fields  # a manual gate may well say what is expected
+    evidence = gate.fields.get("EVIDENCE")
+    return not evidence or row < evidence.row  # and its evidence, which command was run

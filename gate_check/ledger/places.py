@@ -35,10 +35,19 @@ def ledgers_in(folder: Path) -> list[Path]:
     """`GATES.md`, then `gates/*.md`."""
     found = [folder / ROOT_LEDGER] if os.path.lexists(folder / ROOT_LEDGER) else []
     names = [name for name in files.names_in(folder / LEDGER_FOLDER) if name.endswith(".md")]
-    if names:
-        leaves = files.real_folder(folder, LEDGER_FOLDER)
-        found += [leaves / name for name in names if not name.startswith((".#", "._"))]  # Emacs and macOS litter
+    if names and os.path.islink(folder / LEDGER_FOLDER):
+        return [*found, folder / LEDGER_FOLDER]  # which is then refused, like any ledger that is a link
+    found += [folder / LEDGER_FOLDER / name for name in names if not name.startswith((".#", "._"))]  # Emacs, macOS
     return found
+
+
+def strays(root: Path) -> list[str]:
+    """Leaves and branches that were put in a folder below `gates/`."""
+    folders = (name for name in files.names_in(root / LEDGER_FOLDER) if name != "closed" and not name.endswith(".md"))
+    inside = ((folder, name) for folder in folders for name in files.names_in(root / LEDGER_FOLDER / folder))
+    return [
+        f"{LEDGER_FOLDER}/{folder}/{name}" for folder, name in inside if re.fullmatch(r"(leaf|node)-\d.*\.md", name)
+    ]
 
 
 def ledgers_among(names: Iterable[str], root: str) -> list[str]:

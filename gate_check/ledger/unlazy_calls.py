@@ -3,10 +3,11 @@
 import re
 
 _COMMANDS = {"gate-check": "gate-check", "gate-lint": "gate-check lint", "dispatch-check": "gate-check dispatch"}
-_SCRIPT = r"(gate-check|gate-lint|dispatch-check)\.mjs"
-_CALL = re.compile(
-    rf"""(?:^|(?<=[;&|(])|(?<=[;&|(] ))node +(?:"(?:[^"]*[/\\])?{_SCRIPT}"|'(?:[^']*[/\\])?{_SCRIPT}'"""
-    rf"""|(?:[^\s;&|]*[/\\])?{_SCRIPT})(?!\S)""",
+_SCRIPT = r"(?:scripts|unlazy)[/\\](gate-check|gate-lint|dispatch-check)\.mjs"
+_CALL_OR_QUOTE = re.compile(
+    r"(?:^|(?<=[;&|(])|(?<=[;&|(] ))node +"
+    rf"""(?:"(?:[^"]*[/\\])?{_SCRIPT}"|'(?:[^']*[/\\])?{_SCRIPT}'|(?:[^\s;&|]*[/\\])?{_SCRIPT})(?!\S)"""
+    r"""|"[^"]*"|'[^']*'""",
     re.MULTILINE,
 )
 
@@ -14,4 +15,4 @@ _CALL = re.compile(
 def modernised(check: str) -> str:
     if ".mjs" not in check:
         return check
-    return _CALL.sub(lambda found: _COMMANDS[found[1] or found[2] or found[3]], check)
+    return _CALL_OR_QUOTE.sub(lambda found: _COMMANDS.get(found[1] or found[2] or found[3], found[0]), check)

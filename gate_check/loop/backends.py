@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from gate_check import files, roles
 from gate_check.errors import GateCheckError, cause
+from gate_check.shapes import dig
 from gate_check.text import one_line, shorten
 
 HOSTS = ("claude", "codex", "openclaw")
@@ -157,12 +158,6 @@ def _events(out: str) -> Iterator[dict[str, Any]]:
                 yield event
 
 
-def _field(value: object, *path: str) -> Any:
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
 def _cost(value: object) -> float:
     return float(value) if isinstance(value, int | float) and 0 <= value < 1e6 else 0
 
@@ -171,7 +166,7 @@ def _claude(events: list[dict[str, Any]]) -> Answer:
     """It exits 0 with every tool denied, and calls an API error a `success`."""
     result: dict[str, Any] = next((event for event in reversed(events) if event.get("type") == "result"), {})
     text, denials = str(result.get("result") or ""), result.get("permission_denials")
-    tools = {str(_field(one, "tool_name")) for one in denials} if isinstance(denials, list) else set()
+    tools = {str(dig(one, "tool_name")) for one in denials} if isinstance(denials, list) else set()
     vital = ", ".join(sorted(tools & {"Bash", "Write", "Edit"}))
     remedy = "allow them in Claude's settings (look under permissions.deny), or give --skip-permissions"
     is_outage = result.get("terminal_reason") == "api_error" or bool(result.get("api_error_status"))
@@ -184,11 +179,11 @@ def _claude(events: list[dict[str, Any]]) -> Answer:
 def _codex(events: list[dict[str, Any]]) -> Answer:
     """Its `error` items include mere warnings, so only a failed turn counts."""
     items = [event.get("item") for event in events if event.get("type") == "item.completed"]
-    said = [str(_field(item, "text")) for item in items if _field(item, "type") == "agent_message"]
-    failed = [str(_field(event, "error", "message")) for event in events if event.get("type") == "turn.failed"]
+    said = [str(dig(item, "text")) for item in items if dig(item, "type") == "agent_message"]
+    failed = [str(dig(event, "error", "message")) for event in events if event.get("type") == "turn.failed"]
     if not said and not failed and events[-1].get("type") == "error":  # ended while it was still reconnecting
         failed = [str(events[-1].get("message"))]
-    is_denied = any(_SANDBOX_REFUSAL.search(str(_field(item, "aggregated_output"))) for item in items)
+    is_denied = any(_SANDBOX_REFUSAL.search(str(dig(item, "aggregated_output"))) for item in items)
     denied = "codex's sandbox refused its commands; mend the sandbox, or give --skip-permissions" if is_denied else None
     return Answer(
         said[-1] if said else "", outage=shorten(one_line(failed[-1]), 300) if failed else None, denied=denied
@@ -197,7 +192,7 @@ def _codex(events: list[dict[str, Any]]) -> Answer:
 
 def _openclaw(events: list[dict[str, Any]]) -> Answer:
     result = events[-1]
-    message = _field(result, "error", "message")
+    message = dig(result, "error", "message")
     outage = shorten(one_line(str(message)), 300) if message and result.get("status") != "timeout" else None
     return Answer(str(result.get("final") or ""), _cost(result.get("costUsd")), outage)
 

@@ -25,7 +25,9 @@ def changed_files(worker: Worker, project: Project, files: Files) -> list[str]:
     if then is None:
         return []
     area = files.area(project.root)
-    litter = {name for ledger in project.ledgers for name in history.load(ledger).litter if area.is_untracked(name)}
+    litter = {
+        name for ledger in project.ledgers for name in history.load(ledger).litter.written if area.is_untracked(name)
+    }
     return [
         area.from_root(name) for name in differences(then, everything(project, files).entries) if name not in litter
     ]

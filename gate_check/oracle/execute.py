@@ -15,6 +15,7 @@ from tempfile import SpooledTemporaryFile
 from typing import IO
 
 from gate_check.errors import GateCheckError, cause
+from gate_check.ledger import shell_shape
 from gate_check.oracle.resolve import Oracle
 from gate_check.processes import ProcessTree
 
@@ -95,6 +96,7 @@ def execute(oracle: Oracle, timeout: int, environment: dict[str, str], cancel: t
             else:
                 tree.end()
             pipes.drain()
+            pipes.keep_open()
         except OSError as error:
             tree.end()
             raise GateCheckError(f"cannot keep a check's output ({cause(error)}); free space or set TMPDIR") from error
@@ -105,12 +107,13 @@ def execute(oracle: Oracle, timeout: int, environment: dict[str, str], cancel: t
 
 def _command(oracle: Oracle) -> str | list[str | bytes]:
     """A fenced check stops at its first failing line. Otherwise only its last line would count."""
-    name = PurePath(oracle.shell).name.lower().removesuffix(".exe")
-    lines = oracle.check.split("\n")
+    name, check = PurePath(oracle.shell).name.lower().removesuffix(".exe"), oracle.check
     if sys.platform == "win32" and name == "cmd":
-        return f'"{oracle.shell}" /d /s /c "{"&&".join(filter(str.strip, lines))}"'
-    strict = ["-e"] if len(lines) > 1 and name in _POSIX_SHELLS else []
-    return [oracle.shell, *strict, "-c", oracle.check if sys.platform == "win32" else oracle.check.encode()]
+        joined = "&&".join(filter(str.strip, check.split("\n")))
+        return f'"{oracle.shell}" /d /s /c "{joined}"'
+    is_script = "\n" in check and name in _POSIX_SHELLS
+    check = shell_shape.stopping_at_failure(check) if is_script else check
+    return [oracle.shell, *["-e"] * is_script, "-c", check if sys.platform == "win32" else check.encode()]
 
 
 @contextmanager
@@ -147,6 +150,17 @@ class _Pipes:
         for _ in range(64):
             if not self.open or (not self.pump(0.01, []) and time.monotonic() > deadline):
                 return
+
+    def keep_open(self) -> None:
+        """A server that a check has left running would die of its next log line if nobody were reading."""
+
+        def discard(pipe: int) -> None:
+            with suppress(OSError), open(pipe, "rb", buffering=0) as stream:
+                while stream.read(1 << 16):
+                    pass
+
+        for pipe in self.open:
+            threading.Thread(target=discard, args=(os.dup(pipe),), daemon=True).start()
 
 
 def _readable(descriptors: list[int], patience: float) -> list[int]:

@@ -32,10 +32,15 @@ class Watch:
         self._before = files
         self._gates = [(ledger, gate, files.select(ledger, ledger.inputs_of(gate))) for ledger, gate in gates]
         self._running = running
-        self._usual: dict[Path, dict[str, int]] = defaultdict(dict)  # what the last run wrote, and when
-        for ledger in running:
-            area = files.area(ledger.root)
-            self._usual[ledger.root] |= {name: _written(area, name) for name in history.load(ledger).litter}
+        self._usual: dict[Path, dict[str, int]] = {}  # what earlier runs wrote, and its date now
+        self._created: dict[Path, set[str]] = defaultdict(set)
+        for root in {ledger.root for ledger in running}:
+            records = [history.last_litter(root), *(history.load(one).litter for one in running if one.root == root)]
+            dates = {name: _written(files.area(root), name) for record in records for name in record.written}
+            self._created[root] = {name for record in records for name in record.created}
+            # A file that no run created, and that someone has saved since, is more likely theirs than a check's.
+            untouched = {name for record in records for name, date in record.written.items() if dates[name] == date}
+            self._usual[root] = {name: dates[name] for name in dates.keys() & (untouched | self._created[root])}
 
     def settle(self, after: Files, results: list[Result], *, alone: bool) -> Aftermath:
         """Carry evidence over litter, and void the new passes whose inputs changed in any other way.
@@ -56,11 +61,16 @@ class Watch:
                 changed = [] if then.digest == now.digest else differences(then.entries, now.entries)
                 untracked = {name for name in changed if self._is_untracked(area, name)}
                 wrote[ledger.root] |= untracked
-                own = {n for n in untracked if alone and (n not in then.entries or n in self._usual[ledger.root])}
+                own = {
+                    n for n in untracked if alone and (n not in then.entries or n in self._usual.get(ledger.root, ()))
+                }
+                self._created[ledger.root] |= own - then.entries.keys()
                 verdicts[then] = len(own) == len(changed) if changed else None
                 aftermath.litter.update(map(area.from_root, own))
                 aftermath.edited.update(area.from_root(name) for name in changed if name not in own)
-            if verdicts[then]:
+            names_its_inputs = any(not glob.startswith("!") for glob in ledger.inputs_of(gate))
+            has_unseen_input = names_its_inputs and gate not in passed and now.entries.keys() != then.entries.keys()
+            if verdicts[then] and not has_unseen_input:
                 moves[ledger][gate.id] = now
             elif verdicts[then] is False and gate in passed:
                 moves[ledger][gate.id] = None
@@ -105,12 +115,11 @@ class Watch:
 
     def _remember(self, wrote: dict[Path, set[str]], after: Files) -> None:
         for root, usual in self._usual.items():
-            area = after.area(root)
-            wrote[root] |= {name for name, when in usual.items() if _written(area, name) != when}
-        for ledger in self._running:
-            if wrote[ledger.root] or self._usual[ledger.root]:
-                with history.editing(ledger) as past:
-                    past.litter = sorted(wrote[ledger.root])
+            dates = {name: _written(after.area(root), name) for name in (*wrote[root], *usual)}
+            written = {name: date for name, date in dates.items() if name in wrote[root] or date != usual[name]}
+            if written or usual:
+                litter = history.Litter(written, sorted(self._created[root] & written.keys()))
+                history.save_litter(root, [ledger for ledger in self._running if ledger.root == root], litter)
 
 
 def _note_as_run_on(after: Files, ledger: Ledger, gates: list[Gate], oracles: dict[Gate, Oracle]) -> None:

@@ -1,6 +1,7 @@
 """Showing that a gate can fail: it must pass with the work, and fail once the work is taken out."""
 
 import os
+import re
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -11,7 +12,7 @@ from typing import NamedTuple
 
 from gate_check import git
 from gate_check.errors import GateCheckError
-from gate_check.evidence import history, line, snapshot, terms
+from gate_check.evidence import history, snapshot, terms
 from gate_check.evidence.contract import Contracts
 from gate_check.evidence.inputs import Files, differences
 from gate_check.evidence.snapshot import Snapshot
@@ -31,6 +32,7 @@ class Proof(NamedTuple):
     verdict: str
     detail: str
     excerpt: tuple[str, ...] = ()
+    is_doubtful: bool = False  # it may have failed only because its own script was taken out
 
     @property
     def is_acceptable(self) -> bool:
@@ -72,7 +74,7 @@ def prove(
             findings.unwatched = [files.area(jobs[0].ledger.root).from_root(name) for name in _unwatched(lab, by_work)]
         findings.notes = list(lab.notes())
     findings.proofs = [proofs[job] for job in jobs]
-    _remember(findings.proofs)
+    _remember(findings.proofs, files)
     return findings
 
 
@@ -99,7 +101,7 @@ class _WorkFinder:
 class _Laboratory:
     def __init__(self, copy: Scratch, environment: dict[str, str], progress: Progress) -> None:
         self._copy, self._progress = copy, progress
-        self._environment = copy.environment(environment)
+        self._environment = copy.redirect_all(environment)
         self.leaks = copy.leaks(os.environ.get("PATH", ""))
 
     def obstacle(self, job: Job, work: Work) -> str | None:
@@ -146,11 +148,10 @@ def _laboratory(top: Path, progress: Progress) -> Iterator[_Laboratory]:
 def _conclusion(job: Job, without_work: Result, work: Work, leaks: list[str]) -> Proof:
     taken = f"without the work ({count(len(work), 'file')})"
     if not without_work.passed:
-        run_by_check = [name for name, entry in work if not entry and name.rpartition("/")[2] in job.oracle.check]
-        caveat = (
-            f"; its CHECK names the new {some(run_by_check)}: if that is a test, PROTECT: it" if run_by_check else ""
-        )
-        return Proof(job, PROVEN, f"fails {taken}: {without_work.judgement.detail}{caveat}")
+        words = {Path(word).stem for word in re.findall(r"[\w./-]+", job.oracle.check)}
+        named = [name for name, entry in work if not entry and Path(name).stem in words]
+        caveat = f"; its CHECK names the new {some(named)}: if that is a test, PROTECT: it" if named else ""
+        return Proof(job, PROVEN, f"fails {taken}: {without_work.judgement.detail}{caveat}", is_doubtful=bool(named))
     if job.gate.regression is not None:
         return Proof(job, VACUOUS, f"passes {taken} too, as its REGRESSION: line expects")
     if leaks and any(word in job.oracle.check for word in ("py", "make", "tox", "nox", ".sh")):
@@ -169,11 +170,11 @@ def _unwatched(lab: _Laboratory, by_work: dict[Work, list[Job]]) -> Iterator[str
             yield change[0]
 
 
-def _remember(proofs: list[Proof]) -> None:
+def _remember(proofs: list[Proof], files: Files) -> None:
     by_ledger: dict[Ledger, dict[str, str]] = defaultdict(dict)
     for proof in proofs:
-        if proof.verdict != INCONCLUSIVE:
-            by_ledger[proof.job.ledger][line.definition(proof.job.gate)] = proof.verdict
+        if proof.verdict != INCONCLUSIVE and not proof.is_doubtful:
+            by_ledger[proof.job.ledger][terms.proof_key(proof.job.ledger, proof.job.gate, files)] = proof.verdict
     for ledger, verdicts in by_ledger.items():
         with history.editing(ledger) as past:
             past.proofs |= verdicts

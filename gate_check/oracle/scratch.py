@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from gate_check import files, git, local
+from gate_check import environment, files, git, local
 from gate_check.errors import GateCheckError
 from gate_check.evidence import snapshot
 from gate_check.ledger import places
@@ -31,12 +31,15 @@ class Scratch:
         self._make_repository()
 
     def mentions_original(self, text: str) -> bool:
-        return bool(self._mention.search(text.encode("utf-8", "surrogateescape")))
+        expanded = re.sub(
+            r'(?<![\w/])~(?=/)|\$HOME\b"?|\$\{HOME\}"?', lambda _: str(environment.home().resolve()), text
+        )
+        return bool(self._mention.search(expanded.encode("utf-8", "surrogateescape")))
 
     def redirect(self, data: bytes) -> bytes:
         return self._mention.sub(lambda _: os.fsencode(self.top), data)
 
-    def environment(self, base: dict[str, str]) -> dict[str, str]:
+    def redirect_all(self, base: dict[str, str]) -> dict[str, str]:
         """PATH, PYTHONPATH, VIRTUAL_ENV and the like lead into the copy."""
         return {name: os.fsdecode(self.redirect(os.fsencode(value))) for name, value in base.items()}
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from gate_check.evidence import attachments, history, line
+from gate_check.evidence import attachments, history, line, terms
 from gate_check.evidence.state import GateStatus
 from gate_check.tree import leases, outcomes, progress
 from gate_check.tree.outcomes import Outcome
@@ -44,7 +44,10 @@ def _gates(status: Status) -> Iterator[GateFacts]:
     pasts = {ledger: history.load(ledger) for ledger in status.project.ledgers}
     for one in status.gates:
         gate, past = one.gate, pasts[one.ledger]
-        last, proof = past.of(gate), past.proofs.get(line.definition(gate))
+        last, proof = (
+            past.of(gate),
+            past.proofs.get(terms.proof_key(one.ledger, gate, status.files)) if past.proofs else None,
+        )
         passed, attested = line.parse_pass(gate.evidence), line.parse_attestation(gate.evidence)
         is_prose = not gate.check and not line.is_pending(gate.evidence) and not line.is_automatic(gate.evidence)
         yield GateFacts(

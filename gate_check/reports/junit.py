@@ -1,13 +1,24 @@
 """A status as JUnit XML: a suite for each ledger, and a case for each gate."""
 
+import os
 from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
 
 from gate_check import REPORT_MARK, files
+from gate_check.errors import GateCheckError
 from gate_check.evidence import history
 from gate_check.text import mask, visible
 from gate_check.tree.verdict import Status
+
+_STARTS = (b"", b"<?xml", b"<test")
+
+
+def refuse_to_overwrite(path: Path) -> None:
+    """`--junit GATES.md` is an easy slip."""
+    is_taken = os.path.lexists(path) and files.read(path, 1 << 30, allow_hard_links=True).lstrip()[:5] not in _STARTS
+    if is_taken or path.suffix.lower() == ".md":
+        raise GateCheckError("is not a JUnit file, so it is left alone; give --junit a name such as gates.xml", path)
 
 
 def write(path: Path, status: Status) -> None:

@@ -10,14 +10,22 @@ from gate_check.reports.facts import GateFacts, Report
 from gate_check.text import count, mask, one_line, shorten, visible
 from gate_check.tree import drawing
 
-_HEADLINES = {"met": "ALL MET", "unmet": "UNMET", "handoff": "HANDOFF REQUIRED", "error": "ERROR"}
+_HEADLINES = {
+    "met": "ALL MET",
+    "unmet": "UNMET",
+    "handoff": "HANDOFF REQUIRED",
+    "error": "ERROR",
+    "partial": "NO OPEN LEDGER",
+}
 
 
 def text(words: str) -> str:
-    """Addresses and mentions are set as code, since a forge would link them even when escaped."""
-    pieces = re.split(r"((?:\w+://|www\.|[\w.+-]{0,64}@)[^\s`]+)", shorten(one_line(mask(words)), 1000))
-    escaped = (code(p) if i % 2 else re.sub(r"[\\`*_\[\]<>|~&#!$]", r"\\\g<0>", p) for i, p in enumerate(pieces))
-    return "".join(escaped)
+    """Code spans stay code. So do addresses and mentions, which a forge would link even when escaped."""
+    pieces = re.split(r"(`[^`]+`|(?:\w+://|www\.|[\w.+-]{0,64}@)[^\s`]+)", shorten(one_line(mask(words)), 1000))
+    escaped = [re.sub(r"[\\`*_\[\]<>|~&#!$]", r"\\\g<0>", piece) for piece in pieces]
+    escaped[1::2] = (code(piece.strip("`")) for piece in pieces[1::2])
+    # Two spans that touched would be read as one with longer ticks, so a space parts them.
+    return "".join(piece or " " * (0 < index < len(escaped) - 1) for index, piece in enumerate(escaped))
 
 
 def code(words: str) -> str:
@@ -35,6 +43,7 @@ def render(report: Report) -> str:
         f"## {_HEADLINES[status.verdict]}: {status.met} of {count(len(status.gates), 'gate')} met",
         "",
     ]
+    lines[1] += f", {count(len(status.unexplained), 'change')} unexplained" if status.unexplained else ""
     lines += [
         "| " + " | ".join(row) + " |" for row in (list(State), ["--:"] * len(State), [str(counts[s]) for s in State])
     ]

@@ -30,7 +30,7 @@ EVERYTHING = Choice()
 
 
 def choose(project: Project, only: Sequence[str] = (), shard: tuple[int, int] | None = None) -> Choice:
-    if not only and not shard:
+    if not shard and not (only and project.ledgers):
         return EVERYTHING
     parts = {part for name in only for part in _called(project, name)}
     parts = parts or {(ledger.path, None) for ledger in project.ledgers}

@@ -102,9 +102,9 @@ def release(root: Path, scope: str, leaf: str | None = None) -> int:
 
 
 def nobody_else(root: Path, working_on: list[Ledger]) -> bool:
-    """Whether there is no lease, or just one, on a ledger that the caller is working on."""
-    held = [lease.holder for lease in live(root)]
-    return len(held) < 2 and set(held) <= {wanted_by(ledger).holder for ledger in working_on}
+    """Whether there is no lease, other than that of the one ledger which the caller is running."""
+    own = wanted_by(working_on[0]).holder if len(working_on) == 1 else None
+    return all(lease.holder == own for lease in live(root))
 
 
 def _folder(root: Path, *, create: bool = False) -> Path:

@@ -12,7 +12,7 @@ from gate_check.ledger.model import stem
 from gate_check.ledger.project import Project
 from gate_check.tree import shape
 
-_REFERENCE = re.compile(rf"(?:([\w./-]+?)(?:\.md)?(?::|#|\s+(?={forms.SHORT_ID}\b)))?({forms.ID})")
+_LEDGER_NAME = re.compile(r"(?:leaf|node)-[\w.-]*\w|GATES|[\w.-]+(?=:\w)")
 
 
 class Outcome(NamedTuple):
@@ -33,7 +33,9 @@ def unobserved(project: Project) -> list[Outcome]:
         file = files.label(folder / "PLAN.md", project.root)
         for line, row in _inventory(folder / "PLAN.md", file):
             disposition = row.get("disposition", "").upper()
-            named = [(_ledger_key(name), gate_id.rstrip(".")) for name, gate_id in _REFERENCE.findall(row["observing"])]
+            ledgers = [_ledger_key(name.removesuffix(".md")) for name in _LEDGER_NAME.findall(row["observing"])]
+            ids = re.findall(forms.ID, _LEDGER_NAME.sub(" ", row["observing"]))
+            named = [(ledger, gate_id.rstrip(".")) for ledger in ledgers or [None] for gate_id in ids]
             if disposition.startswith("REMOVED_BY_USER"):
                 continue
             if disposition and not disposition.startswith("ACTIVE"):

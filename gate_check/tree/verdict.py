@@ -11,9 +11,10 @@ from gate_check.evidence.contract import Contracts
 from gate_check.evidence.inputs import Files
 from gate_check.evidence.state import GateStatus, State
 from gate_check.evidence.terms import Disclosure
+from gate_check.ledger import places
 from gate_check.ledger.project import Project
-from gate_check.text import count
-from gate_check.tree import shape, waves
+from gate_check.text import count, some
+from gate_check.tree import leases, shape, waves
 from gate_check.tree.choice import EVERYTHING, Choice
 from gate_check.tree.waves import Wave
 
@@ -69,11 +70,17 @@ class Status:
         sizes = Counter(status.ledger for status in self.gates)
         in_part = [ledger for ledger, size in sizes.items() if size < len(ledger.gates)]
         whole = [status for status in self.gates if sizes[status.ledger] == len(status.ledger.gates)]
+        self.contracts.join(status for status in self.gates if status.state.is_handoff)
         self.contracts.conclude([*whole, *state.assess(in_part, self.files)])
 
     def notes(self) -> Iterator[str]:
-        if self.project.closed and self.project.ledgers:
+        if self.project.closed and not self.errors:
             yield f"{count(len(self.project.closed), 'closed ledger')} skipped"
+        if not self.project.named and (strays := places.strays(self.project.root)):
+            yield f"not read, since ledgers belong directly in gates/: {some(strays)}"
+        for ledger in self.project.ledgers:
+            if ledger.protect and (unmatched := self.files.select(ledger, ledger.protect).unmatched):
+                yield f"{ledger.file}: PROTECT: {some(unmatched)} matches no file yet"
         unbound = (one for one in self.gates if one.gate.check and not self.files.area(one.ledger.root).in_git)
         if any(all(glob.startswith("!") for glob in one.ledger.inputs_of(one.gate)) for one in unbound):
             yield "outside git, or in an ignored folder, a pass expires only with the files that INPUTS: names"
@@ -86,12 +93,13 @@ def measure(
     *,
     strict: bool = False,
     expect_ledgers: bool = True,
+    closed_will_do: bool = False,
 ) -> Status:
     """Reads only. What is wrong with the ledgers, the tree or the waves is in the answer's `errors`."""
     files = files or Files(project.ledgers)
     contracts, tree = Contracts(project, files), shape.build(project)
     gates = list(filter(choice.includes, state.assess(project.ledgers, files)))
-    errors = project.errors + ([] if project.named else tree.errors)  # named ledgers are only part of their tree
+    errors = project.errors + tree.errors + ([] if project.named else leases.damage(leases.live(project.root)))
     status = Status(project, files, contracts, tree, gates, contracts.disclosures(), errors)
     status.partial, status.strict = choice.is_partial, strict
     for scope in project.scopes:
@@ -100,7 +108,9 @@ def measure(
             status.waves += [] if choice.is_partial else [(scope, wave) for wave in found]
         except GateCheckError as error:
             errors += error.problems
-    if expect_ledgers and not project.ledgers and not errors and not status.unmet and not status.handoffs:
+    if closed_will_do and project.closed and not project.ledgers:  # CI goes on after the last task was closed
+        status.partial = True
+    elif expect_ledgers and not project.ledgers and not errors and not status.unmet and not status.handoffs:
         errors.append(project.nothing_found())
     return status
 

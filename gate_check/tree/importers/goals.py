@@ -9,9 +9,7 @@ from gate_check.errors import GateCheckError
 from gate_check.tree.drafts import Draft, DraftGate
 from gate_check.tree.importers.plan import Plan, one_command
 
-_UNTOUCHED = re.compile(
-    r"(?i)\breplace (?:via|with|me|this)\b|revise_criterion|\bplaceholder\b|^(?:todo|tbd|n/a|stub)?$"
-)
+_UNTOUCHED = re.compile(r"(?i)revise_criterion|^\W*(?:todo|tbd|n/a|stub|placeholder|replace me)?\W*$")
 
 
 # The field names are the file's own.
@@ -61,9 +59,9 @@ def read(plan: Plan) -> Draft:
         leaf = Draft(goal.title, needs=root.children[-1:], notes=(goal.objective or "").split("\n"))
         for criterion in goal.successCriteria:
             scenario, evidence = (criterion.scenario or "").strip(), (criterion.expectedEvidence or "").strip()
-            if not _UNTOUCHED.search(scenario) and not (
-                evidence and _UNTOUCHED.search(evidence) and goal.title in scenario
-            ):
+            if _UNTOUCHED.search(scenario) or "revise_criterion" in evidence:
+                leaf.notes += [f"Left out, as a placeholder: {scenario}"] if scenario else []
+            else:
                 command = one_command(evidence) or one_command(scenario)
                 leaf.gates.append(DraftGate(scenario, {"CHECK": command} if command else {}))
                 leaf.notes += [f"Evidence for G{len(leaf.gates)}: {evidence}"] if evidence else []

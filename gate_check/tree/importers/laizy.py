@@ -34,7 +34,11 @@ def read(plan: Plan) -> Draft:
         elif heading := HEADING.match(line.strip()) or boxed:
             current = current if line.strip().startswith("####") else root
             current.notes.append(plan.raw[row])
-            if boxed or re.match(r"\[.{0,4}\]", heading[2]) or forms.named_gate(heading[2]):
+            if (
+                boxed
+                or re.match(r"(?i)\[.{0,4}\]|(?:milestone|step|phase|task) \d", heading[2])
+                or forms.named_gate(heading[2])
+            ):
                 plan.not_taken(row, _FORM)
         elif (checkpoint := labelled(line, "Verification checkpoint(?: passed)?")) and current is not root:
             command = one_command(checkpoint, any_program=True)

@@ -12,7 +12,9 @@ _OTHER_LABELS = "What to do|Must NOT do|Parallelization|References|QA scenarios|
 
 
 def recognises(plan: Plan) -> bool:
-    return any(re.match(r"(?i)## +(?:todos|final verification wave)", line) for _, line in plan.rows())
+    lines = [line for _, line in plan.rows()]
+    has_section = any(re.match(r"(?i)## +(?:todos|final verification wave)", line) for line in lines)
+    return has_section and any(map(_TASK.match, lines))
 
 
 def read(plan: Plan) -> Draft:
@@ -45,7 +47,7 @@ def read(plan: Plan) -> Draft:
         if row not in plan.hidden:
             if in_criteria and forms.bullet_width(line) and labelled(line, "Acceptance criteria") is None:
                 current.gates.append(_gate(current, re.sub(r"^\[.\]\s*", "", line[forms.bullet_width(line) :])))
-            elif forms.box(line) and (current is root or not forms.indent(line)):
+            elif _resembles_a_todo(line, is_in_one=current is not root):
                 plan.not_taken(row, "write `- [ ] 1. title` under `## Todos`")
             if current is not root and (blocked := re.search(r"(?i)Blocked by\**:\**(.*?)(?:\||Blocks|$)", line)):
                 blockers.append((row, current, blocked[1]))
@@ -57,6 +59,12 @@ def read(plan: Plan) -> Draft:
                 raise plan.error(row, f"is blocked by todo {number}, which the plan does not have; correct the number")
             todo.needs.append(todos[number])
     return root
+
+
+def _resembles_a_todo(line: str, *, is_in_one: bool) -> bool:
+    if forms.box(line):
+        return not is_in_one or not forms.indent(line) or bool(_TASK.match(line.strip()))
+    return is_in_one and bool(re.match(r"(?:#+ |[-*] )?T?\d+[.:)] ", line))
 
 
 def _gate(todo: Draft, criterion: str) -> DraftGate:

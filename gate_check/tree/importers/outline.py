@@ -15,44 +15,56 @@ def read(plan: Plan) -> Draft:
     root = Draft(plan.title)
     open_nodes: list[tuple[int, Draft]] = [(0, root)]
     has_one_title = sum(bool(re.match(r" {0,3}#\s", line)) for _, line in plan.rows()) == 1
-    may_wrap = False
+    above = ""  # what the line above was: an item, a key, or neither
     for row, line in enumerate(plan.lines):
-        heading, current = HEADING.match(line), open_nodes[-1][1]
-        key = forms.key(line)
-        if row in plan.hidden or not line.strip() or re.fullmatch(r"[-*_= \t]+", line):
-            current.notes += [plan.raw[row]] if row in plan.hidden else []
-            may_wrap = False
-        elif key and key.word in ("CHECK", "EXPECT", "CWD", "OWNS", "NEEDS", "INPUTS", "PROTECT"):
-            _add_key(plan, row, current, key.word, plan.raw[row][key.value_column :].strip())
-            may_wrap = False
-        elif heading and heading[1] == "#" and has_one_title:
-            may_wrap = False
+        heading, key, current = HEADING.match(line), forms.key(line), open_nodes[-1][1]
+        follows, above = above, ""
+        if row in plan.hidden:
+            current.notes.append(plan.raw[row])
+        elif not line.strip() or re.fullmatch(r"[-*_= \t]+", line) or (heading and heading[1] == "#" and has_one_title):
+            continue
+        elif key and key.key in (*forms.GATE_KEYS, *forms.HEADER_KEYS) and key.key not in ("EVIDENCE", "CLOSED"):
+            parents = [node for rank, node in open_nodes if rank < _ITEM_RANK + forms.indent(line)]
+            owner = parents[-1] if forms.indent(line) else current
+            _add_key(plan, row, owner, key.key or "", plan.raw[row][key.value_column :].strip())
+            above = "key"
+        elif key and forms.intended_key(key.word) in ("CHECK", "EXPECT") and not forms.bullet_width(line):
+            raise plan.error(row, f"{key.word} is not read as a key; write CHECK: or EXPECT:, or reword the line")
         elif heading or forms.bullet_width(line):
             rank = len(heading[1]) if heading else _ITEM_RANK + forms.indent(line)
-            title = re.sub(r"^\[.?\](?:\s+|$)", "", heading[2] if heading else line[forms.bullet_width(line) :]).strip()
             while open_nodes[-1][0] >= rank:
                 open_nodes.pop()
-            if not title or len(open_nodes) > _DEEPEST:
-                raise plan.error(
-                    row, f"is nested over {_DEEPEST} deep; flatten it" if title else "has no words; say what it is"
-                )
-            open_nodes[-1][1].children.append(node := Draft(title))
+            if len(open_nodes) > _DEEPEST:
+                raise plan.error(row, f"is nested over {_DEEPEST} deep; flatten it")
+            node = Draft(_title(plan, row, heading[2] if heading else line[forms.bullet_width(line) :]))
+            open_nodes[-1][1].children.append(node)
             open_nodes.append((rank, node))
-            may_wrap = not heading
+            above = "" if heading else "item"
+        elif follows == "key":
+            raise plan.error(row - 1, "seems to run on to the next line; join them, or put a blank line between")
         elif forms.box(line) or re.match(r"\s*(?:[-+•–—]\S|[•–—] |TODO\b|\d+(?:\.\d+)+\.? )", line):
             plan.not_taken(row, "write it as `- task`")
-        elif may_wrap:
-            current.title += f" {line.strip()}"
+        elif follows == "item":
+            current.title, above = f"{current.title} {line.strip()}", "item"
         else:
             current.notes.append(plan.raw[row])
     return root
 
 
+def _title(plan: Plan, row: int, text: str) -> str:
+    title = re.sub(r"^\[.?\](?:\s+|$)", "", text).strip()
+    if not title:
+        raise plan.error(row, "has no words; say what it is")
+    return title
+
+
 def _add_key(plan: Plan, row: int, node: Draft, key: str, value: str) -> None:
+    if not value:
+        raise plan.error(row, f"{key} is blank; put its value on the same line")
     if key in forms.HEADER_KEYS:
         node.header[key] = ", ".join(filter(None, (node.header.get(key), value)))
         return
-    if key == "CHECK":
+    if key in ("CHECK", "BY"):
         node.gates.append(DraftGate(node.title))
     if not node.gates or key in node.gates[-1].keys:
         raise plan.error(row, f"{key} has no CHECK of its own above it; add one, or delete the line")
