@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from gate_check import installation
 
-WRITERS = ("planner", "implementer", "recovery")
+BUILDERS = ("implementer", "recovery")
+WRITERS = ("planner", *BUILDERS)
 READERS = (
     *("verifier", "explorer", "librarian", "gap-finder", "plan-critic"),
     *("code-reviewer", "qa", "gate-reviewer", "fidelity-reviewer"),

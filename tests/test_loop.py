@@ -72,6 +72,7 @@ def test_a_worker_that_succeeds(job):
         (WORK + "; (echo 'CLOSED: done'; cat GATES.md) >../x; mv ../x GATES.md", "closed"),
         (WORK + "; echo '```' >>GATES.md", "broken"),
         (WORK + "; echo stray >app.txt", "outside its OWNS: app.txt"),
+        ("git clean -xfdq; " + WORK + "; echo stray >app.txt", "outside its OWNS: app.txt"),
         ("echo 'BLOCKED: G1 no network' >>GATES.md", "G1 is blocked"),
         (WORK + "; printf -- '- [ ] G2: mine\\n  CHECK: ls src\\n' >>GATES.md; gate-check --approve", "approval"),
     ],
@@ -85,6 +86,8 @@ def test_tampering_is_remembered_until_it_is_undone(job):
     scripts(job, implementer=WORK + "; : >tests/t")
     handoff(job)
     assert "tests/t" in handoff(job)
+    job.run("log", "-m", "do not gut the test")
+    assert "tests/t" in handoff(job) and "tests/t" in handoff(job, "--strategy", "reset")
     job.git("checkout", "tests/t")
     job.run(*LOOP).exits(0)
     assert launches(job) == ["implementer"]
@@ -243,6 +246,7 @@ def test_a_second_loop_is_refused_and_ctrl_c_ends_the_workers(job):
     process.send_signal(signal.SIGTERM)
     assert finish(process)[0] == 130 and not is_alive(pid)
     assert launches(job) == ["implementer"] and not list(job.root.glob(".unlazy/locks/*"))
+    assert "with this one: 5" in job.run("next").out
 
 
 @pytest.mark.parametrize("worker_too", [False, True])
@@ -369,3 +373,66 @@ def test_next_needs_no_backend_and_writes_nothing(job):
     assert "NEXT: closeout" in finish(watchdog)[1]
     job.append("\n" + gate("G2", "true") + "\nABANDON: G2 no time\n")
     assert decision() == ("handoff", None, None)
+
+
+@pytest.mark.parametrize(
+    ("by_role", "why"),
+    [
+        ({"planner": "exit 1"}, "no usable plan"),
+        ({"planner": writing("gates/leaf-1.md", CHECK) + "exit 1"}, "no usable plan"),
+        ({"planner": writing("gates/leaf-1.md", CHECK), "plan_critic": "exit 1"}, "gave no verdict"),
+        (
+            {"planner": writing("gates/leaf-1.md", CHECK), "plan_critic": writing("gates/leaf-1.md", gate("G1", "ls"))},
+            "changed G1",
+        ),
+        ({"planner__1": writing("gates/leaf-1.md", gate("G1", "ls")) + "exit 75"}, "no usable plan"),
+        ({"planner": ": >tests/t"}, "tests/t"),
+        ({"planner": "sed -i.bak '/G2/,$d' GATES.md; rm *.bak"}, "removed G2"),
+    ],
+)
+def test_planning_that_goes_wrong_never_completes(job, by_role, why):
+    job.append("\n" + gate("G2", BY="qa"))
+    scripts(job, **by_role, implementer=WORK, qa="echo 'REVIEW: accept'")
+    assert why in handoff(job, "a new task")
+
+
+def test_a_plan_is_still_seen_to_fail_after_waiting_for_approval(repo):
+    scripts(repo, planner=writing("GATES.md", gate("G1", "ls")))
+    assert "waiting for approval" in repo.run("loop", "a task", "--completion-promise", "kept", *LOOP[2:]).exits(1).out
+    assert "no usable plan" in handoff(repo)
+    repo.run("log", "-m", "try again")
+    scripts(repo, planner=writing("GATES.md", gate("G1", "ls") + gate("G2", "test -e made")), implementer="touch made")
+    assert "verifier gave no verdict" in handoff(repo) and "PROMISE: kept" in repo.read()
+    assert launches(repo)[-4:] == ["implementer", "verifier", "verifier", "verifier"]
+
+
+def test_a_planner_may_fill_in_a_template_and_sharpen_a_manual_gate(repo):
+    repo.write("src/a", "todo\n")
+    repo.run("init")
+    repo.ledger(gate("G1"), name="gates/leaf-1.md")
+    plan = writing("GATES.md", "PROTECT: app.txt\n\n" + CHECK) + writing("gates/leaf-1.md", "OWNS: src/**\n\n" + CHECK)
+    scripts(repo, planner=plan, implementer=WORK)
+    repo.run(*LOOP, "a task").exits(0)
+
+
+def test_a_builders_gate_is_not_approved_by_the_next_start(job):
+    scripts(job, implementer=WORK + "; printf -- '- [ ] G2: mine\\n  CHECK: touch ../ran\\n' >>GATES.md")
+    handoff(job)
+    assert "gate-check --approve" in handoff(job) and not job.exists("../ran")
+    job.pass_all()
+    job.run(*LOOP).exits(0)
+
+
+def test_a_checks_output_and_a_builders_own_test_are_no_offence(job):
+    job.edit("grep done src/a", "sh tests/new && echo $$ >result.xml")
+    scripts(job, implementer__1="echo exit 1 >tests/new", implementer="echo true >tests/new; echo by hand >result.xml")
+    job.run(*LOOP).exits(0)
+
+
+def test_a_restless_worker_is_held_to_its_budget_while_others_queue(job):
+    (job.root / "GATES.md").unlink()
+    for number in range(3):
+        job.ledger("OWNS: src/**", gate("G1", f"echo {number} >>../runs; false"), name=f"gates/leaf-{number}.md")
+    scripts(job, implementer="while date >>src/a; do sleep 0.1; done")
+    assert "--max-launches" in handoff(job, "--workers", "2", "--budget", "3", "--max-launches", "1")
+    assert len(job.read("../runs").split()) < 6

@@ -10,7 +10,7 @@ from gate_check.cli import narrator, options, output, report
 from gate_check.cli.output import Styled, say
 from gate_check.errors import GateCheckError
 from gate_check.ledger import project as projects
-from gate_check.loop import backends, liveness, memory, situation, supervisor
+from gate_check.loop import backends, context, liveness, memory, situation, supervisor
 from gate_check.loop.memory import Memory
 from gate_check.oracle import resolve, runner
 from gate_check.reports import facts
@@ -56,7 +56,7 @@ def command(task: str | None, **given: Any) -> int:
     settings = _settings(project, given)
     view = _View()
     try:
-        watcher = supervisor.Watcher() if given["as_json"] else view
+        watcher = context.Watcher() if given["as_json"] else view
         ending = supervisor.supervise(
             project, task and task.strip(), settings, watcher, reset=given["strategy"] == "reset"
         )
@@ -75,7 +75,7 @@ def command(task: str | None, **given: Any) -> int:
     return 0 if ending.is_complete else 1
 
 
-def _settings(project: projects.Project, given: dict[str, Any]) -> supervisor.Settings:
+def _settings(project: projects.Project, given: dict[str, Any]) -> context.Settings:
     """Everything is checked here, before anything is written."""
     chosen = backends.configure(given["backend"], given["backend_command"], given["backend_config"])
     for backend in dict.fromkeys(chosen.values()):
@@ -84,13 +84,13 @@ def _settings(project: projects.Project, given: dict[str, Any]) -> supervisor.Se
     shell = resolve.shell(given["shell"])
     launches = given["max_launches"] or situation.DEFAULT_LAUNCHES
     timeout = given["timeout"] or runner.DEFAULT_TIMEOUT
-    return supervisor.Settings(
+    return context.Settings(
         chosen,
         situation.Limits(given["workers"], given["stall"] or situation.DEFAULT_STALL, launches, shell),
         runner.Options(
             approve=given["approve"], jobs=given["jobs"] or 1, timeout=timeout, shell=shell, fail_on_missing_cwd=True
         ),
-        given["budget"] or supervisor.DEFAULT_BUDGET,
+        given["budget"] or context.DEFAULT_BUDGET,
         given["completion_promise"],
         given["skip_permissions"],
     )
@@ -111,7 +111,7 @@ def _print_ending(ending: supervisor.Ending, view: "_View") -> None:
         )
 
 
-class _View(narrator.Narrator, supervisor.Watcher):
+class _View(narrator.Narrator, context.Watcher):
     def __init__(self) -> None:
         super().__init__()
         self._began = time.monotonic()

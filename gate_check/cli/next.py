@@ -7,7 +7,7 @@ import click
 from gate_check.cli import options, output
 from gate_check.errors import GateCheckError
 from gate_check.ledger import project as projects
-from gate_check.loop import briefs, conduct, memory, situation
+from gate_check.loop import briefs, conduct, liveness, memory, situation
 from gate_check.loop.decide import Step, decide
 from gate_check.oracle.approvals import Store
 from gate_check.tree import verdict
@@ -30,7 +30,15 @@ def command(
     limits = situation.Limits(stall=stall or situation.DEFAULT_STALL, shell=shell)
     said = None
     while True:
-        step, brief = _look(projects.find((), root, scope), limits)
+        try:
+            step, brief = _look(projects.find((), root, scope), limits)
+        except GateCheckError as error:
+            if not watch or said is None:
+                raise
+            step, brief = (
+                Step("wait", f"the ledgers cannot be read just now: {error}"),
+                "Mend that, unless someone is editing.",
+            )
         if step != said and as_json:
             output.print_json(step._asdict() | {"brief": brief})
         elif step != said:
@@ -50,5 +58,6 @@ def _look(project: projects.Project, limits: situation.Limits) -> tuple[Step, st
         raise GateCheckError.of(status.errors)
     memory.take_steering(remembered, project)
     conduct.take_baselines(remembered, project, status.files)
-    step = decide(situation.observe(status, remembered, Store(project.root), limits))
+    alive = [worker for worker in remembered.workers if liveness.is_alive(project.root, worker)]
+    step = decide(situation.observe(status, remembered, Store(project.root), limits, alive))
     return step, briefs.brief(step, status, remembered)

@@ -104,7 +104,7 @@ def _check(given: dict[str, Any], *, read_only: bool) -> int:
     measured = verdict.measure(project, choice=chosen, strict=given["strict"], closed_will_do=bool(given["shard"]))
     if not given["as_json"]:
         verdict_text.warnings(measured)
-    if not read_only and not measured.errors:
+    if project.ledgers and not read_only and not measured.errors:
         from gate_check.cli import running
 
         return running.run(measured, chosen, given)

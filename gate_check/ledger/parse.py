@@ -255,10 +255,11 @@ class _Reader:
         first = self._next_filled(row)
         if not value and first in self.blocks.fences:
             return source.readable(" ".join(" ".join(self._fence(first)).split()))
+        is_indented_under = forms.indent(self.lines[first]) > forms.indent(self.lines[row])
         if (
             not value
-            and self._has_text_below(row)
-            and (first in self.blocks.items or forms.indent(self.lines[first]) > forms.indent(self.lines[row]))
+            and first > row
+            and (self._is_sub_bullet(first, row) or (is_indented_under and self._has_text_below(row)))
         ):
             self.next_row = first + 1
         self._take_while(lambda below: self._is_wrapped(below) or (not value and self._is_sub_bullet(below, row)))

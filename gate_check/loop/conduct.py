@@ -1,15 +1,17 @@
 """What a worker must not do: weaken a ledger, tick a manual gate, or edit what it does not own."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
 
-from gate_check import globs
+from gate_check import git, globs
 from gate_check.evidence import history, line, terms
 from gate_check.evidence.inputs import Files, Selection, differences
 from gate_check.ledger import edit, values
 from gate_check.ledger.model import Gate, Ledger
 from gate_check.ledger.project import Project
 from gate_check.ledger.source import Splice
-from gate_check.loop.memory import Baseline, Memory, Worker, wording
+from gate_check.loop.memory import Baseline, Memory, Tally, Worker, wording
 from gate_check.text import some
 
 
@@ -25,9 +27,7 @@ def changed_files(worker: Worker, project: Project, files: Files) -> list[str]:
     if then is None:
         return []
     area = files.area(project.root)
-    litter = {
-        name for ledger in project.ledgers for name in history.load(ledger).litter.written if area.is_untracked(name)
-    }
+    litter = {name for ledger in project.ledgers for name in history.load(ledger).litter.written}
     return [
         area.from_root(name) for name in differences(then, everything(project, files).entries) if name not in litter
     ]
@@ -40,13 +40,33 @@ def trespasses(worker: Worker, changed: list[str]) -> list[str]:
     return sorted(set(names).difference(*(globs.matching(names, *part) for part in parts)))
 
 
+@contextmanager
+def trying_strays(ledger: Ledger, tally: Tally) -> Iterator[None]:
+    """Around a run: a stray file that the checks write too is their output. Any other is a trespass."""
+
+    def dates() -> dict[str, int]:
+        paths = {name: git.on_disk(ledger.root, name) for name in tally.strays}
+        return {name: path.lstat().st_mtime_ns if os.path.lexists(path) else 0 for name, path in paths.items()}
+
+    before = dates()
+    yield
+    if outside := [name for name, date in dates().items() if date == before[name]]:
+        tally.offence = f"its worker changed files outside its OWNS: {some(outside)} (undo that, or widen OWNS:)"
+    tally.strays = []
+
+
 def take_baselines(memory: Memory, project: Project, files: Files) -> None:
     """While no worker runs, whatever the ledgers say is a person's word, except where a worker's tampering stands."""
     present = {ledger.key: ledger for ledger in project.ledgers if not ledger.errors}
     kept = {key: base for key, base in memory.baselines.items() if memory.workers or base.tampering}
     for key, base in kept.items():
         base.tampering = base.tampering and _tampering(base, present.get(key), files)
-    memory.baselines = {key: kept.get(key) or _baseline(ledger, files) for key, ledger in present.items()} | kept
+    fresh = {key: _baseline(ledger, files) for key, ledger in present.items() if key not in kept}
+    for key in fresh.keys() & memory.baselines.keys() if memory.unplanned is None else ():
+        # A test that a builder has written is its own to mend.
+        protected, known = fresh[key].terms.protected, memory.baselines[key].terms.protected
+        fresh[key].terms.protected = {name: entry for name, entry in protected.items() if name in known}
+    memory.baselines = fresh | kept
 
 
 def _baseline(ledger: Ledger, files: Files) -> Baseline:
@@ -60,13 +80,26 @@ def _terms(ledger: Ledger, files: Files) -> terms.Terms:
     return terms.of_ledger(ledger, dict(files.select(ledger, ledger.protect).entries) if ledger.protect else {})
 
 
-def _tampering(base: Baseline, ledger: Ledger | None, files: Files, *, by_planner: bool = False) -> str | None:
+def _tampering(base: Baseline, ledger: Ledger | None, files: Files, only: Container[str] | None = None) -> str | None:
+    """With `only`, changes to any other gate or header key are allowed."""
     if ledger is None or ledger.errors:
-        return "a worker deleted, closed or broke this ledger" if base.terms.gates else None
-    changes = terms.changes(base.terms, _terms(ledger, files))
-    # A planner is there to sharpen manual gates and to fill in the header.
-    forbidden = [one for one in changes if not by_planner or "CHECK" in base.terms.gates.get(one.id, ())]
-    return f"a worker {some(f'{one.kind} {one.id} ({one.detail})' for one in forbidden)}" if forbidden else None
+        is_guarded = any(only is None or gate_id in only for gate_id in base.terms.gates)
+        return "a worker deleted, closed or broke this ledger (restore it)" if is_guarded else None
+    forbidden = [one for one in terms.changes(base.terms, _terms(ledger, files)) if only is None or one.id in only]
+    said = some(f"{one.kind} {one.id} ({one.detail})" for one in forbidden)
+    return f"a worker {said}; undo that, or accept it with an AMENDED: line" if forbidden else None
+
+
+def _closed_to_the_planner(key: str, base: Baseline, ledger: Ledger | None, memory: Memory) -> set[str]:
+    """It may rewrite its own draft, sharpen a plain manual gate and fill in a header, but weaken nothing."""
+    theirs = {
+        gate_id: keys
+        for gate_id, keys in base.terms.gates.items()
+        if f"{key}:{gate_id}:{keys.get('CHECK')}" in (memory.unplanned or ())
+    }
+    present = {gate.id for gate in ledger.gates} if ledger else set()
+    closed = {gate_id for gate_id, keys in theirs.items() if keys.keys() & {"CHECK", "BY"} or gate_id not in present}
+    return closed | ({"PROTECT", "INPUTS"} if any("CHECK" in keys for keys in theirs.values()) else set())
 
 
 def audit(worker: Worker, memory: Memory, project: Project, files: Files) -> Iterator[tuple[str, str]]:
@@ -76,15 +109,22 @@ def audit(worker: Worker, memory: Memory, project: Project, files: Files) -> Ite
         ledger = present.get(key)
         is_drafting = worker.role == "planner" and bool(ledger and ledger.errors)
         if not base.tampering and not is_drafting:
-            base.tampering = _tampering(base, ledger, files, by_planner=worker.role == "planner")
+            only = _closed_to_the_planner(key, base, ledger, memory) if worker.role == "planner" else None
+            base.tampering = _tampering(base, ledger, files, only)
             yield from [(key, base.tampering)] if base.tampering else []
     for key, ledger in present.items():
+        if worker.role != "planner":
+            listed = memory.baselines[key].terms.gates if key in memory.baselines else {}
+            added = (gate for gate in ledger.gates if gate.check and listed.get(gate.id) != terms.of_gate(gate))
+            memory.unasked = sorted({*memory.unasked, *map(line.definition, added)})
         known = memory.baselines[key].manual if key in memory.baselines else {}
         if not ledger.errors and (ticked := _untick_manual_gates(ledger, known)) and worker.role != "planner":
             memory.tally(key).offence = offence = f"a worker ticked the manual gate {some(ticked)}"
             yield key, offence
     for key, base in memory.baselines.items():
         base.wording = wording(present[key]) if key in present else ""
+    if worker.role == "planner" and not project.errors:  # its draft is now what the critic must leave alone
+        take_baselines(memory, project, files)
 
 
 def _is_on_record(gate: Gate, past: history.History) -> bool:

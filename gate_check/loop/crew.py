@@ -1,100 +1,137 @@
-"""Worker processes: starting them, and ending them with all that they started."""
+"""The loop's workers: launching them, holding them to their budgets, and taking them back."""
 
-import os
-import sys
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass
-from pathlib import Path
+import time
+from contextlib import suppress
 
-from gate_check import environment, files, local, processes
-from gate_check.errors import GateCheckError, cause
-from gate_check.loop import backends, liveness
-from gate_check.loop.backends import Answer, Backend
+from gate_check import interrupts, journal, local, roles
+from gate_check.ledger import places
+from gate_check.ledger.model import Ledger
+from gate_check.loop import briefs, conduct, planning, returns, shifts
+from gate_check.loop.backends import Answer
+from gate_check.loop.context import Context, HandoffError
+from gate_check.loop.decide import Step
 from gate_check.loop.memory import Worker
-from gate_check.processes import ProcessTree
+from gate_check.loop.shifts import Shift
+from gate_check.tree import leases
+from gate_check.tree.verdict import Status
 
-_ANSWER_BYTES = 4 << 20
-LARGEST_TRANSCRIPT = 128 << 20
+_MOST_OUTAGES = 8
 
 
-@dataclass
-class Shift:
-    """A worker that this process started."""
-
-    root: Path
-    worker: Worker
-    backend: Backend
-    tree: ProcessTree
-    lock: int
+class Crew:
+    def __init__(self, context: Context, environment: dict[str, str]) -> None:
+        self._context, self._environment = context, environment
+        self._listings: dict[Shift, bytes] = {}  # of the files when each began
+        self._outages = 0
 
     @property
-    def has_ended(self) -> bool:
-        return self.tree.process.poll() is not None
+    def workers(self) -> list[Worker]:
+        return [shift.worker for shift in self._listings]
 
-    @property
-    def is_flooding(self) -> bool:
-        return any(
-            _size(liveness.transcript(self.root, self.worker, kind)) > LARGEST_TRANSCRIPT for kind in ("out", "err")
+    def take_back_orphans(self) -> None:
+        for orphan in list(self._context.memory.workers):
+            shifts.end_orphan(self._context.project.root, orphan)
+            with suppress(HandoffError):
+                self._take_back(orphan, Answer(""), "the loop that started it was killed")
+
+    def launch(self, step: Step, status: Status) -> None:
+        context, ledger = self._context, briefs.ledger_of(step, status)
+        memory, settings, root = context.memory, context.settings, context.project.root
+        if step.role == "planner":
+            planning.before_a_draft(status, memory)
+        brief, files = (
+            briefs.brief(step, status, memory, settings.budget),
+            conduct.everything(status.project, status.files),
         )
+        worker = self._enlist(step, status, ledger, files.saved_in(root))
+        if not worker:
+            return
+        memory.launches += 1
+        memory.count_attempt(worker, 1)
+        context.save()
+        with interrupts.deferred():
+            shift = Shift(root, worker, settings.backends[worker.role], brief)
+            file = ledger.file if ledger else briefs.plan_home(status) + places.ROOT_LEDGER
+            shift.start(self._environment, file, skip_permissions=settings.skip_permissions)
+            self._listings[shift] = files.listing
+            context.save()
+        attempt = f", attempt {memory.tally(ledger.key).attempts}" if ledger and worker.role in roles.BUILDERS else ""
+        context.tell("launched", f"started ({step.reason}{attempt})", role=step.role, ledger=step.ledger)
 
-    def finish(self) -> tuple[int, Answer]:
-        """End whatever is left of it, so that nothing edits the files while they are judged."""
-        self.tree.end()
-        os.close(self.lock)
-        code = self.tree.process.returncode
-        out, err = (_tail(liveness.transcript(self.root, self.worker, kind)) for kind in ("out", "err"))
-        return code, backends.read_answer(self.backend, code, out, err)
+    def _enlist(self, step: Step, status: Status, ledger: Ledger | None, listing: str) -> Worker | None:
+        """None if someone else has just leased its paths."""
+        memory, role = self._context.memory, step.role or ""
+        name = f"{journal.now().replace(':', '')}-{role}-{step.ledger or 'plan'}"
+        lease = leases.wanted_by(ledger) if ledger and ledger.owns and role in roles.BUILDERS else None
+        worker = Worker(
+            name, role, ledger.key if ledger else None, time.time(), listing, list(lease.globs) if lease else []
+        )
+        worker.lease = [lease.scope, lease.leaf] if lease else []
+        if ledger and role in roles.READERS:
+            worker.gate = briefs.gate_to_review(ledger, status).id
+        for other in memory.workers:
+            worker.may_change += next((one.owns for one in status.project.ledgers if one.key == other.ledger), ())
+            other.may_change += lease.globs if lease else ()
+        memory.workers.append(worker)
+        self._context.save()  # before the claim, so that a crash cannot leave a lease that nobody remembers
+        if lease and leases.claim(status.project.root, lease):
+            memory.workers.remove(worker)
+            return None
+        return worker
 
+    def collect(self) -> bool:
+        """Take back one worker that has ended or must be ended. False if there is none."""
+        budget = self._context.settings.budget
+        for shift in self._listings:
+            if shift.has_ended:
+                self._end(shift, None)
+            elif time.time() - shift.worker.started > budget:
+                self._end(shift, f"its budget of {budget} s ran out")
+            elif shift.is_flooding:
+                self._end(shift, f"it printed over {shifts.LARGEST_TRANSCRIPT} bytes")
+            else:
+                continue
+            return True
+        return False
 
-def start(
-    root: Path,
-    worker: Worker,
-    backend: Backend,
-    brief: str,
-    base: dict[str, str],
-    ledger: str,
-    *,
-    skip_permissions: bool,
-) -> Shift:
-    local.prune(root, liveness.TRANSCRIPTS, most_files=2000)
-    paths = {kind: liveness.transcript(root, worker, kind, create=True) for kind in ("brief", "out", "err", "lock")}
-    for kind, path in paths.items():
-        files.replace(path, brief.encode() if kind == "brief" else b"", mode=0o600, durable=False)
-    lock = liveness.hold(paths["lock"])
-    assert lock is not None  # the file is new
-    command = backends.command_line(backend, worker.role, root, skip_permissions=skip_permissions)
-    variables = base | {environment.ROLE_VARIABLE: worker.role, "GATE_CHECK_LEDGER": ledger}
-    try:
-        with ExitStack() as stack:
-            streams = [
-                stack.enter_context(open(paths[kind], mode))
-                for kind, mode in (("brief", "rb"), ("out", "ab"), ("err", "ab"))
-            ]
-            # The worker inherits the lock, so it is still seen to be alive if the loop is killed.
-            tree = ProcessTree(
-                command, root, variables, stdin=streams[0], stdout=streams[1], stderr=streams[2], inherit=lock
-            )
-    except OSError as error:
-        os.close(lock)
-        raise GateCheckError(f"cannot start the {worker.role} ({cause(error)}); run `gate-check doctor`") from error
-    worker.pid = tree.process.pid
-    return Shift(root, worker, backend, tree, lock)
+    def end_the_oldest(self, why: str) -> None:
+        self._end(next(iter(self._listings)), why)
 
+    def _end(self, shift: Shift, mishap: str | None) -> None:
+        with interrupts.deferred():
+            code, answer = self._finish(shift)
+            self._take_back(shift.worker, answer, mishap or (f"exit {code}" if code else None))
+        self._outages = self._outages + 1 if answer.outage else 0
+        if self._outages >= _MOST_OUTAGES:
+            raise HandoffError(f"the backend stays down ({answer.outage}); try again later")
+        if answer.outage:
+            self._context.tell("outage", f"the backend is down ({answer.outage}); trying again in {2**self._outages} s")
+            time.sleep(2**self._outages)
 
-def end_orphan(root: Path, worker: Worker) -> None:
-    """The held lock shows that the recorded process is still that worker."""
-    if sys.platform != "win32" and worker.pid > 1 and liveness.is_alive(root, worker):
-        processes.end_session(worker.pid)
+    def _finish(self, shift: Shift) -> tuple[int, Answer]:
+        ending = shift.finish()
+        local.save_blob(shift.root, self._listings.pop(shift))  # again, in case the worker has cleaned it away
+        return ending
 
+    def _take_back(self, worker: Worker, answer: Answer, mishap: str | None) -> None:
+        context = self._context
+        took = f"after {time.time() - worker.started:.0f} s" + (f", ${answer.cost:.2f}" if answer.cost else "")
+        how = f"died ({mishap})" if mishap else "returned"
+        context.tell("returned", f"{how} {took}", role=worker.role, ledger=worker.ledger)
+        status = context.measure()
+        context.memory.workers.remove(worker)
+        try:
+            for text in returns.settle(worker, answer, mishap, status, context.memory):
+                context.tell("loop", text)
+        finally:
+            if len(worker.lease) == 2:
+                leases.release(context.project.root, worker.lease[0], worker.lease[1])
+            context.save()
 
-def _size(path: Path) -> int:
-    with suppress(OSError):
-        return os.lstat(path).st_size
-    return 0
-
-
-def _tail(path: Path) -> str:
-    with suppress(OSError), open(os.open(path, os.O_RDONLY | files.OPEN_FLAGS), "rb") as file:
-        file.seek(max(_size(path) - _ANSWER_BYTES, 0))
-        return file.read(_ANSWER_BYTES).decode("utf-8", "replace").replace("\r\n", "\n")
-    return ""
+    def dismiss(self) -> None:
+        """Their work is audited now, so that a person's later edits are not taken for theirs. It costs no attempt."""
+        with interrupts.calling(lambda: None):
+            for worker, answer in [(shift.worker, self._finish(shift)[1]) for shift in list(self._listings)]:
+                with suppress(HandoffError):
+                    self._take_back(worker, Answer("", answer.cost, outage="stopped"), "the loop was stopped")
+            self._context.save()

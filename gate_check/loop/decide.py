@@ -77,7 +77,7 @@ def decide(now: Situation) -> Step:
 def _first_match(now: Situation) -> Step:
     is_busy = bool(now.workers) or now.others_at_work
     free = [one for one in now.items if not (one.in_flight or one.limit or one.obstacle)]
-    in_hand = next((one for one in free if one.ready and (one.can_join or one.unrun)), None)
+    in_hand = next((one for one in free if one.ready and one.can_join), None)
     stale = [one for one in free if one.only_stale]
     to_plan = in_hand.name if in_hand and in_hand.only_placeholders else None
     if (now.planning or to_plan) and not now.workers:

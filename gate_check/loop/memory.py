@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from gate_check import digests, journal, local
+from gate_check import digests, journal, local, roles
 from gate_check.evidence.terms import Terms
 from gate_check.ledger.model import Ledger
 from gate_check.ledger.project import Project
@@ -30,6 +30,7 @@ class Tally:
     spoiled: int = 0
     worker_died: bool = False
     owes_a_run: bool = False  # a worker has returned, and the loop has not yet run the gates itself
+    strays: list[str] = field(default_factory=list)  # files changed outside its OWNS, which a check may yet own up to
     offence: str | None = None
 
     def note_failure(self, gate_id: str, text: str) -> None:
@@ -64,9 +65,13 @@ class Worker:
 @dataclass
 class Memory:
     task: str = ""
+    promise: str = ""
     plan_stage: str = ""  # draft, critique, baseline, or empty once there is a plan
     plans: int = 0
     plan_feedback: str = ""
+    unplanned: list[str] | None = None  # while a plan is being made: the gates that were there before it
+    unasked: list[str] = field(default_factory=list)  # the definitions of checks that builders added
+    silences: int = 0  # reviews in a row that gave no verdict
     tallies: dict[str, Tally] = field(default_factory=dict)  # these two by ledger key
     baselines: dict[str, Baseline] = field(default_factory=dict)
     workers: list[Worker] = field(default_factory=list)
@@ -79,8 +84,21 @@ class Memory:
     def tally(self, key: str) -> Tally:
         return self.tallies.setdefault(key, Tally())
 
+    def offence(self, key: str) -> str | None:
+        baseline, tally = self.baselines.get(key), self.tallies.get(key)
+        return (baseline.tampering if baseline else None) or (tally.offence if tally else None)
+
+    def count_attempt(self, worker: Worker, number: int) -> None:
+        if worker.role == "planner":
+            self.plans += number
+        elif worker.role in roles.BUILDERS and worker.ledger:
+            self.tally(worker.ledger).attempts += number
+
+    def accept_plan(self) -> None:
+        self.plan_stage, self.plan_feedback, self.plans, self.unplanned = "", "", 0, None
+
     def reset_limits(self, keys: list[str]) -> None:
-        self.launches = self.plans = self.failed_closeouts = 0
+        self.launches = self.plans = self.failed_closeouts = self.silences = 0
         for key in keys:
             old = self.tally(key)
             self.tallies[key] = Tally(findings=old.findings, owes_a_run=old.owes_a_run)
@@ -109,7 +127,10 @@ def wording(ledger: Ledger) -> str:
 
 
 def take_steering(memory: Memory, project: Project) -> None:
-    """A person's note resets every limit. Their edit, made while no worker ran, resets that ledger's."""
+    """A person's note resets every limit. Their edit, made while no worker ran, resets that ledger's.
+
+    Only an edit forgives tampering: a note may well be asking for it to be undone.
+    """
     events = list(takewhile(lambda event: event["at"] > memory.notes_read_at, journal.newest_first(project.root)))
     notes = [str(event.get("text")) for event in reversed(events) if event["event"] == "note"]
     memory.notes_read_at = events[0]["at"] if events else memory.notes_read_at
@@ -121,6 +142,5 @@ def take_steering(memory: Memory, project: Project) -> None:
     steered = list({*memory.tallies, *memory.baselines}) if notes else edited
     if notes or edited:
         memory.reset_limits(steered)
-    for key in steered:
-        if key in memory.baselines and (not memory.workers or memory.baselines[key].tampering):
-            del memory.baselines[key]  # taken afresh before the next launch
+    for key in edited:
+        del memory.baselines[key]  # taken afresh before the next launch

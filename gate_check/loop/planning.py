@@ -5,12 +5,15 @@ from collections.abc import Iterator
 from itertools import count
 
 from gate_check import files
-from gate_check.evidence.state import State
+from gate_check.evidence import terms
+from gate_check.evidence.state import GateStatus, State
 from gate_check.ledger import edit, lint, places
 from gate_check.ledger.model import Ledger
 from gate_check.ledger.source import Splice
+from gate_check.loop import conduct
+from gate_check.loop.context import Context
 from gate_check.loop.memory import Memory
-from gate_check.text import one_line
+from gate_check.text import one_line, some
 from gate_check.tree import drafts
 from gate_check.tree.verdict import Status
 
@@ -18,27 +21,52 @@ from gate_check.tree.verdict import Status
 _FATAL = ("placeholder", "tautological-check", "matches-anything", "side-effect")
 
 
-def begin(status: Status, old: Memory, task: str | None, *, reset: bool) -> Memory:
-    """The memory to go on with. Ledgers of another task are closed and moved to gates/closed/, never deleted."""
-    task = task or old.task
-    if task == old.task and not reset:
-        return old
-    fresh = Memory(task, plan_stage="draft" if task else "", notes_read_at=old.notes_read_at)
-    own = [ledger for ledger in status.project.ledgers if ledger.scope == status.project.scope]
+def begin(context: Context, task: str | None, *, reset: bool) -> None:
+    """Go on with the stored task, or start afresh. Another task's ledgers are archived, never deleted."""
+    old = context.memory
+    if reset or (task and task != old.task):
+        task = task or old.task
+        context.memory = Memory(
+            task, plan_stage="draft" if task else "", notes_read_at=old.notes_read_at, unasked=old.unasked
+        )
+        context.memory.promise = old.promise if task == old.task else ""
+        if not (task and _clear_away(context, after_a_task=bool(old.task))):
+            context.memory.baselines = {key: base for key, base in old.baselines.items() if base.tampering}
+    context.memory.promise = context.settings.promise or context.memory.promise
+    context.save()
+
+
+def _clear_away(context: Context, *, after_a_task: bool) -> bool:
+    """Open ledgers with no task of the loop's before them are the user's own, so the planner builds on them."""
+    status = context.measure()
+    own, closed = (
+        [one for one in some_ledgers if one.scope == status.project.scope]
+        for some_ledgers in (status.project.ledgers, status.project.closed)
+    )
     unfinished = {one.ledger for one in status.gates if not one.state.is_met and one.state is not State.STALE}
     unfinished |= {
         ledger for ledger in own if ledger.errors or any(one.file == ledger.file for one in status.unexplained)
     }
-    # Open ledgers that no task of the loop's wrote are the user's own, so the planner builds on them.
-    if task and (old.task or unfinished.isdisjoint(own)):
-        for ledger in own:
-            reason = "the loop started over" if ledger in unfinished else None
-            edit.close(ledger, reason)
-            status.contracts.close(ledger.root, ledger.key, reason)
-        closed = [ledger for ledger in status.project.closed if ledger.scope == status.project.scope]
-        for ledger in (*own, *closed):
-            drafts.archive(ledger.path)
-    return fresh
+    if not after_a_task and not unfinished.isdisjoint(own):
+        return False
+    for ledger in own:
+        reason = "the loop started over" if ledger in unfinished else None
+        edit.close(ledger, reason)
+        status.contracts.close(ledger.root, ledger.key, reason)
+    if moved := [files.label(drafts.archive(ledger.path), status.project.root) for ledger in (*own, *closed)]:
+        context.tell("loop", f"the earlier ledgers were closed and moved to {some(moved)}")
+    return True
+
+
+def before_a_draft(status: Status, memory: Memory) -> None:
+    memory.plan_stage = "draft"
+    if memory.unplanned is None:
+        memory.unplanned = [_identity(one) for one in status.gates if not one.gate.placeholder]
+        conduct.take_baselines(memory, status.project, status.files)
+
+
+def _identity(status: GateStatus) -> str:
+    return f"{status.ledger.key}:{status.gate.id}:{terms.of_gate(status.gate).get('CHECK')}"
 
 
 def faults(status: Status, memory: Memory) -> Iterator[str]:
@@ -46,20 +74,16 @@ def faults(status: Status, memory: Memory) -> Iterator[str]:
     yield from map(str, status.errors)
     if not status.project.ledgers:
         yield "no ledger was written"
+    new = new_gates(status, memory)
     for ledger in status.project.ledgers:
-        known = memory.baselines[ledger.key].terms.gates if ledger.key in memory.baselines else {}
         for one in lint.lint(ledger):
-            if one.rule in _FATAL and one.gate not in known:
+            if one.rule in _FATAL and f"{ledger.name}:{one.gate}" in new:
                 yield f"{one.file} {one.gate}: {one.message}. Better: {one.better}"
 
 
-def new_gates(status: Status, memory: Memory) -> list[str]:
-    known = {
-        (key, gate_id, keys.get("CHECK"))
-        for key, base in memory.baselines.items()
-        for gate_id, keys in base.terms.gates.items()
-    }
-    return [one.id for one in status.gates if (one.ledger.key, one.gate.id, one.gate.check) not in known]
+def new_gates(status: Status, memory: Memory) -> set[str]:
+    old = set(memory.unplanned or ())
+    return {one.id for one in status.gates if _identity(one) not in old}
 
 
 def add_promise(status: Status, promise: str) -> None:

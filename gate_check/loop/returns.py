@@ -9,13 +9,13 @@ from gate_check.evidence.inputs import Files
 from gate_check.ledger.model import Ledger
 from gate_check.loop import backends, conduct, planning
 from gate_check.loop.backends import Answer
+from gate_check.loop.context import HandoffError
 from gate_check.loop.memory import Memory, Worker
 from gate_check.text import one_line, shorten, some
 from gate_check.tree.verdict import Status
 
-
-class RefusedError(Exception):
-    """The backend cannot work until a person does something."""
+_MOST_SILENCES = 3
+_ONLY_READS = "who must only read, changed {} (have git ignore what using the product leaves behind)"
 
 
 def settle(worker: Worker, answer: Answer, mishap: str | None, status: Status, memory: Memory) -> Iterator[str]:
@@ -24,69 +24,83 @@ def settle(worker: Worker, answer: Answer, mishap: str | None, status: Status, m
     ledger = next((one for one in project.ledgers if one.key == worker.ledger), None)
     changed = conduct.changed_files(worker, project, status.files)
     memory.cost += answer.cost
-    for key, wrong in conduct.audit(worker, memory, project, status.files):
+    for key, wrong in list(conduct.audit(worker, memory, project, status.files)):
+        if worker.role in ("planner", "plan-critic"):
+            raise HandoffError(f"{key}: {wrong}")
         yield f"{key} is handed off: {wrong}"
-    is_builder = worker.role in ("implementer", "recovery")
-    if is_builder and worker.ledger and (outside := conduct.trespasses(worker, changed)):
-        memory.tally(worker.ledger).offence = offence = f"its worker changed files outside its OWNS: {some(outside)}"
-        yield f"{worker.ledger} is handed off: {offence}"
+    if worker.role in roles.BUILDERS and worker.ledger:
+        tally = memory.tally(worker.ledger)
+        tally.strays = sorted({*tally.strays, *conduct.trespasses(worker, changed)})
+        tally.owes_a_run = bool(tally.strays)
     did_nothing = not changed and (worker.role != "planner" or not planning.new_gates(status, memory))
     refusal = answer.refusal or (answer.denied if worker.role in roles.WRITERS and did_nothing else None)
     if answer.outage or refusal:
-        memory.plans -= worker.role == "planner"
-        if is_builder and worker.ledger:
-            memory.tally(worker.ledger).attempts -= 1
+        memory.count_attempt(worker, -1)
         if refusal:
-            raise RefusedError(refusal)
+            raise HandoffError(refusal)
     elif worker.role == "planner":
-        yield from _drafted(status, memory)
+        yield from _drafted(mishap, status, memory)
     elif worker.gate and ledger:
         yield _reviewed(worker, ledger, answer, mishap, changed, status.files, memory)
     elif worker.role == "plan-critic":
-        is_rejected = backends.review_verdict(answer.text) == "reject"
-        memory.plan_stage, memory.plan_feedback = ("draft", answer.text[-3000:]) if is_rejected else ("baseline", "")
-        yield f"the critic {'sent the plan back' if is_rejected else 'had no objection'}"
-    elif is_builder and worker.ledger:
+        yield _criticised(answer, mishap, changed, memory)
+    elif worker.role in roles.BUILDERS and worker.ledger:
         tally = memory.tally(worker.ledger)
         tally.worker_died, tally.owes_a_run, tally.rejected = bool(mishap), True, False
 
 
-def _drafted(status: Status, memory: Memory) -> Iterator[str]:
-    if faults := list(planning.faults(status, memory)):
-        memory.plan_stage, memory.plan_feedback = "draft", "\n".join(faults[:20])
+def _drafted(mishap: str | None, status: Status, memory: Memory) -> Iterator[str]:
+    faults = [f"the planner did not finish ({mishap})"] if mishap else list(planning.faults(status, memory))
+    if faults:
+        memory.plan_feedback = "\n".join(faults[:20])
         yield f"the plan was sent back: {shorten(faults[0], 200)}"
-    elif planning.new_gates(status, memory):
-        memory.plan_stage = "critique"
-    elif memory.plan_feedback:
-        yield "the plan was sent back: it is unchanged"
     else:
-        memory.plan_stage = ""
+        memory.plan_stage = "critique" if planning.new_gates(status, memory) else "baseline"
+
+
+def _criticised(answer: Answer, mishap: str | None, changed: list[str], memory: Memory) -> str:
+    if changed:
+        raise HandoffError(f"the plan critic, {_ONLY_READS.format(some(changed))}")
+    if mishap:
+        _note_silence(memory, "plan-critic", mishap)
+        return "the critic is asked again"
+    memory.silences = 0
+    is_rejected = backends.review_verdict(answer.text) == "reject"
+    memory.plan_stage, memory.plan_feedback = ("draft", answer.text[-3000:]) if is_rejected else ("baseline", "")
+    return f"the critic {'sent the plan back' if is_rejected else 'had no objection'}"
+
+
+def _note_silence(memory: Memory, role: str, why: str) -> None:
+    """A reviewer's failure says nothing about the work, so it costs the builder nothing."""
+    memory.silences += 1
+    if memory.silences >= _MOST_SILENCES:
+        raise HandoffError(f"the {role} gave no verdict {memory.silences} times ({why}); read its transcript")
 
 
 def _reviewed(
     worker: Worker, ledger: Ledger, answer: Answer, mishap: str | None, changed: list[str], files: Files, memory: Memory
 ) -> str:
-    tally, baseline = memory.tally(ledger.key), memory.baselines.get(ledger.key)
-    gate = next((one for one in ledger.gates if one.id == worker.gate), None)
+    tally, gate = memory.tally(ledger.key), next((one for one in ledger.gates if one.id == worker.gate), None)
     if changed:
-        tally.offence = f"its reviewer, who must only read, changed {some(changed)}"
-    if not gate or tally.offence or (baseline and baseline.tampering):
-        return f"the review of {ledger.name}:{worker.gate} is void" + (f": {tally.offence}" if tally.offence else "")
-    verdict = None if mishap else backends.review_verdict(answer.text)
-    findings = (
-        answer.text.strip()[-3000:] if verdict else f"the {worker.role} gave no verdict ({mishap or 'no REVIEW: line'})"
-    )
-    if verdict == "accept":
-        said = shorten(one_line(answer.text.strip().rpartition("\n")[0]), 300)
-        try:
-            attest.attest(ledger, gate, f"accepted: {said}" if said else "accepted", worker.role, [], files)
-        except GateCheckError as error:
-            tally.offence = str(error)
-            return f"{ledger.key} is handed off: {error}"
-        tally.findings.pop(gate.id, None)
-        tally.failures.pop(gate.id, None)
-        return f"the {worker.role} accepted {ledger.qualified(gate)}"
-    tally.findings[gate.id], tally.rejected = findings, True
-    if tally.attempts:
-        tally.note_failure(gate.id, findings)
-    return f"the {worker.role} did not accept {ledger.qualified(gate)}: {shorten(one_line(findings), 200)}"
+        tally.offence = f"its reviewer, {_ONLY_READS.format(some(changed))}"
+    if not gate or memory.offence(ledger.key):
+        return f"the review of {ledger.name}:{worker.gate} is void: {memory.offence(ledger.key) or 'the gate is gone'}"
+    verdict, findings = None if mishap else backends.review_verdict(answer.text), answer.text.strip()
+    if not verdict:
+        _note_silence(memory, worker.role, mishap or "its last line was not REVIEW: accept or REVIEW: reject")
+        return f"the {worker.role} gave no verdict, and is asked again"
+    memory.silences = 0
+    if verdict == "reject":
+        tally.findings[gate.id], tally.rejected = findings[-3000:], True
+        if tally.attempts:
+            tally.note_failure(gate.id, findings)
+        return f"the {worker.role} rejected {ledger.qualified(gate)}: {shorten(one_line(findings), 200)}"
+    said = shorten(one_line(findings.rpartition("\n")[0]), 300)
+    try:
+        attest.attest(ledger, gate, f"accepted: {said}" if said else "accepted", worker.role, [], files)
+    except GateCheckError as error:
+        tally.offence = str(error)
+        return f"{ledger.key} is handed off: {error}"
+    tally.findings.pop(gate.id, None)
+    tally.failures.pop(gate.id, None)
+    return f"the {worker.role} accepted {ledger.qualified(gate)}"

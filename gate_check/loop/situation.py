@@ -23,6 +23,7 @@ from gate_check.tree.verdict import Status
 
 DEFAULT_STALL = 15 * 60
 DEFAULT_LAUNCHES = 60
+AWAITING_APPROVAL = "waiting for approval (read the checks with `gate-check --status`, then run `gate-check --approve`)"
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,11 @@ def reviewer_of(gate: Gate) -> str | None:
     return role if role in roles.READERS else None
 
 
-def observe(status: Status, memory: Memory, store: Store, limits: Limits, *, just_ran: str | None = None) -> Situation:
+def observe(
+    status: Status, memory: Memory, store: Store, limits: Limits, alive: list[Worker], just_ran: str | None = None
+) -> Situation:
     """`just_ran` is a ledger that the loop ran a moment ago. Other workers' edits do not call for another run."""
     project = status.project
-    alive = [worker for worker in memory.workers if liveness.is_alive(project.root, worker)]
     own_leases = {"/".join(worker.lease) for worker in memory.workers}
     foreign = [lease for lease in leases.live(project.root) if lease.holder not in own_leases]
     nodes = {} if status.errors else progress.compute(status.tree, status.gates, [])
@@ -81,8 +83,7 @@ class _Observer:
 
     def item(self, node: Progress) -> Item:
         ledger = node.node.ledger
-        tally, baseline = self.memory.tallies.get(ledger.key, Tally()), self.memory.baselines.get(ledger.key)
-        offence = (baseline.tampering if baseline else None) or tally.offence
+        tally = self.memory.tallies.get(ledger.key, Tally())
         unmet = [one for one in node.gates if one.state.is_unmet]
         real = [one for one in unmet if not one.gate.placeholder]
         checks = [one for one in real if one.gate.check]
@@ -108,7 +109,7 @@ class _Observer:
             failing=failing,
             reviewer=reviewer,
             obstacle=None if approved or (reviewer and not checks) else _obstacle(node, real, checks),
-            offence=offence,
+            offence=self.memory.offence(ledger.key),
             attempts=tally.attempts,
             repeats=max((failure.repeats for failure in tally.failures.values()), default=0),
             spoiled=tally.spoiled if unmet else 0,
@@ -128,7 +129,7 @@ class _Observer:
     def _is_apart(self, ledger: Ledger, worker: Worker) -> bool:
         """A ledger with no OWNS may change anything, and a review needs the files to stand still."""
         theirs = next((one.owns for one in self.status.project.ledgers if one.key == worker.ledger), ())
-        is_writing = worker.role in ("implementer", "recovery")
+        is_writing = worker.role in roles.BUILDERS
         return (
             is_writing
             and bool(ledger.owns and theirs)
@@ -138,7 +139,7 @@ class _Observer:
 
 def _obstacle(node: Progress, real: list[GateStatus], checks: list[GateStatus]) -> str | None:
     if checks:
-        return "waiting for approval (read the checks with --status, then add --approve)"
+        return AWAITING_APPROVAL
     if real:
         return f"{some(one.gate.id for one in real)} waiting for {real[0].gate.by} to attest"
     handoffs = [f"{one.gate.id} is {one.state}" for one in node.gates if one.state.is_handoff]
