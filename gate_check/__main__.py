@@ -1,5 +1,8 @@
+import gc
+import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 
 
 def main(provide_libraries: Callable[[], None] = lambda: None) -> int:
@@ -26,5 +29,15 @@ def main(provide_libraries: Callable[[], None] = lambda: None) -> int:
         return 2
 
 
+def run(provide_libraries: Callable[[], None] = lambda: None) -> None:
+    """For a process this short, collecting garbage and tidying up at exit would be a tenth of its life."""
+    gc.set_threshold(100_000)
+    code = main(provide_libraries)
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        with suppress(OSError):
+            stream.flush()
+    os._exit(code)
+
+
 if __name__ == "__main__":
-    sys.exit(main())
+    run()

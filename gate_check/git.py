@@ -3,8 +3,10 @@
 import os
 import subprocess
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
+from gate_check import files
 from gate_check.errors import GateCheckError, cause
 from gate_check.text import one_line, shorten
 
@@ -68,7 +70,7 @@ def split_paths(output: bytes) -> list[str]:
 
 
 def join_paths(names: list[str]) -> bytes:
-    return "".join(f"{name}\0" for name in names).encode("utf-8", "surrogateescape")
+    return "\0".join([*names, ""]).encode("utf-8", "surrogateescape")
 
 
 def on_disk(top: Path, name: str) -> Path:
@@ -94,6 +96,10 @@ def commit_named(top: Path, name: str) -> str:
 
 def branch(top: Path) -> str | None:
     """The current branch, or None when HEAD is detached."""
+    with suppress(GateCheckError):  # the usual case is not worth a process
+        head = files.read(top / ".git" / "HEAD", 4096)
+        if head.startswith(b"ref: refs/heads/") and b".invalid" not in head:
+            return os.fsdecode(head.removeprefix(b"ref: ").strip())
     return line(top, "symbolic-ref", "-q", "HEAD", allow=(1,)) or None
 
 

@@ -1,6 +1,5 @@
 """Regular expressions by JavaScript's rules, under a time limit."""
 
-import atexit
 import json
 import re
 import subprocess
@@ -66,30 +65,31 @@ def search(regex: Regex, text: bytes) -> int | None:
 
 
 class _Child:
+    """It ends when this process does, since its input is then closed."""
+
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
-        atexit.register(self._stop)
 
     def ask(self, regex: Regex, text: bytes) -> dict[str, Any]:
         with self._lock:
             process = self._process = self._process or self._start()
             assert process.stdin and process.stdout
             with suppress(OSError):
-                process.stdin.write(json.dumps([regex.pattern, regex.engine_flags, len(text), SECONDS]).encode())
-                process.stdin.write(b"\n")
+                process.stdin.write(
+                    json.dumps([regex.pattern, regex.engine_flags, len(text), SECONDS]).encode() + b"\n"
+                )
                 process.stdin.write(text)
                 process.stdin.flush()
-            if not process.stdout.readline():
-                self._stop()
-                raise GateCheckError("the regex engine (regress) does not start; install gate-check again")
             timer = threading.Timer(SECONDS, process.kill)
-            timer.daemon = True
-            timer.start()
+            if sys.platform == "win32":  # elsewhere the child sets its own alarm
+                timer.start()
             answer = process.stdout.readline()
             timer.cancel()
             if not answer.endswith(b"\n"):
-                self._stop()
+                self._process = None
+                with suppress(OSError), process:
+                    process.kill()
                 raise TooSlowError
             return dict(json.loads(answer))
 
@@ -98,19 +98,16 @@ class _Child:
         import regress
 
         script, libraries = Path(__file__).with_name("regex_child.py"), Path(regress.__file__).parent.parent
-        return subprocess.Popen(
+        process = subprocess.Popen(
             [sys.executable, "-I", "-S", str(script), str(libraries)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
-
-    def _stop(self) -> None:
-        process, self._process = self._process, None
-        if process:
-            with suppress(OSError), process:
-                process.kill()
+        if not (process.stdout and process.stdout.readline()):
+            raise GateCheckError("the regex engine (regress) does not start; install gate-check again")
+        return process
 
 
 _child = _Child()

@@ -5,6 +5,7 @@ Nothing here raises for a fault of the folder. It collects a warning, and carrie
 
 import json
 import os
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -106,12 +107,12 @@ def names(root: Path, folder: str) -> list[str]:
 def save_blob(root: Path, data: bytes) -> str:
     """Keep bytes under their hash, which is returned. They may hold secrets, so only the user can read them."""
     digest = digests.of_bytes(data)
+    with suppress(OSError):
+        known = os.lstat(os.path.join(root, FOLDER, "blobs", digest))
+        if known.st_size == len(data) and time.time() - known.st_mtime < 3600:  # else its date is due for renewal
+            return digest
     with tolerated():
-        file = path(root, f"blobs/{digest}", create=True)
-        if not file.is_symlink() and file.is_file() and file.stat().st_size == len(data):
-            os.utime(file)
-        else:
-            files.replace(file, data, mode=0o600, durable=False)
+        files.replace(path(root, f"blobs/{digest}", create=True), data, mode=0o600, durable=False)
     return digest
 
 

@@ -13,12 +13,13 @@ def serve() -> None:
     sys.path.append(sys.argv[1])
     from regress import Regex, RegressError
 
+    print("ready", flush=True)
     while header := sys.stdin.buffer.readline():
         pattern, flags, size, seconds = json.loads(header)
         text = sys.stdin.buffer.read(size).decode("utf-8", "replace")
-        print("started", flush=True)
         if sys.platform != "win32":
-            signal.alarm(seconds + 1)  # ends this process even if its parent is gone
+            signal.signal(signal.SIGALRM, signal.SIG_DFL)
+            signal.alarm(seconds)  # ends this process, even if its parent is gone
         try:
             found = Regex(pattern, flags).find(text)
             answer = {"start": found.range().start if found else None}

@@ -3,21 +3,21 @@
 import click
 from click import shell_completion
 
-from gate_check.cli import main, options
+from gate_check.cli import commands, main, options
 
 
 class _Everything(click.Group):
     """To click, a group with the checker's options. Only completion needs to see it that way."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return main.NAMES
+        return commands.NAMES
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return main.load(cmd_name) if cmd_name in main.NAMES else None
+        return commands.load(cmd_name) if cmd_name in commands.NAMES else None
 
 
 def answer(instruction: str) -> int:
-    checker = [parameter for parameter in main.load("run").params if isinstance(parameter, click.Option)]
+    checker = [parameter for parameter in commands.load("run").params if isinstance(parameter, click.Option)]
     everything = _Everything("gate-check", params=list(checker))
     return shell_completion.shell_complete(everything, {}, "gate-check", main.COMPLETION_VARIABLE, instruction)
 

@@ -28,9 +28,10 @@ def main(arguments: list[str], provide_libraries: Callable[[], None]) -> int:
         return 0
     if event == "pre-commit":
         provide_libraries()
-        from gate_check.cli import main as command_line
+        from gate_check.cli import commands, pre_commit
+        from gate_check.cli.main import guarded
 
-        return command_line.call("pre_commit", arguments[1:])
+        return guarded(lambda: commands.invoke(pre_commit.command, ["hook"], arguments[1:]), as_json=False)
     if event not in ("stop", "session-start"):
         sys.stderr.write(_USAGE)
         return 1  # a host would read the usual 2 as "block"

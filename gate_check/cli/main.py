@@ -3,86 +3,68 @@
 import io
 import os
 import sys
-from importlib import import_module
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
 
-import click
-
-from gate_check import installation, interrupts, local
+from gate_check import interrupts, local
 from gate_check.cli import output
 from gate_check.errors import GateCheckError, Problem, cause
+from gate_check.evidence import snapshot
+from gate_check.ledger import places
 
-COMMANDS = {
-    "Write": ("init", "lint", "close"),
-    "Verify": ("run", "status", "show", "attest", "prove", "report", "approvals"),
-    "Drive": ("tree", "next", "loop", "log", "dispatch"),
-    "Set up": ("install", "uninstall", "doctor", "completion"),
-}
 COMPLETION_VARIABLE = "_GATE_CHECK_COMPLETE"
-NAMES = [name for group in COMMANDS.values() for name in group]
-
-
-def load(name: str) -> click.Command:
-    """Each command is imported only when it is called."""
-    module = import_module(
-        f"gate_check.cli.{'run' if name == 'status' else 'install' if name == 'uninstall' else name}"
-    )
-    found: click.Command = getattr(module, name if name in ("status", "uninstall") else "command")
-    return found
+# The calls that agents make all day. They have nothing to parse, so they need not wait for click to load.
+_COMMONEST = {
+    (): "run",
+    ("--reverify",): "reverify",
+    ("--approve",): "approve",
+    ("--status",): "status",
+    ("status",): "status",
+}
 
 
 def main(arguments: list[str]) -> int:
+    return guarded(lambda: _dispatch(arguments), as_json="--json" in arguments)
+
+
+def _dispatch(arguments: list[str]) -> int:
     if instruction := os.environ.get(COMPLETION_VARIABLE):
         from gate_check.cli import completion
 
         return completion.answer(instruction)
-    is_named = bool(arguments) and arguments[0] in NAMES
-    return call(arguments[0] if is_named else None, arguments[is_named:])
+    if mode := _COMMONEST.get(tuple(arguments)):
+        root = places.find_root(Path.cwd())
+        with snapshot.begun_early(root and places.worktree_top(root)):
+            from gate_check.cli import checker
+
+            return checker.check(defaultdict(lambda: None, {mode: True}), read_only=mode == "status")
+    from gate_check.cli import commands
+
+    return commands.dispatch(arguments)
 
 
-def call(name: str | None, arguments: list[str]) -> int:
-    """Run one command, and turn whatever goes wrong into a message and exit code 2."""
+def guarded(command: Callable[[], int], *, as_json: bool) -> int:
+    """Turn whatever goes wrong into a message and exit code 2."""
     sys.stdout, sys.stderr = (stream or io.StringIO() for stream in (sys.stdout, sys.stderr))  # None if it is closed
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
         with interrupts.calling(interrupts.raise_keyboard_interrupt):
-            return _invoke(name, list(arguments))
-    except click.UsageError as error:
-        said = (
-            f"unknown option {error.option_name}" if isinstance(error, click.NoSuchOption) else error.format_message()
-        )
-        said = " ".join(said.split()).removeprefix("Option ").replace("requires an argument", "needs a value")
-        words = [name] if name in NAMES else ["hook"] if name else []
-        problems = [Problem(f"{said.rstrip('.')}; see `{installation.command(*words, '--help')}`")]
+            return command()
     except GateCheckError as error:
         problems = error.problems
-    except ImportError:
-        raise
     except OSError as error:
         is_adrift = isinstance(error, FileNotFoundError) and not error.filename
-        said = (
-            "the current folder is gone; cd to one that exists"
-            if is_adrift
-            else f"{cause(error)}; check permissions and free space"
-        )
-        problems = [Problem(said, error.filename and str(error.filename))]
+        remedy = "cd to a folder that exists" if is_adrift else "check permissions and free space"
+        problems = [Problem(f"{cause(error)}; {remedy}", error.filename and str(error.filename))]
     except Exception as error:
-        if os.environ.get("GATE_CHECK_DEBUG"):
+        if os.environ.get("GATE_CHECK_DEBUG") or isinstance(error, ImportError):
             raise
         problems = [Problem(f"internal error ({error!r}); run again with GATE_CHECK_DEBUG=1 and report what it prints")]
     finally:
         for warning in local.take_warnings():
             output.complain(f"warning: {warning}")
-    output.failure(problems, as_json="--json" in arguments)
+    output.failure(problems, as_json=as_json)
     return 2
-
-
-def _invoke(name: str | None, arguments: list[str]) -> int:
-    """click's own main loop is bypassed: it would exit 1, which means "unmet", for Ctrl-C and for errors."""
-    command = load(name or "run")
-    try:
-        with command.make_context(" ".join(filter(None, ["gate-check", name])), arguments) as context:
-            return int(command.invoke(context))
-    except click.exceptions.Exit as leaving:
-        return leaving.exit_code

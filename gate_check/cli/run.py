@@ -1,14 +1,11 @@
 """The checker: `gate-check`, `gate-check run` and `gate-check status`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 from gate_check import __version__
-from gate_check.cli import options, output, verdict_text
-from gate_check.ledger import project as projects
-from gate_check.tree import as_json, choice, verdict
+from gate_check.cli import checker, options
 
 _ACTIONS = ("claim", "release", "list_scopes", "log", "bind")
 _RUNNING = ("reverify", "approve", "timeout", "jobs", "shell", "cwd")
@@ -27,11 +24,11 @@ _shared_options = options.together(
 
 class _Checker(options.Command):
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        from gate_check.cli import main
+        from gate_check.cli import commands
 
-        for group, names in main.COMMANDS.items():
+        for group, names in commands.GROUPS.items():
             with formatter.section(f"{group} (gate-check COMMAND --help)"):
-                formatter.write_dl([(name, main.load(name).get_short_help_str(64)) for name in names])
+                formatter.write_dl([(name, commands.load(name).get_short_help_str(64)) for name in names])
 
 
 @click.command("run", cls=_Checker, context_settings={"help_option_names": ["-h", "--help"]})
@@ -75,7 +72,7 @@ def command(**given: Any) -> int:
         from gate_check.cli import pipeline
 
         return pipeline.act(actions[0], given)
-    return _check(given, read_only=given["status"])
+    return checker.check(given, read_only=given["status"])
 
 
 @options.command("status")
@@ -85,39 +82,10 @@ def status(**given: Any) -> int:
 
     Runs no check and writes nothing. The same as `gate-check --status`.
     """
-    return _check(given, read_only=True)
+    return checker.check(given, read_only=True)
 
 
 def _refuse_with(name: str, others: list[str]) -> None:
     if others:
         first, second = ("files" if one == "files" else f"--{one.replace('_', '-')}" for one in (name, others[0]))
         raise click.UsageError(f"{first} cannot be combined with {second}")
-
-
-def _check(given: dict[str, Any], *, read_only: bool) -> int:
-    if given["junit"]:
-        from gate_check.reports import junit
-
-        junit.refuse_to_overwrite(Path(given["junit"]))
-    project = projects.find(given["files"], given["root"], given["scope"])
-    chosen = choice.EVERYTHING if project.errors else choice.choose(project, given["only"], given["shard"])
-    measured = verdict.measure(project, choice=chosen, strict=given["strict"], closed_will_do=bool(given["shard"]))
-    if not given["as_json"]:
-        verdict_text.warnings(measured)
-    if project.ledgers and not read_only and not measured.errors:
-        from gate_check.cli import running
-
-        return running.run(measured, chosen, given)
-    if given["junit"]:
-        junit.write(Path(given["junit"]), measured)
-    if given["as_json"]:
-        output.print_json(as_json.of_status(measured))
-    elif measured.errors:
-        verdict_text.loose_ends(measured)
-        output.problems(measured.errors)
-    else:
-        verdict_text.unmet_gates(measured.gates)
-        verdict_text.loose_ends(measured)
-        verdict_text.ledger_counts(measured)
-        verdict_text.verdict_lines(measured)
-    return verdict.EXIT_CODES[measured.verdict]

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import click
-
 from gate_check import installation
 from gate_check.cli import narrator, output, verdict_text
 from gate_check.cli.output import Styled, say
+from gate_check.errors import GateCheckError
 from gate_check.hosts import sessions
 from gate_check.ledger import unlazy_calls
 from gate_check.oracle import runner, surroundings
@@ -22,8 +21,8 @@ from gate_check.tree.verdict import Status
 def run(before: Status, chosen: Choice, given: dict[str, Any]) -> int:
     project = before.project
     options = runner.Options(
-        reverify=given["reverify"],
-        approve=given["approve"],
+        reverify=bool(given["reverify"]),
+        approve=bool(given["approve"]),
         jobs=given["jobs"] or 1,
         timeout=given["timeout"] or runner.DEFAULT_TIMEOUT,
         shell=given["shell"],
@@ -48,7 +47,7 @@ def run(before: Status, chosen: Choice, given: dict[str, Any]) -> int:
 
 def _base_directory(cwd: str | None, start: Path) -> Path | None:
     if cwd and not os.path.isdir(start / cwd):
-        raise click.UsageError(f"--cwd is not a directory: {start / cwd}")
+        raise GateCheckError("--cwd is not a directory; name one, relative to the root", start / cwd)
     return Path(os.path.realpath(start / cwd)) if cwd else None
 
 

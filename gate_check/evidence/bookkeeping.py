@@ -16,19 +16,28 @@ from gate_check.errors import GateCheckError
 from gate_check.evidence.snapshot import Snapshot
 from gate_check.ledger import parse, places, source
 
-_REPORT_START = re.compile(
-    rf"(?:<\?xml[^>]*>\s*)?{REPORT_MARK}" + r'|\{\s*"schema": 1,\s*"tool": "gate-check"',
-)
+_REPORT_START = rf"(?:<\?xml[^>]*>\s*)?{REPORT_MARK}" + r'|\{\s*"schema": 1,\s*"tool": "gate-check"'
 _ALWAYS = re.compile(
     r"(?:^|/)(?:(?:GATES\.md|\.DS_Store|\.coverage|\.eslintcache|\.unlazy-hook-state\.json|\.claude/settings\.local\.json(?:\.[\w-]+\.bak)?"
     r"|__pycache__/[^/]+\.pyc|gates/evidence/(?:\.gitattributes|[^/]*-[0-9a-f]{12}(?:\.\w+)?))$"
     r"|\.unlazy/|\.gate-check/)"
 )
 _MARKDOWN = (".md", ".MD", ".markdown")
-_REPORT_NAME = re.compile(r"report|junit|result|status|gate", re.IGNORECASE)
-# One quick look that most paths fail, so that the slower tests run on few.
-_WORTH_A_LOOK = re.compile(
-    r"\.(?:md|MD|markdown|xml|json|pyc|DS_Store|coverage|eslintcache|unlazy|claude/)|gate|Gate|GATE|ledger"
+_REPORT_NAME = (r"report|junit|result|status|gate", re.IGNORECASE)
+# Most paths hold none of these, and so are spared the slower tests.
+_SIGNS = (
+    *_MARKDOWN,
+    ".xml",
+    ".json",
+    ".pyc",
+    ".DS_Store",
+    ".coverage",
+    ".eslintcache",
+    ".unlazy",
+    "gate",
+    "Gate",
+    "GATE",
+    "ledger",
 )
 
 Reader = Callable[[list[str]], dict[str, bytes]]
@@ -39,23 +48,34 @@ def among(names: list[str], snapshot: Snapshot, top: Path, root: Path, read: Rea
     home = git.name_of(root, top)
     home += "/" if home else ""
     own = re.compile(rf"{re.escape(home)}(?:PLAN\.md$|gates/(?:[^/]+\.md$|evidence/|closed/[^/]+\.\d+\.md$))")
-    candidates = list(filter(_WORTH_A_LOOK.search, names))
+    candidates = _holding_a_sign(names)
     found = {name for name in candidates if _ALWAYS.search(name) or own.match(name)}
     unsure = [name for name in candidates if name not in found and _may_be_ours(name, name in snapshot.untracked)]
     ledgers = {name for name in found if posixpath.basename(name) == places.ROOT_LEDGER}
     for start in range(0, len(unsure), 200):
         for name, data in read(unsure[start : start + 200]).items():
-            if _REPORT_START.match(_as_text(data[:400])):
+            if re.match(_REPORT_START, _as_text(data[:400])):
                 found.add(name)
             elif not name.endswith((".xml", ".json")) and _is_ledger(data, git.on_disk(top, name)):
                 ledgers.add(name)
     return found | ledgers | {posixpath.join(posixpath.dirname(name), "PLAN.md") for name in ledgers}
 
 
+def _holding_a_sign(names: list[str]) -> list[str]:
+    """Searching all the names as one text is several times quicker than searching each."""
+    text, found = "\0".join(["", *names, ""]), set()
+    for sign in _SIGNS:
+        end = 0
+        while (at := text.find(sign, end)) >= 0:
+            end = text.index("\0", at)
+            found.add(text[text.rindex("\0", 0, at) + 1 : end])
+    return sorted(found)
+
+
 def _may_be_ours(name: str, is_untracked: bool) -> bool:
     base = posixpath.basename(name)
     if name.endswith((".xml", ".json")):
-        return is_untracked or "/" not in name or bool(_REPORT_NAME.search(name))
+        return is_untracked or "/" not in name or bool(re.search(_REPORT_NAME, name))
     return name.endswith(_MARKDOWN) or bool(re.search(r"(?i)(?:gates|ledger)[^.]*(?:\.txt)?$", base))
 
 

@@ -197,12 +197,12 @@ class Area:
         return found
 
     def _add_link_targets(self, entries: Listing) -> None:
-        links = [name for name, entry in entries.items() if entry.startswith(snapshot.LINK_MODE)]
+        links = snapshot.with_mode(entries, snapshot.LINK_MODE)
         while links:
             if (target := self._resolved(links.pop())) is not None:
                 is_unlisted = not globs.under(self._sorted, target) and self._is_ignored_target(target)
                 found = self._entries_at(target, search_disk=is_unlisted)
-                links += [n for n, entry in found.items() if n not in entries and entry.startswith(snapshot.LINK_MODE)]
+                links += [name for name in snapshot.with_mode(found, snapshot.LINK_MODE) if name not in entries]
                 entries |= found
 
     def _is_ignored_target(self, name: str) -> bool:

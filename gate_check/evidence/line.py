@@ -17,10 +17,9 @@ _PASS = re.compile(
     r"(?:[^;]+; cwd=(?P<cwd>[^;]*); path=[^;]*; inputs=(?P<inputs>[\w-]+)(?:; printed=(?P<printed>\".*\"))?|.)"
 )
 _STRING = r'"(?:[^"\\]|\\.)*+"'
-_ATTESTATION = re.compile(
-    rf"attested=v1; by=(?P<by>{_STRING}); note=(?P<note>{_STRING}); definition=(?P<definition>[0-9a-f]{{32}}); "
-    r"inputs=(?P<inputs>\w+)(?P<attached>(?:; attached=[\w.-]+@[0-9a-f]{64})*)(?: |$)",
-    re.ASCII,
+_ATTESTATION = (
+    rf"(?a)attested=v1; by=(?P<by>{_STRING}); note=(?P<note>{_STRING}); definition=(?P<definition>[0-9a-f]{{32}}); "
+    r"inputs=(?P<inputs>\w+)(?P<attached>(?:; attached=[\w.-]+@[0-9a-f]{64})*)(?: |$)"
 )
 
 
@@ -98,7 +97,7 @@ def parse_pass(evidence: str) -> Pass | None:
 
 def rebound(evidence: str, inputs: str) -> str:
     """The same pass or attestation, bound to other inputs."""
-    found = _PASS.match(evidence) or _ATTESTATION.match(evidence)
+    found = _PASS.match(evidence) or re.match(_ATTESTATION, evidence)
     if not found or not found["inputs"]:
         return evidence
     return evidence[: found.start("inputs")] + inputs + evidence[found.end("inputs") :]
@@ -111,7 +110,7 @@ def format_attestation(record: Attestation) -> str:
 
 
 def parse_attestation(evidence: str) -> Attestation | None:
-    found = _ATTESTATION.match(evidence)
+    found = re.match(_ATTESTATION, evidence)
     if not found:
         return None
     attached = tuple(Attachment(*item.split("@")) for item in found["attached"].split("; attached=")[1:])

@@ -1,11 +1,13 @@
 """A worktree's files as git sees them. Git works on a private copy of the index, so `.git` is never written."""
 
 import os
+import posixpath
 import re
 import shutil
+import sys
 import tempfile
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +24,7 @@ CACHES = (
     *(".DS_Store", "Thumbs.db", ".*.sw[op]", ".#*", ".gate-check", f"*{files.TEMPORARY_SUFFIX}"),
 )
 
+_FEW = 20  # changed files, few enough to ask for by name
 Listing = dict[str, str]  # path from the top -> "mode blob-id"
 
 
@@ -30,8 +33,29 @@ class Snapshot(NamedTuple):
     untracked: set[str]
 
 
+_begun_early: dict[Path, Background[Snapshot]] = {}
+
+
+@contextmanager
+def begun_early(top: Path | None) -> Iterator[None]:
+    """Have git work while the rest of the program loads. The first call of `working` gets the answer."""
+    if top:
+        sys.setswitchinterval(0.0005)  # or each read from git's pipe would wait 5 ms for the interpreter
+        _begun_early[top] = Background(lambda: _patiently(top))
+    try:
+        yield
+    finally:
+        while _begun_early:
+            with suppress(GateCheckError):
+                _begun_early.popitem()[1].result()
+
+
 def working(top: Path) -> Snapshot:
     """Every tracked and every untracked, unignored file, with the blob id that `git add` would give it."""
+    return _begun_early.pop(top).result() if top in _begun_early else _patiently(top)
+
+
+def _patiently(top: Path) -> Snapshot:
     for _ in range(2):
         with suppress(GateCheckError):  # git fails on a file that is written while it is hashed
             return _working(top)
@@ -46,20 +70,26 @@ def _working(top: Path) -> Snapshot:
             others = Background(lambda: index.paths("ls-files", "-z", "--others", "--exclude-standard", *excludes))
             changes = Background(index.changes)
             records = index.paths("ls-files", "-z", "--stage", "-v")
+            entries = _entries(records, start=2)
             changed, found = changes.result(), others.result()
             if index.reveal_hidden_edits(records):
                 changed = index.changes()
             untracked = [name for name in found if not name.endswith("/")]
-            entries = _entries(records, start=2)
-            if changed or untracked:
-                index.update(changed, untracked)
-                entries = _entries(index.paths("ls-files", "-z", "--stage"))
+            # A ledger has nearly always changed, and is no input, so its content is not worth more calls to git.
+            changed |= dict.fromkeys(untracked, "1")
+            for name in [
+                name for name in changed if int(changed[name]) and posixpath.basename(name) == places.ROOT_LEDGER
+            ]:
+                entries.setdefault(name, "100644 0")
+                del changed[name]
+            if changed:
+                entries = index.updated(entries, changed)
     except OSError as error:
         raise GateCheckError(
             f"cannot copy git's index ({cause(error)}); set TMPDIR to a writable folder", top
         ) from error
     snapshot = Snapshot(entries, set(untracked))
-    for name in _submodules(entries):
+    for name in with_mode(entries, _SUBMODULE_MODE):
         if _is_checked_out(top, name):
             _graft(snapshot, name, working(git.on_disk(top, name)))
     for name in (name[:-1] for name in found if name.endswith("/")):
@@ -90,7 +120,7 @@ def tree_entries(top: Path, revision: str, within: Sequence[str] = ()) -> Listin
 
 def _with_submodules(top: Path, entries: Listing) -> Snapshot:
     snapshot = Snapshot(entries, set())
-    for name in _submodules(entries):
+    for name in with_mode(entries, _SUBMODULE_MODE):
         if _is_checked_out(top, name):
             with suppress(GateCheckError):  # without the commit, its id stands for its files
                 _graft(snapshot, name, committed(git.on_disk(top, name), entries[name].split()[1]))
@@ -129,11 +159,16 @@ class _PrivateIndex:
                 self.paths("update-index", flag, "-z", "--stdin", stdin=names)
         return bool(assumed or skipped)
 
-    def update(self, changed: dict[str, str], untracked: list[str]) -> None:
+    def updated(self, entries: Listing, changed: dict[str, str]) -> Listing:
         if deleted := [name for name, mode in changed.items() if not int(mode)]:
             self.paths("update-index", "--force-remove", "-z", "--stdin", stdin=deleted)
-        if present := [*(name for name, mode in changed.items() if int(mode)), *untracked]:
+        if present := [name for name, mode in changed.items() if int(mode)]:
             self.paths("update-index", "--add", "--remove", "--replace", "--info-only", "-z", "--stdin", stdin=present)
+        if len(changed) > _FEW or not "".join(changed).isascii():
+            return _entries(self.paths("ls-files", "-z", "--stage"))
+        for name in changed:
+            entries.pop(name, None)
+        return entries | _entries(self.paths("--literal-pathspecs", "ls-files", "-z", "--stage", "--", *changed))
 
 
 def _entries(records: list[str], start: int = 0) -> Listing:
@@ -142,8 +177,9 @@ def _entries(records: list[str], start: int = 0) -> Listing:
     return {record[tab + 1 :]: record[start : tab - 2] for record in records}
 
 
-def _submodules(entries: Listing) -> list[str]:
-    return [name for name, entry in entries.items() if entry.startswith(_SUBMODULE_MODE)]
+def with_mode(entries: Listing, mode: str) -> list[str]:
+    is_present = f"{mode} " in "|".join(entries.values())  # far quicker than the search that it saves
+    return [name for name, entry in entries.items() if entry.startswith(mode)] if is_present else []
 
 
 def _is_checked_out(top: Path, name: str) -> bool:

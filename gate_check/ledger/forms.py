@@ -36,10 +36,10 @@ _KEY = re.compile(
     r"(?:(?P=bold) ?:| ?:(?P=bold))"
 )
 _TITLED = (
-    re.compile(rf"(?P<bold>\*\*|__|`|)(?P<id>{ID})(?:(?P=bold):|:(?P=bold))(?:\s+|$)"),
-    re.compile(rf"(?P<bold>\*\*|__|`|)(?P<id>{SHORT_ID}|\d+(?=[.)]\s))[.):]?(?P=bold)(?:\s*:|[.)]?(?=\s|$)|(?=[–—]))"),
-    re.compile(rf"(?P<bold>\*\*|__)(?P<id>{ID}(?=:\s)|{SHORT_ID}(?=[.)]?\s))[.):]?"),
-    re.compile(rf"(?P<bold>)(?P<id>{SHORT_ID}):"),
+    (rf"(?P<bold>\*\*|__|`|)(?P<id>{ID})(?:(?P=bold):|:(?P=bold))(?:\s+|$)"),
+    (rf"(?P<bold>\*\*|__|`|)(?P<id>{SHORT_ID}|\d+(?=[.)]\s))[.):]?(?P=bold)(?:\s*:|[.)]?(?=\s|$)|(?=[–—]))"),
+    (rf"(?P<bold>\*\*|__)(?P<id>{ID}(?=:\s)|{SHORT_ID}(?=[.)]?\s))[.):]?"),
+    (rf"(?P<bold>)(?P<id>{SHORT_ID}):"),
 )
 _NAMES_A_GATE = re.compile(rf"[^A-Za-z]{{0,200}}(?:Gate )?(?P<id>{SHORT_ID})\b")
 CONFLICT_MARKER = re.compile(r"(?:<{7}|>{7})(?: |$)")
@@ -93,7 +93,7 @@ def box(line: str) -> Box | None:
 def id_and_title(text: str) -> tuple[str, str] | None:
     """Split what follows a box."""
     for pattern in _TITLED:
-        if found := pattern.match(text):
+        if found := re.match(pattern, text):
             title = text[found.end() :].strip()
             if pattern is _TITLED[2]:
                 title = title.replace(found["bold"], "", 1)

@@ -12,7 +12,7 @@ from gate_check.ledger.source import Source
 HUMAN = "human"
 NO_INPUTS = ("none",)
 _WHOLE_PLACEHOLDER = re.compile(r"<[A-Za-z][^<>=/]*>")
-_QUOTED_OR_PLACEHOLDER = re.compile(r"""'[^']*'|"[^"]*"|((?<!<)<[a-z]+(?:[ -][a-z]+)+>)""")
+_QUOTED_OR_PLACEHOLDER = r"""'[^']*'|"[^"]*"|((?<!<)<[a-z]+(?:[ -][a-z]+)+>)"""
 
 
 class Field(NamedTuple):
@@ -90,7 +90,7 @@ class Gate:
         """Template text that nobody has filled in. An EXPECT such as `<html>` or `<class 'int'>` is not that."""
         check, expect = self.check or "", self.expect or ""
         whole = (self.title, check, expect if re.fullmatch(r"<[A-Za-z,-]+(?: [A-Za-z,-]+)+>", expect) else "")
-        inside = _QUOTED_OR_PLACEHOLDER.findall(check) if "<" in check and "\n" not in check else []
+        inside = re.findall(_QUOTED_OR_PLACEHOLDER, check) if "<" in check and "\n" not in check else []
         return next(filter(is_placeholder, whole), None) or next(filter(None, inside), None)
 
 

@@ -15,7 +15,7 @@ _MARKS = (
     (codecs.BOM_UTF8, "utf-8"),
     (b"", "utf-8"),
 )
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
+_STRAY_BYTE = "[\udc80-\udcff]"
 
 
 class Splice(NamedTuple):
@@ -64,9 +64,9 @@ def decode(data: bytes, file: str) -> Source:
 
 
 def has_stray_bytes(text: str) -> bool:
-    return not text.isascii() and bool(_STRAY_BYTE.search(text))
+    return not text.isascii() and bool(re.search(_STRAY_BYTE, text))
 
 
 def readable(text: str) -> str:
     """Prose with its stray bytes taken as Windows-1252, by far their likeliest origin."""
-    return _STRAY_BYTE.sub(lambda found: bytes([ord(found[0]) - 0xDC00]).decode("cp1252", "replace"), text)
+    return re.sub(_STRAY_BYTE, lambda found: bytes([ord(found[0]) - 0xDC00]).decode("cp1252", "replace"), text)

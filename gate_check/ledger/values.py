@@ -8,9 +8,9 @@ from gate_check.ledger import forms
 from gate_check.ledger.model import NO_INPUTS, is_placeholder
 
 LONGEST_TIMEOUT = 86_400
-_NOTHING = re.compile(r"[(_*]*(?:none|n/a|nothing|[-–—]+)[)_*]*(?:\.|\s+(?:yet|so far)\.?|[.;,]?\s+[-–—(].*)?", re.I)
-_NAMED_ID = re.compile(rf"[*`]*(?:[\w./-]+:(?=\w))?({forms.ID})[*`]*")
-_ID_SEPARATOR = re.compile(r"\s*[,/+&]\s*(?:and\s+)?|\s+and\s+")
+_NOTHING = r"(?i)[(_*]*(?:none|n/a|nothing|[-–—]+)[)_*]*(?:\.|\s+(?:yet|so far)\.?|[.;,]?\s+[-–—(].*)?"
+_NAMED_ID = rf"[*`]*(?:[\w./-]+:(?=\w))?({forms.ID})[*`]*"
+_ID_SEPARATOR = r"\s*[,/+&]\s*(?:and\s+)?|\s+and\s+"
 
 
 def seconds(value: str) -> int:
@@ -64,7 +64,7 @@ def input_globs(items: list[str]) -> tuple[str, ...]:
 
 
 def needed_ledgers(value: str) -> list[str]:
-    return [] if _NOTHING.fullmatch(value) else _items(value, ",")
+    return [] if re.fullmatch(_NOTHING, value) else _items(value, ",")
 
 
 def _items(value: str, separator: str) -> list[str]:
@@ -78,17 +78,17 @@ def is_reason(text: str) -> bool:
 
 def statement(key: str, value: str, known: Container[str]) -> tuple[list[str], str]:
     """The ids that an ABANDON, BLOCKED or AMENDED line names, and its reason. `none` names nobody."""
-    if _NOTHING.fullmatch(value) and value not in known:
+    if re.fullmatch(_NOTHING, value) and value not in known:
         return [], ""
     ids: list[str] = []
     position = stop = 0
-    while found := _NAMED_ID.match(value, position):
+    while found := re.compile(_NAMED_ID).match(value, position):
         name = found[1] if found[1] in known else found[1].rstrip(".-")
         if ids and name not in known and not re.fullmatch(forms.SHORT_ID, name):
             break
         ids.append(name)
         stop = found.end()
-        if not (separator := _ID_SEPARATOR.match(value, stop)):
+        if not (separator := re.compile(_ID_SEPARATOR).match(value, stop)):
             break
         position = separator.end()
     reason = re.sub(r"^[:,.]?\**\s*(?:[-–—]+(?:\s+|$))?", "", value[stop:])

@@ -91,6 +91,7 @@ def obtain_consent(
 def run(
     project: Project,
     files: Files,
+    contracts: Contracts,
     chosen: Callable[[GateStatus], bool],
     options: Options,
     listener: Listener,
@@ -117,7 +118,7 @@ def run(
         watch = Watch(files, [(ledger, gate) for gate, ledger in bound.items()], {job.ledger for job in jobs})
         for ledger in project.ledgers:
             files.select(ledger, ledger.protect)  # pinned now, like the inputs
-        recorder = Recorder(files, Contracts(project, files))
+        recorder = Recorder(files, contracts)
         was_alone = alone()
         with surroundings.child_environment() as environment, Pool(environment) as pool, _cancelling(pool, this):
             _execute(this, pool, jobs, doomed, recorder, options.jobs, listener)

@@ -20,6 +20,7 @@ def verify(
     run = runner.run(
         project,
         before.files,
+        before.contracts,
         choice.includes,
         options,
         listener,

@@ -1,0 +1,82 @@
+"""What must hold of each parser, whatever bytes it is given."""
+
+import json
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from gate_check import journal, local
+from gate_check.errors import GateCheckError
+from gate_check.evidence import line
+from gate_check.hosts import payload
+from gate_check.ledger import edit, lint, parse
+from gate_check.tree import drafts, importers
+
+SCRATCH = tempfile.TemporaryDirectory()
+ROOT = Path(SCRATCH.name).resolve()
+FORMS = json.loads(Path(__file__).parent.parent.joinpath("data/ledger-forms.json").read_text(encoding="utf-8"))
+PASS = line.Pass("d" * 64, ".", "1" * 32, "12 passed")
+EVIDENCE = line.format_pass(PASS, output_sha256="0" * 64, output_bytes=9, shell="/bin/sh", path="")
+ATTESTATION = line.Attestation("qa", "seen", "d" * 32, "none", (line.Attachment("a-1.png", "0" * 64),))
+
+
+def ledger(data):
+    before = parse.parse(data, ROOT / "GATES.md")
+    assert before.gates or before.errors
+    list(lint.lint(before))
+    if not before.errors:
+        edits = [splice for gate in before.gates for splice in edit.set_evidence(before, gate, EVIDENCE, ticked=True)]
+        after = parse.parse(before.source.spliced(edits), ROOT / "GATES.md")
+        assert not after.errors, after.errors
+        assert [(one.id, one.title, one.check, one.expect) for one in after.gates] == [
+            (one.id, one.title, one.check, one.expect) for one in before.gates
+        ]
+        assert all(one.ticked and one.evidence.startswith(EVIDENCE) for one in after.gates)
+
+
+def evidence(data):
+    text = data.decode("utf-8", "replace")
+    line.is_pending(text)
+    if (record := line.parse_pass(text) or line.parse_attestation(text)) and record.inputs:
+        assert (line.parse_pass(moved := line.rebound(text, "abc")) or line.parse_attestation(moved)).inputs == "abc"
+    written = line.format_attestation(ATTESTATION._replace(by=text, note=text))
+    assert written.isprintable() and line.parse_attestation(written)[2:] == ATTESTATION[2:]
+
+
+def plan(data):
+    with suppress(GateCheckError):
+        for path, text in drafts.render(importers.parse(data, "plan.md")[0], ROOT).items():
+            made = parse.parse(text.encode(), path)
+            assert made.errors or not (made.closed or made.statements or any(gate.ticked for gate in made.gates))
+
+
+def hook_payload(data):
+    if parsed := payload.parse(data):
+        assert all(isinstance(value, str) for value in (parsed.cwd, parsed.session, parsed.turn, parsed.source))
+
+
+def journal_file(data):
+    local.path(ROOT, "journal.jsonl", create=True).write_bytes(data)
+    journal.add(ROOT, "note", text="last")
+    events = list(journal.newest_first(ROOT))
+    assert events[0]["text"] == "last" and json.dumps(events, allow_nan=False)
+
+
+TARGETS = {"ledger": ledger, "evidence": evidence, "plan": plan, "payload": hook_payload, "journal": journal_file}
+SEEDS = {
+    "ledger": [case["text"].encode(case["encoding"]) for case in FORMS["cases"]]
+    + [
+        b"OWNS: a,\n b\nINPUTS:\n- *.{a,b}\n\n- [ ] G1: a\n  CHECK: ! grep a b | wc -l || echo 0\n  TIMEOUT: 5m\nAMENDED: G1 a\n"
+    ],
+    "evidence": [EVIDENCE.encode(), line.format_attestation(ATTESTATION).encode()],
+    "plan": [
+        b"# A\n## B\n- c\n  CHECK: make\n  1. [x] d\n     OWNS: e\n",
+        b"Goal: a\n### [x] M1 - b\n- Verification checkpoint: `make`\n### [ ] M2: c\n",
+        b"## Todos\n- [ ] 1. a\n  Acceptance criteria: `make`\n- [ ] 2. b\n  Blocked by: 1\n## Final verification wave\n- [ ] F1. c\n",
+        b'{"goals": [{"title": "a", "supersededBy": null, "successCriteria": [{"scenario": "b", "expectedEvidence": "`make`"}]}]}',
+    ],
+    "payload": [
+        b'{"session_id": "a", "cwd": "/", "stop_hook_active": true, "background_tasks": [{"type": "subagent"}]}'
+    ],
+    "journal": [b'{"version": 1, "at": "2026-01-01T00:00:00.000Z", "event": "note", "text": "a", "n": 1e9}\n'],
+}
