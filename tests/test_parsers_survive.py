@@ -4,7 +4,9 @@ import pytest
 
 from tests.stress.targets import SEEDS, TARGETS
 
-FOUND_BY_FUZZING = {}
+FOUND_BY_FUZZING = {
+    "ledger": [b"- [ ] G1: a\n  CHECK: b\n  EXPECT: `c`\nprose\n"],
+}
 
 
 @pytest.mark.parametrize("name", TARGETS)

@@ -23,7 +23,7 @@ _ALWAYS = re.compile(
     r"|\.unlazy/|\.gate-check/)"
 )
 _MARKDOWN = (".md", ".MD", ".markdown")
-_REPORT_NAME = (r"report|junit|result|status|gate", re.IGNORECASE)
+_REPORT_NAME = r"(?i)report|junit|result|status|gate"
 # Most paths hold none of these, and so are spared the slower tests.
 _SIGNS = (
     *_MARKDOWN,

@@ -27,7 +27,8 @@ class Selection:
 
     @cached_property
     def listing(self) -> bytes:
-        return git.join_paths([f"{self.entries[name]}\t{name}" for name in sorted(self.entries)])
+        entries = self.entries
+        return git.join_paths([f"{entries[name]}\t{name}" for name in sorted(entries)])
 
     @cached_property
     def digest(self) -> str:
@@ -133,6 +134,9 @@ class Area:
         included = [glob for glob in patterns if not glob.startswith("!")]
         if not included and not self.in_git:
             return NOTHING
+        is_plain_default = not patterns and not snapshot.with_mode(self._listed, snapshot.LINK_MODE)
+        if is_plain_default:
+            return Selection(self._listed)
         entries = {} if included else dict(self._listed)
         for glob in included:
             entries |= self._match(glob)

@@ -217,13 +217,14 @@ class _Reader:
 
     def _exact_value(self, row: int, name: str, value: str) -> str:
         """A value that is used to the letter, and so cannot wrap."""
+        written, value = value, forms.without_code_span(value)
         if not value and (fence := self._next_filled(row)) in self.blocks.fences:
             value = "\n".join(self._fence(fence)).strip(forms.WHITE_SPACE)
             if name != "CHECK" and "\n" in value:
                 self.error(row, f"{name} takes one line; to match several, write a regex with \\n in it")
         elif not value and self._has_text_below(row):
             self.error(row, f"{name} is blank but text follows it; put the value on the same line, or in a fence")
-        elif name == "CHECK" and re.match(r"`[^`]+`\s*[.,;:&|(]", value):
+        elif name == "CHECK" and re.match(r"`[^`]+`\s*[.,;:&|(]", written):
             self.error(row, "the shell would run what this code span prints; write the command without backticks")
         elif name != "CHECK" and self._is_wrapped(row + 1):
             self.warn(row, f"only the first line of {name} counts; join them, or put a blank line before the prose")
@@ -232,8 +233,6 @@ class _Reader:
         ):
             self.error(row, _RUNS_ON)
             self._take_while(self._is_wrapped)
-        else:
-            value = forms.without_code_span(value)
         if name == "CHECK" and self.next_row in self.blocks.fences:
             self.error(row, _RUNS_ON)
         return value

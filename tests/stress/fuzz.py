@@ -17,6 +17,14 @@ with tempfile.TemporaryDirectory() as corpus:
         Path(corpus, str(number)).write_bytes(seed)
     seconds = sys.argv[2] if sys.argv[2:] else "120"
     atheris.Setup(
-        [sys.argv[0], corpus, f"-max_total_time={seconds}", "-max_len=2000", "-timeout=10"], TARGETS[sys.argv[1]]
+        [
+            sys.argv[0],
+            corpus,
+            f"-artifact_prefix={tempfile.gettempdir()}/",
+            f"-max_total_time={seconds}",
+            "-max_len=2000",
+            "-timeout=10",
+        ],
+        TARGETS[sys.argv[1]],
     )
     atheris.Fuzz()

@@ -66,14 +66,17 @@ TARGETS = {"ledger": ledger, "evidence": evidence, "plan": plan, "payload": hook
 SEEDS = {
     "ledger": [case["text"].encode(case["encoding"]) for case in FORMS["cases"]]
     + [
-        b"OWNS: a,\n b\nINPUTS:\n- *.{a,b}\n\n- [ ] G1: a\n  CHECK: ! grep a b | wc -l || echo 0\n  TIMEOUT: 5m\nAMENDED: G1 a\n"
+        b"OWNS: a,\n b\nINPUTS:\n- *.{a,b}\n\n"
+        b"- [ ] G1: a\n  CHECK: ! grep a b | wc -l || echo 0\n  TIMEOUT: 5m\nAMENDED: G1 a\n"
     ],
     "evidence": [EVIDENCE.encode(), line.format_attestation(ATTESTATION).encode()],
     "plan": [
         b"# A\n## B\n- c\n  CHECK: make\n  1. [x] d\n     OWNS: e\n",
         b"Goal: a\n### [x] M1 - b\n- Verification checkpoint: `make`\n### [ ] M2: c\n",
-        b"## Todos\n- [ ] 1. a\n  Acceptance criteria: `make`\n- [ ] 2. b\n  Blocked by: 1\n## Final verification wave\n- [ ] F1. c\n",
-        b'{"goals": [{"title": "a", "supersededBy": null, "successCriteria": [{"scenario": "b", "expectedEvidence": "`make`"}]}]}',
+        b"## Todos\n- [ ] 1. a\n  Acceptance criteria: `make`\n- [ ] 2. b\n  Blocked by: 1\n"
+        b"## Final verification wave\n- [ ] F1. c\n",
+        b'{"goals": [{"title": "a", "supersededBy": null, '
+        b'"successCriteria": [{"scenario": "b", "expectedEvidence": "`make`"}]}]}',
     ],
     "payload": [
         b'{"session_id": "a", "cwd": "/", "stop_hook_active": true, "background_tasks": [{"type": "subagent"}]}'
