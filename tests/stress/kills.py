@@ -69,8 +69,10 @@ def main(kills):
             if kind in spans:  # the first half of a short command is only imports
                 time.sleep(chance.uniform(0.2 if kind == "loop" else 0.5, 1) * spans[kind])
                 process.kill()
-            landed[kind] += finish(process)[0] == -9
-            spans.setdefault(kind, time.monotonic() - started)
+            if finish(process)[0] == -9:
+                landed[kind] += 1
+            else:
+                spans[kind] = 0.9 * spans[kind] if kind in spans else time.monotonic() - started
             examine(box, kind)
     print(f"{landed.total()} kills, no fault: {dict(landed)}")
 
