@@ -26,6 +26,8 @@ class ProcessTree:
         stderr: Stream = subprocess.PIPE,
         inherit: int | None = None,
     ) -> None:
+        if sys.platform == "win32":
+            _die_with_children()
         self.process = subprocess.Popen(
             command,
             cwd=cwd,
@@ -56,21 +58,32 @@ if sys.platform == "win32":
     import ctypes
     import weakref
     from ctypes.wintypes import HANDLE
+    from functools import cache
+
+    _kernel = ctypes.WinDLL("kernel32")
+    _kernel.CreateJobObjectW.restype = HANDLE
+
+    @cache
+    def _die_with_children() -> None:
+        """Join a job that ends all its members when this process does. Else a kill could strand a suspended child."""
+        limits = (ctypes.c_uint32 * (36 if ctypes.sizeof(HANDLE) == 8 else 28))()  # the extended limit information
+        limits[4] = 0x2000  # kill on close
+        job = HANDLE(_kernel.CreateJobObjectW(None, None))
+        _kernel.SetInformationJobObject(job, 9, limits, ctypes.sizeof(limits))
+        _kernel.AssignProcessToJobObject(job, HANDLE(-1))
 
     class _Job:
         """The process is born suspended, so that it cannot start a child before it is in the job."""
 
         def __init__(self, process: "subprocess.Popen[bytes]") -> None:
-            self._kernel = ctypes.WinDLL("kernel32")
-            self._kernel.CreateJobObjectW.restype = HANDLE
-            self._handle = HANDLE(self._kernel.CreateJobObjectW(None, None))
-            weakref.finalize(self, self._kernel.CloseHandle, self._handle)
+            self._handle = HANDLE(_kernel.CreateJobObjectW(None, None))
+            weakref.finalize(self, _kernel.CloseHandle, self._handle)
             child = HANDLE(int(vars(process)["_handle"]))
-            self._kernel.AssignProcessToJobObject(self._handle, child)
+            _kernel.AssignProcessToJobObject(self._handle, child)
             ctypes.WinDLL("ntdll").NtResumeProcess(child)
 
         def end(self) -> None:
-            self._kernel.TerminateJobObject(self._handle, 1)
+            _kernel.TerminateJobObject(self._handle, 1)
 
 else:
 

@@ -1,7 +1,8 @@
 """Dataclasses from JSON that nobody vouches for."""
 
+import json
 import math
-from dataclasses import fields, is_dataclass
+from dataclasses import MISSING, fields, is_dataclass
 from types import UnionType
 from typing import Any, TypeVar, cast, get_args, get_origin
 
@@ -31,8 +32,10 @@ def _decode(shape: Any, value: Any) -> Any:
     if origin is dict and type(value) is dict:
         return {key: _decode(arguments[1], item) for key, item in value.items()}
     if isinstance(shape, type) and is_dataclass(shape) and type(value) is dict:
+        for missing in (f for f in fields(shape) if f.name not in value and f.default is f.default_factory is MISSING):
+            raise TypeError(f"{missing.name} is missing")
         return shape(**{f.name: _decode(f.type, value[f.name]) for f in fields(shape) if f.name in value})
-    raise TypeError(f"expected {shape}")
+    raise TypeError(f"{json.dumps(value)[:40]} is of the wrong type")
 
 
 def dig(value: object, *keys: str) -> Any:

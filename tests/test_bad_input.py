@@ -40,6 +40,17 @@ def test_usage_errors(folder, arguments, said):
     assert report["verdict"] == "error" and said in report["errors"][0]["message"]
 
 
+@posix_only
+@pytest.mark.parametrize(
+    "name", ["GATES.md", "plan.md", ".unlazy/api/dispatch.json", ".unlazy/locks/x.lease", "shot.png"]
+)
+def test_input_past_a_limit_is_refused_under_a_memory_cap(folder, name):
+    folder.ledger(gate("G1"))
+    os.truncate(folder.write(name, ""), 1 << 30)
+    words = {"plan.md": "init --from plan.md", "shot.png": "attest G1 -m seen --attach shot.png"}.get(name, "--approve")
+    assert name in folder.sh(f"ulimit -v 300000; {shlex.join(GATE_CHECK)} {words}").exits(2).err
+
+
 def test_no_ledger_is_an_error_with_a_remedy(folder):
     assert "init" in folder.run().exits(2).err
     assert not list(folder.root.iterdir())
