@@ -22,7 +22,7 @@ COMMANDS = [
     *(
         "dispatch open --scope api --wave w --leaf a",
         "hook stop",
-        "loop --backend-command true",
+        "loop --backend-command true --stall 1",
         "close -m why",
         "init",
     ),

@@ -55,7 +55,7 @@ class _Supervisor:
     def __init__(self, context: Context, crew: Crew, store: approvals.Store) -> None:
         self._context, self._crew, self._store = context, crew, store
         self._just_ran: str | None = None
-        self._has_asked = False
+        self._has_asked = self._has_said_held_up = False
 
     def run(self, task: str | None, reset: bool) -> Ending:
         context = self._context
@@ -173,6 +173,9 @@ class _Supervisor:
     def _wait(self, status: Status) -> None:
         """Until a worker ends, or it is time to look for a stall or a note."""
         context = self._context
+        if not self._crew.workers and not self._has_said_held_up:
+            context.tell("loop", "waiting for someone else's lease or wave; `gate-check tree` shows it")
+        self._has_said_held_up = not self._crew.workers
         look_again = time.monotonic() + min(context.settings.limits.stall / 4, 30 if self._crew.workers else 2)
         while time.monotonic() < look_again and not self._crew.collect():
             context.watcher.waiting(status, context.memory)

@@ -120,7 +120,7 @@ def _command(oracle: Oracle) -> str | list[str | bytes]:
 def _exit_signal(pid: int) -> Iterator[list[int]]:
     """Where the system has one, a descriptor that wakes a wait the moment the process ends."""
     with ExitStack() as stack:
-        descriptors = []
+        descriptors: list[int] = []
         if sys.platform == "linux":
             with suppress(OSError, AttributeError):
                 descriptors.append(os.pidfd_open(pid))
