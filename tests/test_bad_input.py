@@ -51,6 +51,10 @@ def test_input_past_a_limit_is_refused_under_a_memory_cap(folder, name):
     assert name in folder.sh(f"ulimit -v 300000; {shlex.join(GATE_CHECK)} {words}").exits(2).err
 
 
+def test_a_misspelt_command_is_guessed(folder):
+    assert "did you mean `status`" in folder.run("statsu").exits(2).err
+
+
 def test_no_ledger_is_an_error_with_a_remedy(folder):
     assert "init" in folder.run().exits(2).err
     assert not list(folder.root.iterdir())

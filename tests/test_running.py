@@ -45,10 +45,10 @@ def test_a_failure_under_reverify_takes_the_tick_back(folder):
 
 
 def test_a_failure_shows_the_lines_that_matter(folder):
-    folder.write("log", "noise\n" * 300 + "AssertionError: 1998 != 1999\n" + "noise\n" * 300 + "1 failed\n")
+    folder.write("log", "noise\n" * 300 + "error: |-\n  1998 != 1999\n" + "noise\n" * 300 + "1 failed\n")
     folder.ledger(gate("G1", python("print(open('log').read()); raise SystemExit(1)")))
     out = folder.run("--approve").exits(1).out
-    assert "AssertionError: 1998 != 1999" in out and "1 failed" in out and out.count("noise") < 8
+    assert "1998 != 1999" in out and "1 failed" in out and out.count("noise") < 8
 
 
 @pytest.mark.parametrize(

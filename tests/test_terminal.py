@@ -56,3 +56,14 @@ def test_colour_is_for_terminals_that_want_it(folder, terminal):
     assert "\x1b" not in folder.pass_all().text
     assert "\x1b[32mALL MET" in end_of(terminal("--status"))[1]
     assert "\x1b" not in end_of(terminal("--status", NO_COLOR="1"))[1]
+
+
+def test_the_loop_shows_its_tree_and_ctrl_c_ends_the_worker(folder, terminal):
+    folder.ledger(gate("G1", "false"), name="gates/leaf-1.md")
+    child = terminal("loop", "--backend-command", "echo $$ >../pid; sleep 600")
+    child.expect_exact("[y/N]")
+    child.sendline("y")
+    child.expect(r"leaf-1  implementer \d+s 0/1, attempt 1")
+    pid = pid_in(folder.base / "pid")
+    child.sendintr()
+    assert end_of(child)[0] == 130 and not is_alive(pid)

@@ -1,5 +1,6 @@
 """The commands, as click sees them."""
 
+import os
 from importlib import import_module
 
 import click
@@ -28,6 +29,11 @@ def dispatch(arguments: list[str]) -> int:
     """A first word that is a command's name is that command. Anything else is for the checker."""
     if arguments and arguments[0] in NAMES:
         return invoke(load(arguments[0]), arguments[:1], arguments[1:])
+    if arguments and arguments[0].isalpha() and not os.path.lexists(arguments[0]):
+        from difflib import get_close_matches
+
+        for meant in get_close_matches(arguments[0], NAMES, 1):
+            raise GateCheckError(f"no such gate file: {arguments[0]}, and no such command; did you mean `{meant}`?")
     return invoke(load("run"), [], arguments)
 
 

@@ -76,7 +76,10 @@ class _Judge:
         if gate.handoff:
             return State.ABANDONED if gate.handoff.key == "ABANDON" else State.BLOCKED, gate.handoff.reason
         if placeholder := gate.placeholder:
-            return State.OPEN, f"still holds the placeholder {placeholder}"
+            return (
+                State.OPEN,
+                "still a placeholder" if placeholder == gate.title else f"still holds the placeholder {placeholder}",
+            )
         if not gate.ticked:
             state, reason = State.OPEN, "unchecked"
         elif line.is_pending(gate.evidence):

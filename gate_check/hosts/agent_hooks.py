@@ -21,7 +21,6 @@ Json = dict[str, Any]
 
 class Outcome(NamedTuple):
     changed: bool
-    removed: int = 0
     replaced_unlazy: bool = False
 
 
@@ -103,7 +102,7 @@ def update(file: Path, wanted: dict[str, Json]) -> Outcome:
             raise GateCheckError("changed while it was being updated; try again", file)
     with suppress(OSError):
         file.parent.rmdir()  # only if that left it empty
-    return Outcome(True, len(taken), any(map(is_unlazys, taken)))
+    return Outcome(True, any(map(is_unlazys, taken)))
 
 
 def _put(hooks: Json, event: str, handler: Json | None) -> list[str]:

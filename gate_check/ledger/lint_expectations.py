@@ -20,7 +20,7 @@ _ANY_NUMBER_PASSED = re.compile(r"(?i)(?:\\d[+*]|\[0-9\][+*])? ?(?:tests? )?pass
 _SUMMARIES = {
     "pytest": r"[1-9]\d* passed",
     "unittest": r"Ran [1-9]\d* test",
-    "node .*--test": r"pass [1-9]\d*",
+    "node .*--test|fail 0": r"pass [1-9]\d*",
     "go test": r"ok\s+\S+\s+(\d|\(cached)",
     "mocha": r"[1-9]\d* passing",
     "rspec": r"[1-9]\d* examples?, 0 failures",
@@ -34,7 +34,7 @@ def escaped(text: str) -> str:
 
 def sharper(gate: Gate) -> str:
     """What the check's test runner prints when at least one test has run."""
-    summary = next((line for sign, line in _SUMMARIES.items() if re.search(sign, gate.check or "")), None)
+    summary = next((line for sign, line in _SUMMARIES.items() if re.search(sign, f"{gate.check} {gate.expect}")), None)
     if summary or _runs_tests(gate) or _NO_FAILURES.fullmatch(gate.expect or ""):
         return f"EXPECT: /{summary or _SUMMARIES['pytest']}/"
     return f"EXPECT: /^{escaped(gate.expect or '')}$/m"

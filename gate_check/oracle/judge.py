@@ -95,7 +95,9 @@ def excerpt(output: bytes, most: int = 8) -> tuple[str, ...]:
     ends = output if len(output) <= 2 * _WINDOW else output[:_WINDOW] + b"\n" + output[-_WINDOW:].partition(b"\n")[2]
     text = without_colour(ends.decode("utf-8", "replace"))
     lines = [line for raw in text.split("\n") if (line := raw.rstrip().rpartition("\r")[2][:4096]).strip()]
-    troubled = [index for index, line in enumerate(lines) if _TROUBLE.search(line[:300])][: most - 3]
+    is_troubled = [bool(_TROUBLE.search(line[:300])) for line in lines]
+    is_sequel = [False, *(bad and line.endswith((":", "|-")) for bad, line in zip(is_troubled, lines, strict=True))]
+    troubled = [index for index, bad in enumerate(is_troubled) if bad or is_sequel[index]][: most - 3]
     chosen = set(troubled)
     for index in reversed(range(len(lines))):
         if len(chosen) < most:
