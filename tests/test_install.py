@@ -1,5 +1,6 @@
 import json
 import shutil
+import subprocess
 import sys
 import tomllib
 
@@ -9,6 +10,11 @@ from tests.support import CHECKOUT, gate, posix_only
 
 LOCAL = ".claude/settings.local.json"
 THEIRS = {"model": "é", "hooks": {"Stop": [{"matcher": "", "hooks": [{"type": "command", "command": "notify"}]}]}}
+
+needs_a_true_shell = pytest.mark.skipif(
+    subprocess.run("echo a || exit 1", shell=True, capture_output=True).returncode != 0,
+    reason="Wine's cmd.exe runs both sides of ||",
+)
 
 
 def commands(sandbox, name=LOCAL, event="Stop"):
@@ -26,6 +32,7 @@ def commands(sandbox, name=LOCAL, event="Stop"):
         ("--host codex --global", "../home/.codex/hooks.json"),
     ],
 )
+@needs_a_true_shell
 def test_the_stop_hook_is_installed_once_works_and_is_undone(folder, options, file):
     folder.ledger(gate("G1"))
     before = folder.bytes_under("..")
@@ -146,6 +153,7 @@ def test_doctor_runs_the_hooks_and_notices_a_moved_install(repo):
     assert len(commands(repo)) == 1
 
 
+@needs_a_true_shell
 def test_doctor_tells_codex_users_about_trust(folder):
     folder.run("install", "stop-hook", "--host", "codex").exits(0)
     config = f"[hooks.state.'{folder.root / '.codex/hooks.json'}:stop:0:0']\ntrusted_hash = 'sha256:0'\n"
