@@ -13,18 +13,19 @@ from gate_check.errors import GateCheckError, cause
 
 def try_lock(descriptor: int) -> bool:
     """Take an exclusive lock that lasts until the descriptor is closed. False if someone else holds it."""
-    try:
-        if sys.platform == "win32":
-            import msvcrt
+    if sys.platform == "win32":
+        import msvcrt
 
+        with suppress(OSError):  # which error means "held" differs between C runtimes
             msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
+            return True
+    else:
+        import fcntl
 
+        with suppress(BlockingIOError):
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
-        return False
-    return True
+            return True
+    return False
 
 
 @contextmanager

@@ -138,7 +138,7 @@ def test_a_ledger_may_read_itself_or_run_another_but_not_run_itself(folder):
     folder.ledger(gate("L1", "echo leaf"), name="leaf.md")
     folder.ledger(
         gate("G1", "gate-check --approve leaf.md", "ALL MET"),
-        gate("G2", "gate-check --status || echo read", "UNMET GATES:G2"),
+        gate("G2", "gate-check tree", "READY"),
         gate("G3", "gate-check --approve"),
     )
     results = folder.run("--approve", "--json").exits(1).json["results"]
