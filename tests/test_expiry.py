@@ -31,6 +31,7 @@ def passed(repo):
         ),
         ("echo x >'src/new file.py'", "src/new file.py"),
         ("rm src/a.py", "src/a.py"),
+        ("mkdir -p gates/evidence; touch gates/evidence/.gitkeep empty.py", "empty.py"),
         ("git update-index --skip-worktree src/a.py; rm src/a.py", "src/a.py"),
         ("printf -- '- [ ] R1: tag it\\n  Evidence: a link\\n' >RELEASE.md", "RELEASE.md"),
         ("git mv src/a.py src/b.py", "src/a.py, src/b.py"),

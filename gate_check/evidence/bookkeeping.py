@@ -17,9 +17,10 @@ from gate_check.evidence.snapshot import Snapshot
 from gate_check.ledger import parse, places, source
 
 _REPORT_START = rf"(?:<\?xml[^>]*>\s*)?{REPORT_MARK}" + r'|\{\s*"schema": 1,\s*"tool": "gate-check"'
+_ATTACHMENT = r"gates/evidence/[^/]*-[0-9a-f]{12}(?:\.\w+)?"
 _ALWAYS = re.compile(
     r"(?:^|/)(?:(?:GATES\.md|\.DS_Store|\.coverage|\.eslintcache|\.unlazy-hook-state\.json|\.claude/settings\.local\.json(?:\.[\w-]+\.bak)?"
-    r"|__pycache__/[^/]+\.pyc|gates/evidence/(?:\.gitattributes|[^/]*-[0-9a-f]{12}(?:\.\w+)?))$"
+    rf"|__pycache__/[^/]+\.pyc|gates/evidence/\.gitattributes|{_ATTACHMENT})$"
     r"|\.unlazy/|\.gate-check/)"
 )
 _MARKDOWN = (".md", ".MD", ".markdown")
@@ -103,7 +104,7 @@ def read_from_disk(top: Path, names: list[str]) -> dict[str, bytes]:
 
 def in_passing(snapshot: Snapshot, top: Path, ours: set[str]) -> set[str]:
     """Untracked files on their way to being ours: an attachment's original, and where this command's output goes."""
-    attached = {snapshot.entries[name].split()[1] for name in ours if "gates/evidence/" in name}
+    attached = {snapshot.entries[name][7:] for name in ours if re.search(rf"{_ATTACHMENT}$", name)}
     found = {name for name in snapshot.untracked if attached and snapshot.entries.get(name, "")[7:] in attached}
     with suppress(OSError):
         output = os.fstat(1)
