@@ -19,7 +19,7 @@ from gate_check.ledger.project import Project
 from gate_check.text import some
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Member:
     title: str
     joined: float
@@ -27,7 +27,7 @@ class Member:
     tests_changed: list[str] = field(default_factory=list)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Contract:
     """One ledger's, on one branch."""
 

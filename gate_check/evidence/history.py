@@ -12,7 +12,7 @@ from gate_check.evidence.snapshot import Listing
 from gate_check.ledger.model import Gate, Ledger
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class LastRun:
     """For a manual gate, its last attestation or review. Bulky values are blobs, named by their hash."""
 
@@ -34,7 +34,7 @@ class LastRun:
     failed_at: str | None = None  # when this definition was last seen to fail
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Litter:
     """The untracked files that a run wrote."""
 
@@ -42,7 +42,7 @@ class Litter:
     created: list[str] = field(default_factory=list)  # those that some run brought into being
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class History:
     gates: dict[str, LastRun] = field(default_factory=dict)
     litter: Litter = field(default_factory=Litter)

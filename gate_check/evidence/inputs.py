@@ -16,7 +16,7 @@ from gate_check.ledger.model import NO_INPUTS, Ledger
 from gate_check.text import some
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Selection:
     """The files that some globs name, at one moment."""
 

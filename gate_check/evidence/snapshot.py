@@ -3,9 +3,7 @@
 import os
 import posixpath
 import re
-import shutil
 import sys
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -65,8 +63,8 @@ def _patiently(top: Path) -> Snapshot:
 def _working(top: Path) -> Snapshot:
     excludes = [f"--exclude={name}" for name in CACHES]
     try:
-        with tempfile.TemporaryDirectory(prefix="gate-check-") as scratch:
-            index = _PrivateIndex(top, Path(scratch))
+        with _scratch_folder() as scratch:
+            index = _PrivateIndex(top, scratch)
             others = Background(lambda: index.paths("ls-files", "-z", "--others", "--exclude-standard", *excludes))
             changes = Background(index.changes)
             records = index.paths("ls-files", "-z", "--stage", "-v")
@@ -127,6 +125,30 @@ def _with_submodules(top: Path, entries: Listing) -> Snapshot:
     return snapshot
 
 
+@contextmanager
+def _scratch_folder() -> Iterator[Path]:
+    """tempfile and shutil are slow to import, so they are kept for when the plain way fails."""
+    folder = Path(
+        os.environ.get("TMPDIR") or os.environ.get("TEMP") or "/tmp", f"gate-check-{os.urandom(8).hex()}"
+    ).absolute()
+    try:
+        folder.mkdir(mode=0o700)
+    except OSError:
+        from tempfile import mkdtemp
+
+        folder = Path(mkdtemp(prefix="gate-check-"))
+    try:
+        yield folder
+    finally:
+        try:
+            (folder / "index").unlink(missing_ok=True)
+            folder.rmdir()
+        except OSError:
+            from shutil import rmtree
+
+            rmtree(folder, ignore_errors=True)
+
+
 class _PrivateIndex:
     def __init__(self, top: Path, scratch: Path) -> None:
         self.top, self.file, self.config = top, scratch / "index", {"lfs.storage": str(scratch / "lfs")}
@@ -134,7 +156,7 @@ class _PrivateIndex:
         real = top / (".git/index" if is_plain else git.line(top, "rev-parse", "--git-path", "index"))
         with suppress(FileNotFoundError), open(real, "rb") as original:
             with open(self.file, "wb") as copy:
-                shutil.copyfileobj(original, copy)
+                copy.write(original.read())
             # Git looks twice at files as new as its index. That is how it sees an edit in the same second.
             written = os.fstat(original.fileno()).st_mtime_ns
             os.utime(self.file, ns=(written, written))

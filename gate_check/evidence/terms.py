@@ -26,7 +26,7 @@ TEST_GLOBS = (
 Keys = dict[str, str]
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Terms:
     header: Keys = field(default_factory=dict)
     gates: dict[str, Keys] = field(default_factory=dict)
@@ -40,7 +40,7 @@ class Change(NamedTuple):
     fingerprint: str  # tells this change from a later one to the same thing
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Amendments:
     """Each AMENDED: line explains one change, and is then spent."""
 

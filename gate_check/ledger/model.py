@@ -39,7 +39,7 @@ class Statement(NamedTuple):
     line: int
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class Gate:
     id: str
     title: str
@@ -98,7 +98,7 @@ def is_placeholder(text: str) -> bool:
     return bool(_WHOLE_PLACEHOLDER.fullmatch(text))
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class Ledger:
     """A ledger with `errors` is only partly read, and none of its gates may be trusted."""
 

@@ -13,7 +13,7 @@ from gate_check.ledger.model import Gate, Ledger, stem
 from gate_check.text import count, some
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Project:
     root: Path
     ledgers: list[Ledger]  # the open ones, broken or not

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
+from typing import NamedTuple
 
 from gate_check.errors import Problem
 from gate_check.ledger import places
@@ -16,7 +17,7 @@ _NUMBERED = re.compile(r"(?:(?:leaf|node)-)(\d{1,9}(?:\.\d{1,9})*)(?P<rest>.*)",
 Number = tuple[int, ...]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Node:
     ledger: Ledger
     parent: "Node | None" = None
@@ -47,8 +48,7 @@ class Node:
         return [need for above in self.lineage() for need in above.outside_needs()]
 
 
-@dataclass
-class Tree:
+class Tree(NamedTuple):
     nodes: list[Node]  # in drawing order: each parent before its children
     work_order: list[Node]  # each after all that it waits for; empty if there is a cycle
     errors: list[Problem]

@@ -21,7 +21,7 @@ from gate_check.tree.waves import Wave
 EXIT_CODES = {"met": 0, "partial": 0, "unmet": 1, "handoff": 1, "error": 2}
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Status:
     project: Project
     files: Files

@@ -4,7 +4,6 @@ import json
 import os
 import re
 from collections.abc import Callable
-from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -155,10 +154,12 @@ def _printable(name: str, value: object, limit: int) -> str:
     return text
 
 
-def _time(name: str, value: object) -> datetime:
+def _time(name: str, value: object) -> float:
+    from datetime import datetime
+
     is_iso = isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d)", value)
     _require(is_iso, f"{name} must be an ISO timestamp")
-    return datetime.fromisoformat(str(value))
+    return datetime.fromisoformat(str(value)).timestamp()
 
 
 def _validate(state: object) -> None:
