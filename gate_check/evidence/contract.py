@@ -104,14 +104,11 @@ class Contracts:
                 yield Disclosure(terms.TESTS_CHANGED, f"{name}:{gate_id}", detail, file)
 
     def _explained_changes(self, contract: Contract, ledger: Ledger) -> list[tuple[Change, str | None]]:
-        changes = terms.changes(contract.terms, terms.of_ledger(ledger, self._protected(ledger)))
+        changes = terms.changes(contract.terms, terms.of_ledger(ledger, self._files.protected(ledger)))
         real = (
             one for one in changes if one.kind != terms.REMOVED or not self._has_moved(ledger.root, contract, one.id)
         )
         return contract.amendments.explain(real, ledger)
-
-    def _protected(self, ledger: Ledger) -> dict[str, str]:
-        return self._files.select(ledger, ledger.protect).entries if ledger.protect else {}
 
     def _has_moved(self, root: Path, contract: Contract, gate_id: str) -> bool:
         """Whether the very same gate has since turned up under another id or in another ledger."""
@@ -123,7 +120,8 @@ class Contracts:
             other = self.of(ledger)
             twin = other.members.get(gate.id) if other else None
             keeps_its_tests = (
-                ledger.key == contract.ledger or contract.terms.protected.items() <= self._protected(ledger).items()
+                ledger.key == contract.ledger
+                or contract.terms.protected.items() <= self._files.protected(ledger).items()
             )
             if ledger.root == root and keeps_its_tests and (twin is None or twin.joined > member.joined):
                 return True
@@ -148,7 +146,7 @@ class Contracts:
                     contract.members[gate.id] = Member(gate.title, now)
                     contract.finished = False
             self._spend_amendments(contract, ledger)
-            contract.terms.protected = self._protected(ledger) | contract.terms.protected
+            contract.terms.protected = self._files.protected(ledger) | contract.terms.protected
             if ledger.protect and not any(c.id == "PROTECT" for c, _ in self._explained_changes(contract, ledger)):
                 contract.terms.header["PROTECT"] = terms.of_header(ledger)["PROTECT"]
             for gate_id, passed in (ran or {}).items():
@@ -173,7 +171,7 @@ class Contracts:
 
     def _watch_tests(self, member: Member, ledger: Ledger, passed: bool) -> None:
         """A failure that was seen before there were PROTECT: files still counts once there are."""
-        is_watched = member.failing_tests_blob if passed else not self._protected(ledger)
+        is_watched = member.failing_tests_blob if passed else not self._files.protected(ledger)
         if not is_watched or not self._files.area(ledger.root).in_git:
             return
         now = self._files.select(ledger, terms.TEST_GLOBS)

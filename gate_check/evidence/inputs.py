@@ -79,6 +79,10 @@ class Files:
         """The files that `INPUTS:` or `PROTECT:` globs name. No globs mean the default."""
         return NOTHING if patterns == NO_INPUTS else self.area(ledger.root).select(patterns, ledger.path)
 
+    def protected(self, ledger: Ledger) -> Listing:
+        """The files that its `PROTECT:` names. Unlike `INPUTS:`, it has no default."""
+        return self.select(ledger, ledger.protect).entries if ledger.protect else {}
+
     def digest(self, ledger: Ledger, patterns: tuple[str, ...], *about: str) -> str:
         """What evidence records as `inputs=`. `about` is the gate's definition and directory."""
         area = self.area(ledger.root)

@@ -59,7 +59,7 @@ def disclosures(project: Project, files: Files, base: str) -> list[Disclosure]:
     view = cache(lambda commit: Files([], lambda _: snapshot.committed(top, commit)) if commit else files)
 
     def protected(ledger: Ledger, commit: str | None) -> Listing:
-        return view(commit).select(ledger, ledger.protect).entries if ledger.protect else {}
+        return view(commit).protected(ledger)
 
     found: list[Disclosure] = []
     promises = []

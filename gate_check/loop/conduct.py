@@ -77,7 +77,7 @@ def _baseline(ledger: Ledger, files: Files) -> Baseline:
 
 
 def _terms(ledger: Ledger, files: Files) -> terms.Terms:
-    return terms.of_ledger(ledger, dict(files.select(ledger, ledger.protect).entries) if ledger.protect else {})
+    return terms.of_ledger(ledger, dict(files.protected(ledger)))
 
 
 def _tampering(base: Baseline, ledger: Ledger | None, files: Files, only: Container[str] | None = None) -> str | None:
