@@ -31,6 +31,12 @@ def python(code):
 GOOD = gate("G1", "grep good app.txt", "good")
 
 
+def assert_no_crash(text):
+    """A hook turns its crash into a message and exit 0, which would pass for "it does not block"."""
+    assert "internal error" not in text, text
+    assert "the hook failed" not in text, text
+
+
 class Done:
     def __init__(self, process):
         self.code = process.returncode
@@ -38,7 +44,8 @@ class Done:
             data.decode("utf-8", "replace").replace("\r\n", "\n") for data in (process.stdout, process.stderr)
         )
         self.text = self.out + self.err
-        assert "Traceback" not in self.err and "internal error" not in self.text, self.text
+        assert "Traceback" not in self.err, self.text
+        assert_no_crash(self.text)
 
     @property
     def json(self):
@@ -136,8 +143,10 @@ class Sandbox:
 
 def finish(process):
     out, _ = process.communicate(timeout=300)
-    assert b"Traceback" not in out and b"internal error" not in out, out
-    return process.returncode, out.decode("utf-8", "replace")
+    text = out.decode("utf-8", "replace")
+    assert "Traceback" not in text, text
+    assert_no_crash(text)
+    return process.returncode, text
 
 
 def wait_until(condition, what="the condition"):
