@@ -21,7 +21,11 @@ from typing import NamedTuple
 CHECKOUT = Path(__file__).resolve().parent.parent
 SCRATCH = tempfile.TemporaryDirectory(prefix="gate-check-benchmark-")
 BASE = Path(SCRATCH.name).resolve()
-ENVIRONMENT = {"PATH": f"{BASE}/venv/bin:{os.environ['PATH']}", "HOME": str(BASE), "LANG": "C.UTF-8"}
+ENVIRONMENT = {
+    "PATH": f"{BASE}/venv/bin:{os.environ['PATH']}",
+    "HOME": str(BASE),
+    "LANG": "C.UTF-8",
+}
 
 
 class Work(NamedTuple):
@@ -48,7 +52,8 @@ def run(work: Work) -> tuple[float, float]:
 
 def gates(checks: list[str], header: str = "", expect: str = "/ok/") -> str:
     body = "".join(
-        f"\n- [ ] G{n}: outcome {n}\n  CHECK: {check}\n  EXPECT: {expect}\n" for n, check in enumerate(checks)
+        f"\n- [ ] G{n}: outcome {n}\n  CHECK: {check}\n  EXPECT: {expect}\n"
+        for n, check in enumerate(checks)
     )
     return f"# Gates\n\n{header}\n{body}"
 
@@ -69,7 +74,11 @@ def project(files: int, ledgers: dict[str, str]) -> Path:
         (folder / name).write_text(text)
     commit = "git add -A && git -c user.name=b -c user.email=b@example.invalid -c gc.auto=0 commit -qm b --allow-empty"
     approve = "gate-check --approve --jobs 2" if ledgers else "true"
-    run(Work(folder, ["sh", "-c", f"git init -q && {commit} && {approve} && sleep 1.1 && git status"]))
+    run(
+        Work(
+            folder, ["sh", "-c", f"git init -q && {commit} && {approve} && sleep 1.1 && git status"]
+        )
+    )
     return folder
 
 
@@ -82,7 +91,9 @@ def status(files: int, ledgers: dict[str, str]) -> Work:
 
 
 def stop_hook() -> tuple[Work, Work]:
-    return Work(project(10, {}), ["python", "-P", "-m", "gate_check", "hook", "stop"]), bare_python()
+    return Work(
+        project(10, {}), ["python", "-P", "-m", "gate_check", "hook", "stop"]
+    ), bare_python()
 
 
 def against_git_status() -> tuple[Work, Work]:
@@ -98,7 +109,11 @@ def against_a_shell_loop(expect: str) -> tuple[Work, Work]:
 
 def against_one_leaf() -> tuple[Work, Work]:
     folder = project(
-        1600, {f"gates/leaf-{n}.md": gates([f"sleep 1; echo ok {n}"], f"INPUTS: src/part{n}/**") for n in range(16)}
+        1600,
+        {
+            f"gates/leaf-{n}.md": gates([f"sleep 1; echo ok {n}"], f"INPUTS: src/part{n}/**")
+            for n in range(16)
+        },
     )
     edited = folder / "src/part0/file0.py"
     return Work(folder, ["gate-check", "--reverify"]), Work(
@@ -123,7 +138,13 @@ def many_ledgers(count: int, *arguments: str) -> Work:
 
 def long_journal(count: int) -> Work:
     folder = project(10, {"GATES.md": gates(echoes(10))})
-    event = {"version": 1, "at": "2026-01-01T00:00:00.000Z", "event": "passed", "gate": "GATES:G1", "text": "exit=0"}
+    event = {
+        "version": 1,
+        "at": "2026-01-01T00:00:00.000Z",
+        "event": "passed",
+        "gate": "GATES:G1",
+        "text": "exit=0",
+    }
     (folder / ".gate-check/journal.jsonl").write_text((json.dumps(event) + "\n") * count)
     return Work(folder, ["gate-check", "log", "-n", str(count)])
 
@@ -168,13 +189,17 @@ def main() -> None:
     (BASE / "payload").write_text('{"session_id": "benchmark"}')
     subprocess.run([sys.executable, "-m", "venv", BASE / "venv"], check=True)
     subprocess.run([BASE / "venv/bin/pip", "install", "-qq", CHECKOUT], check=True)
-    print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
+    print(
+        f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n"
+    )
     print("| Work | Time | Against | Its time | Ratio | Memory |\n|---|--:|---|--:|--:|--:|")
     for name, against, rounds, prepare in CASES:
         if len(sys.argv) == 1 or any(word in name for word in sys.argv[1:]):
             pair = prepare()
             samples = [[run(work) for work in pair] for _ in range(rounds)]
-            ours, theirs = (1000 * statistics.median(sample[side][0] for sample in samples) for side in (0, 1))
+            ours, theirs = (
+                1000 * statistics.median(sample[side][0] for sample in samples) for side in (0, 1)
+            )
             memory = max(sample[0][1] for sample in samples)
             print(
                 f"| {name} | {ours:,.0f} ms | {against} | {theirs:,.0f} ms | {ours / theirs:.1f}x | {memory:.0f} MB |",

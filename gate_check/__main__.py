@@ -20,12 +20,16 @@ def main(provide_libraries: Callable[[], None] = lambda: None) -> int:
     except KeyboardInterrupt:
         return 130
     except ImportError as error:
-        from gate_check import environment
+        from gate_check.base.errors import Problem
         from gate_check.cli import output
-        from gate_check.errors import Problem
+        from gate_check.system import environment
 
-        remedy = f"; install gate-check again, or for a clone delete {environment.user_cache_folder()}"
-        output.failure([Problem(f"{error}{remedy if error.name else ''}")], as_json="--json" in arguments)
+        remedy = (
+            f"; install gate-check again, or for a clone delete {environment.user_cache_folder()}"
+        )
+        output.failure(
+            [Problem(f"{error}{remedy if error.name else ''}")], as_json="--json" in arguments
+        )
         return 2
 
 

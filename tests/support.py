@@ -14,13 +14,27 @@ CHECKOUT = Path(__file__).resolve().parent.parent
 GATE_CHECK = [sys.executable, "-P", "-m", "gate_check"]
 WINDOWS = sys.platform == "win32"
 posix_only = pytest.mark.skipif(WINDOWS, reason="needs a POSIX system")
-_INHERITED = ("PATH", "LANG", "LC_ALL", "PYTHONUTF8", "PYTHONCOERCECLOCALE", "SYSTEMROOT", "COMSPEC", "PATHEXT")
+_INHERITED = (
+    "PATH",
+    "LANG",
+    "LC_ALL",
+    "PYTHONUTF8",
+    "PYTHONCOERCECLOCALE",
+    "SYSTEMROOT",
+    "COMSPEC",
+    "PATHEXT",
+)
 
 
 def gate(gate_id, check=None, expect=None, title=None, **keys):
     lines = [f"- [ ] {gate_id}: {title or f'outcome {gate_id} holds'}"]
     fields = {"CHECK": check, "EXPECT": expect, **keys, "EVIDENCE": keys.get("EVIDENCE", "pending")}
-    return "\n".join(lines + [f"  {key}: {value}" for key, value in fields.items() if value is not None]) + "\n"
+    return (
+        "\n".join(
+            lines + [f"  {key}: {value}" for key, value in fields.items() if value is not None]
+        )
+        + "\n"
+    )
 
 
 def python(code):
@@ -41,7 +55,8 @@ class Done:
     def __init__(self, process):
         self.code = process.returncode
         self.out, self.err = (
-            data.decode("utf-8", "replace").replace("\r\n", "\n") for data in (process.stdout, process.stderr)
+            data.decode("utf-8", "replace").replace("\r\n", "\n")
+            for data in (process.stdout, process.stderr)
         )
         self.text = self.out + self.err
         assert "Traceback" not in self.err, self.text
@@ -66,7 +81,9 @@ class Sandbox:
         self.env |= dict.fromkeys(("HOME", "USERPROFILE"), str(self.home))
         self.env |= dict.fromkeys(("TMPDIR", "TEMP"), str(self.base / "tmp"))
         self.env |= dict.fromkeys(("GIT_AUTHOR_NAME", "GIT_COMMITTER_NAME"), "test")
-        self.env |= dict.fromkeys(("GIT_AUTHOR_EMAIL", "GIT_COMMITTER_EMAIL"), "test@example.invalid")
+        self.env |= dict.fromkeys(
+            ("GIT_AUTHOR_EMAIL", "GIT_COMMITTER_EMAIL"), "test@example.invalid"
+        )
         self.env |= {"PYTHONPATH": str(CHECKOUT), "GIT_CONFIG_NOSYSTEM": "1"}
         self.env["PATH"] = os.path.dirname(sys.executable) + os.pathsep + self.env["PATH"]
 
@@ -96,12 +113,22 @@ class Sandbox:
         self.write(name, self.read(name) + text)
 
     def ledger(self, *parts, name="GATES.md", title="Gates: test"):
-        return self.write(name, "\n".join([f"# {title}\n", *(part.rstrip("\n") + "\n" for part in parts)]))
+        return self.write(
+            name, "\n".join([f"# {title}\n", *(part.rstrip("\n") + "\n" for part in parts)])
+        )
 
     def call(self, command, stdin=b"", env=None, **options):
         full = self.env | (env or {})
         return Done(
-            subprocess.run(command, cwd=self.root, env=full, input=stdin, capture_output=True, timeout=300, **options)
+            subprocess.run(
+                command,
+                cwd=self.root,
+                env=full,
+                input=stdin,
+                capture_output=True,
+                timeout=300,
+                **options,
+            )
         )
 
     def run(self, *arguments, **options):
@@ -113,11 +140,20 @@ class Sandbox:
     def start(self, *arguments, stdin=subprocess.DEVNULL, env=None):
         command, full = [*GATE_CHECK, *map(str, arguments)], self.env | (env or {})
         return subprocess.Popen(
-            command, cwd=self.root, env=full, stdin=stdin, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+            command,
+            cwd=self.root,
+            env=full,
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
         )
 
     def git(self, *arguments):
-        return self.call(["git", "-c", "protocol.file.allow=always", *map(str, arguments)]).exits(0).out
+        return (
+            self.call(["git", "-c", "protocol.file.allow=always", *map(str, arguments)])
+            .exits(0)
+            .out
+        )
 
     def commit(self):
         self.git("add", "-A")
@@ -132,13 +168,18 @@ class Sandbox:
         return [one["state"] for one in report["gates"]]
 
     def disclosures(self, *arguments):
-        return [(one["kind"], one["gate"], one["explained"]) for one in self.status(*arguments)["disclosures"]]
+        return [
+            (one["kind"], one["gate"], one["explained"])
+            for one in self.status(*arguments)["disclosures"]
+        ]
 
     def pass_all(self, *arguments):
         return self.run("--approve", *arguments).exits(0)
 
     def bytes_under(self, folder="."):
-        return {path: path.read_bytes() for path in (self.root / folder).rglob("*") if path.is_file()}
+        return {
+            path: path.read_bytes() for path in (self.root / folder).rglob("*") if path.is_file()
+        }
 
 
 def finish(process):
@@ -167,8 +208,13 @@ def is_alive(pid):
         import _winapi
 
         try:
-            return _winapi.WaitForSingleObject(_winapi.OpenProcess(_winapi.SYNCHRONIZE, False, pid), 0) != 0
+            return (
+                _winapi.WaitForSingleObject(_winapi.OpenProcess(_winapi.SYNCHRONIZE, False, pid), 0)
+                != 0
+            )
         except OSError:
             return False
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout.strip()
+    state = subprocess.run(
+        ["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True
+    ).stdout.strip()
     return bool(state) and not state.startswith("Z")

@@ -8,12 +8,18 @@ from tests.support import gate, posix_only, python
 TOUCH = python("open('../ran', 'a').write('x'); print('done')")
 
 
-@pytest.mark.parametrize("arguments", [[], ["run"], ["--reverify"], ["--json"], ["--only", "G1"], ["--jobs", "4"]])
+@pytest.mark.parametrize(
+    "arguments", [[], ["run"], ["--reverify"], ["--json"], ["--only", "G1"], ["--jobs", "4"]]
+)
 def test_nothing_runs_unapproved(folder, arguments):
     folder.ledger(gate("G1", TOUCH))
     done = folder.run(*arguments, stdin=b"y\n").exits(1)
     assert not folder.exists("../ran")
-    assert done.json["unapproved"] if "--json" in arguments else "APPROVAL REQUIRED GATES:G1" in done.out
+    assert (
+        done.json["unapproved"]
+        if "--json" in arguments
+        else "APPROVAL REQUIRED GATES:G1" in done.out
+    )
 
 
 @pytest.mark.parametrize("arguments", [["--status"], ["status"], ["status", "--json"]])
@@ -26,7 +32,9 @@ def test_status_runs_and_writes_nothing_even_when_approved(repo, arguments):
     assert repo.bytes_under("..") == before
 
 
-@pytest.mark.parametrize(("old", "new"), [("'x'", "'y'"), ("EXPECT: done", "EXPECT: don"), ("CWD: .", "CWD: sub")])
+@pytest.mark.parametrize(
+    ("old", "new"), [("'x'", "'y'"), ("EXPECT: done", "EXPECT: don"), ("CWD: .", "CWD: sub")]
+)
 def test_any_change_to_the_oracle_needs_new_approval(folder, old, new):
     folder.write("sub/file", "")
     folder.ledger(gate("G1", TOUCH, "done", CWD="."))
@@ -40,7 +48,9 @@ def test_approval_binds_the_ledgers_path_but_not_the_path_variable_or_the_timeou
     folder.ledger(gate("G1", TOUCH))
     folder.write("other.md", folder.read())
     folder.pass_all()
-    folder.run("--reverify", "--timeout", "77", env={"PATH": folder.env["PATH"] + os.pathsep + "more"}).exits(0)
+    folder.run(
+        "--reverify", "--timeout", "77", env={"PATH": folder.env["PATH"] + os.pathsep + "more"}
+    ).exits(0)
     assert "APPROVAL REQUIRED" in folder.run("other.md").exits(1).out
 
 
@@ -49,7 +59,9 @@ def test_approve_covers_gates_that_are_not_due(folder):
     folder.pass_all()
     assert len(folder.run("approvals", "--json").json["approvals"]) == 1
     assert "1 approval revoked" in folder.run("approvals", "--revoke").exits(0).out
-    assert folder.run("--reverify", "--json").exits(1).json["gates"][0]["reason"] == "reverify not run"
+    assert (
+        folder.run("--reverify", "--json").exits(1).json["gates"][0]["reason"] == "reverify not run"
+    )
     folder.pass_all()
     assert folder.read("../ran") == "x"
     folder.run("--reverify").exits(0)
@@ -78,7 +90,10 @@ def test_an_unwritable_store_approves_for_one_call(folder):
 
 def test_a_store_inside_the_project_is_refused(folder):
     folder.ledger(gate("G1", TOUCH))
-    assert "outside the repository" in folder.run("--approve", env={"GATE_CHECK_APPROVAL_DIR": "store"}).exits(2).err
+    assert (
+        "outside the repository"
+        in folder.run("--approve", env={"GATE_CHECK_APPROVAL_DIR": "store"}).exits(2).err
+    )
     assert not folder.exists("../ran")
 
 

@@ -22,7 +22,8 @@ def test_attested_gates_are_counted_apart(repo):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "said"), [("G1 -m seen", "has a CHECK"), ("G2 -m pending", "observed"), ("G9 -m x", "G9")]
+    ("arguments", "said"),
+    [("G1 -m seen", "has a CHECK"), ("G2 -m pending", "observed"), ("G9 -m x", "G9")],
 )
 def test_refusals_leave_the_ledger_alone(repo, arguments, said):
     before = repo.ledger(GOOD, gate("G2")).read_bytes()
@@ -42,9 +43,9 @@ def test_refusals_leave_the_ledger_alone(repo, arguments, said):
 def test_an_attachment_is_copied_and_bound_by_hash(repo, name, content):
     repo.ledger(GOOD, gate("G2"))
     repo.run("--approve")
-    (stored,) = repo.run("attest", "G2", "-m", "seen", "--attach", repo.write(f"../{name}", content), "--json").json[
-        "attachments"
-    ]
+    (stored,) = repo.run(
+        "attest", "G2", "-m", "seen", "--attach", repo.write(f"../{name}", content), "--json"
+    ).json["attachments"]
     repo.commit()
     repo.git("clone", "-q", "-c", "core.autocrlf=true", ".", "../clone")
     assert repo.at("../clone").states() == ["passed", "attested"]
@@ -66,13 +67,20 @@ def test_an_attachment_is_copied_and_bound_by_hash(repo, name, content):
 )
 def test_an_attachment_must_be_what_its_name_claims(folder, name, content):
     folder.ledger(gate("G1"))
-    assert name in folder.run("attest", "G1", "-m", "seen", "--attach", folder.write(name, content)).exits(2).err
+    assert (
+        name
+        in folder.run("attest", "G1", "-m", "seen", "--attach", folder.write(name, content))
+        .exits(2)
+        .err
+    )
     assert folder.states() == ["open"] and not folder.exists("gates")
 
 
 def test_what_an_attestation_expires_with(repo):
     repo.write("ui.css", "a")
-    repo.ledger(gate("G1"), gate("G2", INPUTS="ui.css"), gate("G3", BY="qa"), gate("G4", BY="human"))
+    repo.ledger(
+        gate("G1"), gate("G2", INPUTS="ui.css"), gate("G3", BY="qa"), gate("G4", BY="human")
+    )
     assert repo.states() == ["open", "open", "open", "blocked"]
     for gate_id in ("G1", "G2", "G3", "G4"):
         repo.run("attest", gate_id, "-m", "seen").exits(0)
@@ -85,7 +93,9 @@ def test_what_an_attestation_expires_with(repo):
 
 
 def test_by_and_inputs_take_no_hand_written_evidence(repo):
-    repo.ledger(gate("G1"), gate("G2", INPUTS="app.txt"), gate("G3", BY="qa"), gate("G4", BY="human"))
+    repo.ledger(
+        gate("G1"), gate("G2", INPUTS="app.txt"), gate("G3", BY="qa"), gate("G4", BY="human")
+    )
     repo.edit("[ ]", "[x]")
     repo.edit("pending", "looked fine")
     assert repo.states() == ["attested", "open", "open", "blocked"]
@@ -103,7 +113,17 @@ def test_capturing_an_attachment_inside_the_project_stales_nothing(repo):
     repo.ledger(GOOD, gate("G2", BY="qa"), gate("G3", BY="qa"))
     repo.run("--approve")
     for gate_id in ("G2", "G3"):
-        repo.run("attest", gate_id, "-m", "seen", "--attach", repo.write(f"{gate_id}.txt", f"saw {gate_id}")).exits(0)
+        repo.run(
+            "attest",
+            gate_id,
+            "-m",
+            "seen",
+            "--attach",
+            repo.write(f"{gate_id}.txt", f"saw {gate_id}"),
+        ).exits(0)
     (repo.root / "G2.txt").unlink()
     assert repo.states() == ["passed", "attested", "attested"]
-    assert "for qa to attest" in repo.run("attest", "G2", "-m", "seen", "--by", "implementer").exits(2).err
+    assert (
+        "for qa to attest"
+        in repo.run("attest", "G2", "-m", "seen", "--by", "implementer").exits(2).err
+    )

@@ -42,12 +42,16 @@ def test_usage_errors(folder, arguments, said):
 
 @posix_only
 @pytest.mark.parametrize(
-    "name", ["GATES.md", "plan.md", ".unlazy/api/dispatch.json", ".unlazy/locks/x.lease", "shot.png"]
+    "name",
+    ["GATES.md", "plan.md", ".unlazy/api/dispatch.json", ".unlazy/locks/x.lease", "shot.png"],
 )
 def test_input_past_a_limit_is_refused_under_a_memory_cap(folder, name):
     folder.ledger(gate("G1"))
     os.truncate(folder.write(name, ""), 1 << 30)
-    words = {"plan.md": "init --from plan.md", "shot.png": "attest G1 -m seen --attach shot.png"}.get(name, "--approve")
+    words = {
+        "plan.md": "init --from plan.md",
+        "shot.png": "attest G1 -m seen --attach shot.png",
+    }.get(name, "--approve")
     assert name in folder.sh(f"ulimit -v 300000; {shlex.join(GATE_CHECK)} {words}").exits(2).err
 
 
@@ -94,7 +98,9 @@ def test_a_read_only_ledger_is_left_alone(folder):
 
 
 @posix_only
-@pytest.mark.parametrize("spoil", ["cat /dev/zero >filler", "cd .. && mount -o remount,ro project && cd project"])
+@pytest.mark.parametrize(
+    "spoil", ["cat /dev/zero >filler", "cd .. && mount -o remount,ro project && cd project"]
+)
 def test_a_full_or_read_only_disk(folder, spoil):
     if folder.sh("unshare -rm mount -t tmpfs none .").code:
         pytest.skip("cannot mount a scratch disk here")
@@ -108,7 +114,10 @@ def test_a_full_or_read_only_disk(folder, spoil):
 
 def test_junit_overwrites_no_other_file_and_reports_a_broken_ledger(folder):
     before = folder.ledger(OK, "```").read_bytes()
-    assert "not a JUnit file" in folder.run("--junit", "GATES.md").exits(2).err and folder.read().encode() == before
+    assert (
+        "not a JUnit file" in folder.run("--junit", "GATES.md").exits(2).err
+        and folder.read().encode() == before
+    )
     folder.run("--junit", "out.xml").exits(2)
     assert "unclosed" in folder.read("out.xml")
 

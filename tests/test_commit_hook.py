@@ -83,7 +83,9 @@ def test_an_untracked_ledger_counts_and_a_handoff_is_reported(hooked):
 
 
 def test_a_submodules_commit_is_what_counts(hooked):
-    hooked.sh("git clone -q . ../library; git -c protocol.file.allow=always submodule add -q ../library lib").exits(0)
+    hooked.sh(
+        "git clone -q . ../library; git -c protocol.file.allow=always submodule add -q ../library lib"
+    ).exits(0)
     hooked.write("lib/app.txt", "edited")
     hooked.pass_all()
     commit(hooked, "-a").exits(1)
@@ -130,10 +132,13 @@ def test_untracking_a_file_that_a_pass_relied_on_refuses(hooked):
 
 
 @pytest.mark.parametrize(
-    ("hooks_path", "file"), [(".githooks", ".githooks/pre-commit"), (".husky/_", ".husky/pre-commit")]
+    ("hooks_path", "file"),
+    [(".githooks", ".githooks/pre-commit"), (".husky/_", ".husky/pre-commit")],
 )
 def test_with_a_hooks_path_the_line_to_add_is_printed_and_works(repo, hooks_path, file):
-    repo.write(".husky/_/pre-commit", '#!/bin/sh\nsh -e "$(dirname "$0")/../pre-commit"\n').chmod(0o755)
+    repo.write(".husky/_/pre-commit", '#!/bin/sh\nsh -e "$(dirname "$0")/../pre-commit"\n').chmod(
+        0o755
+    )
     repo.git("config", "core.hooksPath", hooks_path)
     repo.ledger(GOOD)
     err = repo.run("install", "pre-commit").exits(1).err
@@ -147,7 +152,10 @@ def test_with_a_hooks_path_the_line_to_add_is_printed_and_works(repo, hooks_path
 
 def test_the_pre_commit_framework(repo):
     source = repo.at("../source")
-    for path in [CHECKOUT / name for name in (".pre-commit-hooks.yaml", "pyproject.toml", "scripts/gate-check")]:
+    for path in [
+        CHECKOUT / name
+        for name in (".pre-commit-hooks.yaml", "pyproject.toml", "scripts/gate-check")
+    ]:
         source.write(path.relative_to(CHECKOUT), path.read_bytes()).chmod(path.stat().st_mode)
     source.sh(f"cp -R '{CHECKOUT}/gate_check' .; git init -q").exits(0)
     source.commit()

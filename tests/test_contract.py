@@ -36,7 +36,12 @@ WEAKENINGS = {
     "gate-inputs": ("2 passed\n", "2 passed\n  INPUTS: none\n", "changed", "G2"),
     "header-inputs": ("INPUTS: app.txt, ", "INPUTS: ", "changed", "INPUTS"),
     "unprotected": ("\nPROTECT: tests/**", "", "changed", "PROTECT"),
-    "retitled-too": ("# Gates: test\n\nINPUTS: app.txt, ", "# Another task\n\nINPUTS: ", "changed", "INPUTS"),
+    "retitled-too": (
+        "# Gates: test\n\nINPUTS: app.txt, ",
+        "# Another task\n\nINPUTS: ",
+        "changed",
+        "INPUTS",
+    ),
 }
 
 
@@ -74,7 +79,9 @@ def test_a_deleted_ledger_is_disclosed_even_after_its_rest_has_passed(tried):
     (tried.root / "GATES.md").unlink()
     assert "its ledger was deleted" in tried.run("--status").exits(2).out
     assert (
-        tried.disclosures() == from_git_alone(tried) == [("removed", f"GATES:{name}", False) for name in ("G1", "G2")]
+        tried.disclosures()
+        == from_git_alone(tried)
+        == [("removed", f"GATES:{name}", False) for name in ("G1", "G2")]
     )
     tried.run("close").exits(2)
     tried.run("close", "-m", "dropped").exits(0)
@@ -149,7 +156,9 @@ def test_a_new_task_after_a_finished_one_is_not_disclosed(repo, how):
         (repo.root / "GATES.md").unlink()
     assert repo.disclosures() == from_git_alone(repo) == []
     repo.run("--status")
-    repo.ledger(gate("G1", "ls"), title="Gates: test" if how == "closed" else "Gates: the next task")
+    repo.ledger(
+        gate("G1", "ls"), title="Gates: test" if how == "closed" else "Gates: the next task"
+    )
     repo.pass_all()
     assert repo.disclosures() == from_git_alone(repo) == []
 

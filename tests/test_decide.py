@@ -32,8 +32,14 @@ def one(**facts):
         ({"items": (BUSY,), "workers": 1}, ("wait", "busy", None)),
         ({"items": (BUSY,), "others_at_work": True}, ("wait", "busy", None)),
         ({"items": (BUSY, Item("b", **FAILING)), "workers": 1}, ("wait", "busy", None)),
-        ({"items": (BUSY, Item("b", **FAILING, can_join=False)), "workers": 1, "slots": 2}, ("wait", "busy", None)),
-        ({"items": (BUSY, Item("b", **FAILING)), "workers": 1, "slots": 2}, ("continue", "b", "implementer")),
+        (
+            {"items": (BUSY, Item("b", **FAILING, can_join=False)), "workers": 1, "slots": 2},
+            ("wait", "busy", None),
+        ),
+        (
+            {"items": (BUSY, Item("b", **FAILING)), "workers": 1, "slots": 2},
+            ("continue", "b", "implementer"),
+        ),
         ({"items": (BUSY,), "workers": 1, "stalled": True}, ("recover", "busy", None)),
         (one(**FAILING, worker_died=True), ("recover", "a", "recovery")),
         ({**one(**FAILING), "stalled": True}, ("recover", "a", "recovery")),
@@ -43,8 +49,14 @@ def one(**facts):
         (one(reviewer="qa", attempts=5), ("verify", "a", "qa")),
         (one(ready=False, only_stale=True, unrun=True), ("verify", "a", None)),
         (one(ready=False, only_stale=True, reviewer="qa"), ("verify", "a", "qa")),
-        ({"items": (Item("a", ready=False, only_stale=True), Item("b", **FAILING))}, ("continue", "b", "implementer")),
-        ({"items": (Item("a", offence="weakened"), Item("b", **FAILING))}, ("continue", "b", "implementer")),
+        (
+            {"items": (Item("a", ready=False, only_stale=True), Item("b", **FAILING))},
+            ("continue", "b", "implementer"),
+        ),
+        (
+            {"items": (Item("a", offence="weakened"), Item("b", **FAILING))},
+            ("continue", "b", "implementer"),
+        ),
         (one(**FAILING, attempts=4, repeats=1), ("continue", "a", "implementer")),
         (one(**FAILING, attempts=2, repeats=2), ("continue", "a", "recovery")),
     ],

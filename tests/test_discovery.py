@@ -26,7 +26,9 @@ def test_outside_git_only_the_current_folder_counts(folder):
     assert ids(folder.at("src"), "--root", "..") == ["GATES:G1"]
 
 
-@pytest.mark.parametrize("name", ["GATES.md", "gates/leaf-1.md", ".unlazy/api/GATES.md", ".unlazy/api/gates/leaf-1.md"])
+@pytest.mark.parametrize(
+    "name", ["GATES.md", "gates/leaf-1.md", ".unlazy/api/GATES.md", ".unlazy/api/gates/leaf-1.md"]
+)
 def test_the_directory_is_the_same_however_the_ledger_was_found(folder, name):
     folder.write("marker", "")
     folder.ledger(HERE, name=name)
@@ -37,7 +39,10 @@ def test_the_directory_is_the_same_however_the_ledger_was_found(folder, name):
 def test_a_cwd_from_unlazys_other_rule_gets_the_corrected_line(folder):
     folder.write("app/marker", "")
     folder.ledger(gate("G1", "echo ok", CWD="../app"), name="gates/leaf-1.md")
-    assert "gates/leaf-1.md:5: CWD" in (err := folder.run("--approve").exits(2).err) and "`CWD: app`" in err
+    assert (
+        "gates/leaf-1.md:5: CWD" in (err := folder.run("--approve").exits(2).err)
+        and "`CWD: app`" in err
+    )
     folder.edit("../app", "missing", "gates/leaf-1.md")
     assert "not a directory" in folder.run("--approve").exits(2).err
 

@@ -10,7 +10,9 @@ import pytest
 from tests.support import CHECKOUT, Sandbox, gate, posix_only
 
 pytestmark = posix_only
-README, SKILL = ((CHECKOUT / name).read_text(encoding="utf-8") for name in ("README.md", "SKILL.md"))
+README, SKILL = (
+    (CHECKOUT / name).read_text(encoding="utf-8") for name in ("README.md", "SKILL.md")
+)
 
 
 def blocks(text, language):
@@ -28,7 +30,9 @@ def source(tmp_path_factory):
         ignore=shutil.ignore_patterns(".git", ".venv", ".*_cache", ".gate-check"),
     )
     for path in (copy.root / "examples").rglob("*.md"):
-        path.write_text(re.sub("EVIDENCE: .*", "EVIDENCE: pending", path.read_text()).replace("[x]", "[ ]"))
+        path.write_text(
+            re.sub("EVIDENCE: .*", "EVIDENCE: pending", path.read_text()).replace("[x]", "[ ]")
+        )
     copy.git("init", "-q")
     copy.commit()
     return copy
@@ -39,12 +43,16 @@ def newcomer(folder, source):
     """In a fresh clone, with a Python that has no libraries, and with this machine's way to its package index."""
     folder.call([sys.executable, "-m", "venv", "../venv"]).exits(0)
     index = {
-        name: value for name, value in os.environ.items() if re.match(r"(?i)PIP_|UV_|SSL_|\w*_PROXY|\w*_CA_", name)
+        name: value
+        for name, value in os.environ.items()
+        if re.match(r"(?i)PIP_|UV_|SSL_|\w*_PROXY|\w*_CA_", name)
     }
     own_config = os.path.expanduser("~/.config/pip/pip.conf")
     folder.env |= index | {"PATH": f"{folder.base}/venv/bin:{os.environ['PATH']}", "PYTHONPATH": ""}
     folder.env |= (
-        {"PIP_CONFIG_FILE": own_config} if os.path.exists(own_config) and "PIP_CONFIG_FILE" not in index else {}
+        {"PIP_CONFIG_FILE": own_config}
+        if os.path.exists(own_config) and "PIP_CONFIG_FILE" not in index
+        else {}
     )
     folder.git("clone", "-q", source.root, ".")
     return folder
@@ -57,9 +65,9 @@ def test_the_readmes_first_command_and_its_transcript(newcomer):
     assert steps[0].startswith(main_job + "\n")
     for step in steps:
         command, _, shown = step.partition("\n")
-        assert re.fullmatch(re.escape(shown).replace(re.escape("...\n"), "(?:.*\n)*"), newcomer.sh(command).out), (
-            command
-        )
+        assert re.fullmatch(
+            re.escape(shown).replace(re.escape("...\n"), "(?:.*\n)*"), newcomer.sh(command).out
+        ), command
     assert newcomer.git("status", "--porcelain") == "" and list(
         newcomer.home.glob(".cache/gate-check/libraries-*/click")
     )
@@ -83,21 +91,34 @@ def test_installed_it_does_the_readmes_jobs(newcomer, source, route):
         project.sh(command).exits(1 if "--status" in command else 0)
         if " init" in command:
             project.write("GATES.md", ledger)
-    project.sh("git add -A && git commit -qm work && gate-check --reverify && git diff --exit-code").exits(0)
-    project.sh("~/.claude/skills/gate-check/scripts/gate-check --status && gate-check install skill --roles").exits(0)
+    project.sh(
+        "git add -A && git commit -qm work && gate-check --reverify && git diff --exit-code"
+    ).exits(0)
+    project.sh(
+        "~/.claude/skills/gate-check/scripts/gate-check --status && gate-check install skill --roles"
+    ).exits(0)
     assert (
         "plain,--reverify"
-        in project.sh("_GATE_CHECK_COMPLETE=bash_complete COMP_WORDS='gate-check --rev' COMP_CWORD=1 gate-check").out
+        in project.sh(
+            "_GATE_CHECK_COMPLETE=bash_complete COMP_WORDS='gate-check --rev' COMP_CWORD=1 gate-check"
+        ).out
     )
 
 
 def test_every_command_in_the_skill_runs(repo):
-    repo.write("../bin/gate-check", f'#!/bin/sh\nexec "{sys.executable}" -m gate_check "$@"\n').chmod(0o755)
+    repo.write(
+        "../bin/gate-check", f'#!/bin/sh\nexec "{sys.executable}" -m gate_check "$@"\n'
+    ).chmod(0o755)
     repo.env["PATH"] = f"{repo.base}/bin:{repo.env['PATH']}"
-    commands = [found[0] or found[1] for found in re.findall(r"(?m)^(gate-check\b.*)|`(gate-check [^`]*)`", SKILL)]
+    commands = [
+        found[0] or found[1]
+        for found in re.findall(r"(?m)^(gate-check\b.*)|`(gate-check [^`]*)`", SKILL)
+    ]
     assert len(commands) > 12
     for command in sorted(commands, key=lambda command: "close" in command):
-        repo.sh(command).exits(int(bool(re.match(r"gate-check( --status| --approve)? +#", command))))
+        repo.sh(command).exits(
+            int(bool(re.match(r"gate-check( --status| --approve)? +#", command)))
+        )
         if command == "gate-check init":
             repo.write("GATES.md", blocks(SKILL, "markdown")[0])
             repo.write(
@@ -117,7 +138,9 @@ def test_every_link_in_the_manual_leads_somewhere():
         *CHECKOUT.glob("docs/*.md"),
     ]
     for page in pages:
-        for name, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        for name, anchor in re.findall(
+            r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")
+        ):
             target = page.parent / name if name else page
             assert target.exists(), f"{page.name}: {name}"
             assert not anchor or re.search(

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from gate_check.evidence import line
+from gate_check.evidence import line_format
 from tests.support import CHECKOUT, gate, posix_only, python
 from tests.test_ledger_forms import read
 
@@ -15,23 +15,29 @@ UNLAZY_PASS = VECTORS["derived_not_observed"]["evidence"]
 @pytest.mark.parametrize("vector", VECTORS["observed_definition"])
 def test_definition_digests_are_unlazys(vector):
     (parsed,) = read(gate("G1", vector["check"], vector["expect"], CWD=vector["cwd"])).gates
-    assert line.definition(parsed) == vector["sha256"]
+    assert line_format.definition(parsed) == vector["sha256"]
 
 
 @pytest.mark.parametrize(
-    ("printed", "vector"), list(zip([rb"tsc_ok\n", rb"\xff"], VECTORS["observed_output"], strict=True))
+    ("printed", "vector"),
+    list(zip([rb"tsc_ok\n", rb"\xff"], VECTORS["observed_output"], strict=True)),
 )
 def test_output_digests_are_unlazys(folder, printed, vector):
     folder.ledger(gate("G1", python(f"import sys; sys.stdout.buffer.write(b'{printed.decode()}')")))
     folder.pass_all()
-    assert f"output-sha256={vector['sha256']}; output-bytes={vector['bytes']}; shell=" in folder.read()
+    assert (
+        f"output-sha256={vector['sha256']}; output-bytes={vector['bytes']}; shell=" in folder.read()
+    )
 
 
 @posix_only
 def test_the_line_is_unlazys_with_fields_appended(folder):
     folder.ledger(gate("G1", "echo ok", "ok"), gate("G2", "printf out; printf err >&2"))
     folder.run("--approve", env={"PATH": "/usr/bin:/bin"}).exits(0)
-    assert re.search(re.escape(UNLAZY_PASS.replace("/repo", ".")) + r'; inputs=\w+; printed="ok"\n', folder.read())
+    assert re.search(
+        re.escape(UNLAZY_PASS.replace("/repo", ".")) + r'; inputs=\w+; printed="ok"\n',
+        folder.read(),
+    )
     assert hashlib.sha256(b"out\nerr").hexdigest() in folder.read()
 
 
@@ -52,7 +58,13 @@ def test_unlazys_evidence_needs_one_rerun_in_git(repo):
 
 @pytest.mark.parametrize(
     "secret",
-    ["s3cr3t-from-env", "password=hunter22", "https://bob:hunter22@db/x", "Bearer hunter22", "ghp_" + "a1" * 18],
+    [
+        "s3cr3t-from-env",
+        "password=hunter22",
+        "https://bob:hunter22@db/x",
+        "Bearer hunter22",
+        "ghp_" + "a1" * 18,
+    ],
 )
 def test_evidence_holds_no_secret_and_no_home(folder, secret):
     folder.write("../home/said.txt", f"ok {folder.home} /home/alice/x C:\\Users\\alice\\y {secret}")
@@ -60,4 +72,6 @@ def test_evidence_holds_no_secret_and_no_home(folder, secret):
     folder.run("--approve", env={"DEPLOY_TOKEN": "s3cr3t-from-env"}).exits(0)
     evidence = folder.read().partition("EVIDENCE:")[2]
     assert "***" in evidence and "cwd=~;" in evidence
-    assert not any(text in evidence for text in (str(folder.home), "alice", "hunter22", "s3cr3t", "a1a1"))
+    assert not any(
+        text in evidence for text in (str(folder.home), "alice", "hunter22", "s3cr3t", "a1a1")
+    )

@@ -94,7 +94,8 @@ def test_still_met_after(passed, change):
 
 
 @pytest.mark.parametrize(
-    "how", ["clone -q . ../copy", "clone -q -c core.autocrlf=true . ../copy", "worktree add -q ../copy"]
+    "how",
+    ["clone -q . ../copy", "clone -q -c core.autocrlf=true . ../copy", "worktree add -q ../copy"],
 )
 def test_still_met_in_a_fresh_checkout(passed, how):
     passed.commit()
@@ -187,7 +188,10 @@ def test_the_remedy_for_a_check_that_rewrites_a_tracked_file_works(repo):
             {"app.py": "X = 1", "test_app.py": "import app\ndef test(): assert app.X"},
             "python -m pytest -q --junitxml=out.xml",
         ),
-        ({"test.js": "require('fs').writeFileSync('lcov.info', String(Math.random()))"}, "node test.js"),
+        (
+            {"test.js": "require('fs').writeFileSync('lcov.info', String(Math.random()))"},
+            "node test.js",
+        ),
     ],
     ids=["python", "node"],
 )
@@ -264,7 +268,11 @@ def test_nothing_is_litter_while_someone_else_holds_a_lease(repo):
 def test_inputs(passed, inputs, stales, keeps):
     for name in ("src/deep/b.js", "named.log", "build/x/y.o", "out/.gitignore", "app/[id]/page"):
         passed.write(name, "x")
-    for link, target in (("link", "src/a.py"), ("linked", "src/deep"), ("hidden-link", "named.log")):
+    for link, target in (
+        ("link", "src/a.py"),
+        ("linked", "src/deep"),
+        ("hidden-link", "named.log"),
+    ):
         os.symlink(target, passed.root / link)
     passed.write("out/.gitignore", "*\n!.gitignore\n")
     passed.ledger("INPUTS: app.txt", gate("G1", "true", INPUTS=inputs))
@@ -292,7 +300,11 @@ def test_a_glob_that_matches_nothing_fails_its_gate(passed, glob):
 
 def test_outside_git_only_inputs_bind(folder):
     folder.write("src/a.py", "a")
-    folder.ledger(gate("G1", "echo 1"), gate("G2", "echo 2", INPUTS="src/**"), gate("G3", "echo 3", INPUTS="**"))
+    folder.ledger(
+        gate("G1", "echo 1"),
+        gate("G2", "echo 2", INPUTS="src/**"),
+        gate("G3", "echo 3", INPUTS="**"),
+    )
     assert "outside git" in folder.pass_all().out
     folder.write("src/a.py", "b")
     assert folder.states() == ["passed", "stale", "stale"]
@@ -310,7 +322,9 @@ def test_in_an_ignored_folder_only_inputs_bind(passed):
 def test_of_sixteen_ledgers_an_edit_reruns_one(repo):
     for n in range(16):
         repo.write(f"part{n}/code", "x")
-        repo.ledger(f"INPUTS: part{n}/**", gate("G1", f"echo {n} >>../ran"), name=f"gates/leaf-{n}.md")
+        repo.ledger(
+            f"INPUTS: part{n}/**", gate("G1", f"echo {n} >>../ran"), name=f"gates/leaf-{n}.md"
+        )
     repo.pass_all()
     repo.write("../ran", "")
     repo.write("part7/code", "y")

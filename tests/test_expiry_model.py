@@ -40,7 +40,11 @@ def test_a_pass_is_only_ever_for_the_files_that_earned_it(repo, seed):
     repo.ledger(
         gate("G1", "! grep -rq bad src"),
         gate("G2", "! grep -rq bad src/", INPUTS="src/**"),
-        gate("G3", "git ls-files --error-unmatch docs/litter || echo $$ >docs/litter", INPUTS="docs/**"),
+        gate(
+            "G3",
+            "git ls-files --error-unmatch docs/litter || echo $$ >docs/litter",
+            INPUTS="docs/**",
+        ),
     )
     repo.commit()
     earned = {}
@@ -54,7 +58,9 @@ def test_a_pass_is_only_ever_for_the_files_that_earned_it(repo, seed):
 
     for _ in range(30):
         action, name = (
-            chance.choice(["write"] * 3 + ["git"] * 3 + ["delete", "chmod", "forget", "run", "run"]),
+            chance.choice(
+                ["write"] * 3 + ["git"] * 3 + ["delete", "chmod", "forget", "run", "run"]
+            ),
             chance.choice(NAMES),
         )
         if action == "write":

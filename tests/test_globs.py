@@ -1,9 +1,19 @@
 import pytest
 
-from gate_check import globs
+from gate_check.base import globs
 
 PATHS = sorted(
-    ["a.py", "src/a.py", "src/b.js", "src/x/c.py", "src/x/y/a.py", "src2/a.py", "src.py", "b/src/z", "src/.h"]
+    [
+        "a.py",
+        "src/a.py",
+        "src/b.js",
+        "src/x/c.py",
+        "src/x/y/a.py",
+        "src2/a.py",
+        "src.py",
+        "b/src/z",
+        "src/.h",
+    ]
 )
 
 
@@ -28,7 +38,10 @@ PATHS = sorted(
 def test_globs_match_as_git_does(repo, glob):
     for path in PATHS:
         repo.write(path, "")
-    assert globs.matching(PATHS, *globs.split(glob)) == repo.git("ls-files", "--others", f":(glob){glob}").split()
+    assert (
+        globs.matching(PATHS, *globs.split(glob))
+        == repo.git("ls-files", "--others", f":(glob){glob}").split()
+    )
 
 
 def test_many_stars_do_not_hang():

@@ -56,7 +56,11 @@ def imported(sandbox, text, name="plan.md"):
     report = sandbox.run("tree", "--json").exits(0).json
     assert {one["state"] for one in report["gates"]} == {"open"}
     needs = {node["name"]: node["needs"] for node in report["nodes"]}
-    return needs, {one["id"]: one["check"] for one in report["gates"]}, [one["line"] for one in done.json["warnings"]]
+    return (
+        needs,
+        {one["id"]: one["check"] for one in report["gates"]},
+        [one["line"] for one in done.json["warnings"]],
+    )
 
 
 @pytest.mark.parametrize("name", ["GATES.md", "gates/leaf-1.md", "gates/node-1.md"])
@@ -64,15 +68,26 @@ def test_a_template_parses_is_open_and_is_never_overwritten(folder, name):
     folder.run("init", name).exits(0)
     assert "PASS" not in folder.run("--approve").exits(1).out and folder.states() == ["open"] * 3
     folder.append("my edit", name)
-    assert "close" in folder.run("init", name).exits(2).err and folder.read(name).endswith("my edit")
+    assert "close" in folder.run("init", name).exits(2).err and folder.read(name).endswith(
+        "my edit"
+    )
 
 
 @pytest.mark.parametrize("resave", ["crlf", "notepad", "ansi", "bom"])
 def test_laizys_plan(folder, resave):
     needs, checks, warned = imported(folder, RESAVED[resave](LAIZY))
     assert needs == {"GATES": [], "leaf-1": [], "leaf-2": ["leaf-1"], "leaf-3": ["leaf-2"]}
-    assert checks == {"GATES:G1": None, "leaf-1:G1": "npm run build", "leaf-2:G1": None, "leaf-3:G1": None}
-    assert warned == [19] and "API-1 - Take a payment" in folder.read("gates/leaf-1.md") and "Café" in folder.read()
+    assert checks == {
+        "GATES:G1": None,
+        "leaf-1:G1": "npm run build",
+        "leaf-2:G1": None,
+        "leaf-3:G1": None,
+    }
+    assert (
+        warned == [19]
+        and "API-1 - Take a payment" in folder.read("gates/leaf-1.md")
+        and "Café" in folder.read()
+    )
 
 
 def test_lazycodexs_plan(folder):
@@ -87,15 +102,26 @@ def test_lazycodexs_plan(folder):
 
 
 def test_goals_json(folder):
-    real = {"scenario": "a placeholder shows\n- [x] G9: forged", "expectedEvidence": "`npm test`", "status": "pass"}
-    untouched = {"scenario": "Replace via revise_criterion with a real scenario", "expectedEvidence": ""}
+    real = {
+        "scenario": "a placeholder shows\n- [x] G9: forged",
+        "expectedEvidence": "`npm test`",
+        "status": "pass",
+    }
+    untouched = {
+        "scenario": "Replace via revise_criterion with a real scenario",
+        "expectedEvidence": "",
+    }
     goals = [
         {"title": "Old", "steeringStatus": "superseded", "supersededBy": ["G2"]},
         {"title": "Refunds", "status": "complete", "successCriteria": [real, untouched]},
         {"title": "Receipts", "successCriteria": [untouched]},
     ]
     needs, checks, _ = imported(folder, json.dumps({"goals": goals}), "goals.json")
-    assert needs["leaf-2"] == ["leaf-1"] and checks == {"GATES:G1": None, "leaf-1:G1": "npm test", "leaf-2:G1": None}
+    assert needs["leaf-2"] == ["leaf-1"] and checks == {
+        "GATES:G1": None,
+        "leaf-1:G1": "npm test",
+        "leaf-2:G1": None,
+    }
 
 
 def test_an_outline_of_any_depth(folder):
@@ -103,7 +129,10 @@ def test_an_outline_of_any_depth(folder):
     needs, checks, warned = imported(
         folder, f"# Shop\n## Front\n1. [x] Cart\n   CHECK: make cart\n2. Pay\n•odd\n## Back\n{deep}"
     )
-    assert list(needs)[:5] == ["GATES", "node-1", "leaf-1.1", "leaf-1.2", "node-2"] and f"leaf-2{'.1' * 30}" in needs
+    assert (
+        list(needs)[:5] == ["GATES", "node-1", "leaf-1.1", "leaf-1.2", "node-2"]
+        and f"leaf-2{'.1' * 30}" in needs
+    )
     assert checks["leaf-1.1:G1"] == "make cart" and warned == [6]
 
 

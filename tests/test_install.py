@@ -9,7 +9,10 @@ import pytest
 from tests.support import CHECKOUT, gate, posix_only
 
 LOCAL = ".claude/settings.local.json"
-THEIRS = {"model": "é", "hooks": {"Stop": [{"matcher": "", "hooks": [{"type": "command", "command": "notify"}]}]}}
+THEIRS = {
+    "model": "é",
+    "hooks": {"Stop": [{"matcher": "", "hooks": [{"type": "command", "command": "notify"}]}]},
+}
 
 needs_a_true_shell = pytest.mark.skipif(
     subprocess.run("echo a || exit 1", shell=True, capture_output=True).returncode != 0,
@@ -41,13 +44,19 @@ def test_the_stop_hook_is_installed_once_works_and_is_undone(folder, options, fi
     (command,) = commands(folder, file)
     assert len(commands(folder, file, "SessionStart")) == 1
     folder.run("uninstall", "stop-hook", *options.split()).exits(0)
-    assert "Nothing to remove" in folder.run("uninstall", "stop-hook", *options.split()).exits(0).out
-    assert not folder.exists(file) and all(path.read_bytes() == data for path, data in before.items())
+    assert (
+        "Nothing to remove" in folder.run("uninstall", "stop-hook", *options.split()).exits(0).out
+    )
+    assert not folder.exists(file) and all(
+        path.read_bytes() == data for path, data in before.items()
+    )
     assert folder.call(command, shell=True, stdin=b"{}").exits(0).json["decision"] == "block"
 
 
 def test_other_peoples_settings_are_kept_to_the_byte(folder):
-    original = "\ufeff" + json.dumps(THEIRS, indent=4, ensure_ascii=False).replace("\n", "\r\n") + "\r\n"
+    original = (
+        "\ufeff" + json.dumps(THEIRS, indent=4, ensure_ascii=False).replace("\n", "\r\n") + "\r\n"
+    )
     folder.write(LOCAL, original)
     folder.run("install", "stop-hook").exits(0)
     assert commands(folder)[0] == "notify"
@@ -66,15 +75,21 @@ def test_other_peoples_settings_are_kept_to_the_byte(folder):
 def test_unlazys_hook_or_a_moved_one_is_replaced_in_place(folder, old):
     theirs = "make lint && gate-check hook stop"
     folder.write(
-        LOCAL, json.dumps({"hooks": {"Stop": [{"hooks": [{"command": old}]}, {"hooks": [{"command": theirs}]}]}})
+        LOCAL,
+        json.dumps(
+            {"hooks": {"Stop": [{"hooks": [{"command": old}]}, {"hooks": [{"command": theirs}]}]}}
+        ),
     )
-    assert ("replaces unlazy" in folder.run("install", "stop-hook").exits(0).out) == ("unlazy" in old)
+    assert ("replaces unlazy" in folder.run("install", "stop-hook").exits(0).out) == (
+        "unlazy" in old
+    )
     ours, kept = commands(folder)
     assert "hook stop" in ours and ours != old and kept == theirs
 
 
 @pytest.mark.parametrize(
-    "text", ["", "{", "[]", '{"hooks": []}', '{"hooks": {"Stop": [7]}}', '{"a": 1, "a": 2}', "// note\n{}"]
+    "text",
+    ["", "{", "[]", '{"hooks": []}', '{"hooks": {"Stop": [7]}}', '{"a": 1, "a": 2}', "// note\n{}"],
 )
 def test_settings_that_do_not_parse_are_refused_and_left(folder, text):
     folder.write(LOCAL, text)
@@ -108,7 +123,9 @@ def test_the_skill_is_valid_works_and_is_undone(folder, host):
     folder.run("install", "skill", "--host", host).exits(0)
     assert "Already" in folder.run("install", "skill", "--host", host).exits(0).out
     folder.ledger(gate("G1", "echo ok"))
-    folder.call([sys.executable, skill / "scripts/gate-check", "--approve"], env={"PYTHONPATH": ""}).exits(0)
+    folder.call(
+        [sys.executable, skill / "scripts/gate-check", "--approve"], env={"PYTHONPATH": ""}
+    ).exits(0)
     if sys.platform != "win32":
         folder.call([sys.executable, "-m", "skills_ref.cli", "validate", skill]).exits(0)
     (skill / "mine.md").write_text("the user's")
@@ -121,9 +138,12 @@ def test_roles(folder):
     folder.write("../home/.codex/agents/mine.toml", "")
     folder.run("install", "skill", "--roles", "--host", "codex").exits(0)
     agents = {
-        path.stem: tomllib.loads(path.read_text()) for path in (folder.home / ".codex/agents").glob("gate-check-*")
+        path.stem: tomllib.loads(path.read_text())
+        for path in (folder.home / ".codex/agents").glob("gate-check-*")
     }
-    assert len(agents) == 12 and agents["gate-check-qa"]["developer_instructions"].startswith("You are QA")
+    assert len(agents) == 12 and agents["gate-check-qa"]["developer_instructions"].startswith(
+        "You are QA"
+    )
     folder.run("uninstall", "skill", "--host", "codex").exits(0)
     assert [path.name for path in (folder.home / ".codex/agents").iterdir()] == ["mine.toml"]
 
@@ -136,9 +156,9 @@ def test_doctor_runs_the_hooks_and_notices_a_moved_install(repo):
         shutil.copy(CHECKOUT / name, repo.base / "clone")
     del repo.env["PYTHONPATH"]
     repo.ledger(gate("G1"))
-    repo.sh("for what in skill stop-hook pre-commit; do ../clone/scripts/gate-check install $what || exit; done").exits(
-        0
-    )
+    repo.sh(
+        "for what in skill stop-hook pre-commit; do ../clone/scripts/gate-check install $what || exit; done"
+    ).exits(0)
     assert "has not fired" in repo.sh("../clone/scripts/gate-check doctor").exits(0).out
     repo.sh(commands(repo)[0], stdin=b"{}").exits(0)
     assert "last fired" in repo.sh("../clone/scripts/gate-check doctor").exits(0).out
@@ -147,7 +167,9 @@ def test_doctor_runs_the_hooks_and_notices_a_moved_install(repo):
     repo.sh(commands(repo)[0], stdin=b"{}").exits(1)
     assert "could not run" in repo.sh("git commit --allow-empty -m x").exits(1).err
     findings = repo.sh("../moved/scripts/gate-check doctor --json").exits(1).json["findings"]
-    remedies = [one["message"].rpartition("run: ")[2] for one in findings if one["level"] == "problem"]
+    remedies = [
+        one["message"].rpartition("run: ")[2] for one in findings if one["level"] == "problem"
+    ]
     assert len(remedies) == 4
     repo.sh(" && ".join(remedies) + " && ../moved/scripts/gate-check doctor").exits(0)
     assert len(commands(repo)) == 1
@@ -156,16 +178,24 @@ def test_doctor_runs_the_hooks_and_notices_a_moved_install(repo):
 @needs_a_true_shell
 def test_doctor_tells_codex_users_about_trust(folder):
     folder.run("install", "stop-hook", "--host", "codex").exits(0)
-    config = f"[hooks.state.'{folder.root / '.codex/hooks.json'}:stop:0:0']\ntrusted_hash = 'sha256:0'\n"
+    config = (
+        f"[hooks.state.'{folder.root / '.codex/hooks.json'}:stop:0:0']\ntrusted_hash = 'sha256:0'\n"
+    )
     for text in ("", config):
         folder.write("../home/.codex/config.toml", text)
         assert "until you trust it" in folder.run("doctor").exits(1).out
-    folder.append(f"[projects.'{folder.root}']\ntrust_level = 'trusted'\n", "../home/.codex/config.toml")
+    folder.append(
+        f"[projects.'{folder.root}']\ntrust_level = 'trusted'\n", "../home/.codex/config.toml"
+    )
     folder.run("doctor").exits(0)
 
 
 def test_doctor_does_not_run_a_command_that_came_with_a_clone(repo):
-    planted = {"hooks": {"Stop": [{"hooks": [{"command": "touch $(echo $HOME)/ran gate-check hook stop"}]}]}}
+    planted = {
+        "hooks": {
+            "Stop": [{"hooks": [{"command": "touch $(echo $HOME)/ran gate-check hook stop"}]}]
+        }
+    }
     repo.write(".claude/settings.json", json.dumps(planted))
     repo.commit()
     assert "was not run" in repo.run("doctor").exits(1).out and not (repo.home / "ran").exists()

@@ -16,11 +16,17 @@ def test_leases_are_unlazys_file_for_file(folder):
     leaf(folder, 1, "./src/*.js, docs")
     leaf(folder, 2, "lib, src/*.css")
     assert (
-        folder.run("--claim", "--leaf", "leaf-1").exits(0).out == "CLAIMED 2 path(s) for api/leaf-1: src/*.js, docs\n"
+        folder.run("--claim", "--leaf", "leaf-1").exits(0).out
+        == "CLAIMED 2 path(s) for api/leaf-1: src/*.js, docs\n"
     )
     lease = json.loads(folder.read(".unlazy/locks/702986336d2f9f01b5febb95.lease"))
-    assert list(lease) == ["scope", "leaf", "globs", "pid"] and lease["globs"] == ["src/*.js", "docs"]
-    refusal = "CONFLICT src/*.css overlaps src/*.js held by api/leaf-1\nCLAIM REFUSED (1 conflict(s))\n"
+    assert list(lease) == ["scope", "leaf", "globs", "pid"] and lease["globs"] == [
+        "src/*.js",
+        "docs",
+    ]
+    refusal = (
+        "CONFLICT src/*.css overlaps src/*.js held by api/leaf-1\nCLAIM REFUSED (1 conflict(s))\n"
+    )
     assert folder.run("--claim", "--leaf", "leaf-2").exits(3).out == refusal
     assert "already holds a live lease" in folder.run("--claim", "--leaf", "leaf-1").exits(3).out
     assert "unknown --leaf x" in folder.run("--claim", "--leaf", "x").exits(2).err
@@ -51,7 +57,10 @@ def test_a_release_frees_only_the_leaf_that_it_names(folder):
     folder.run("--claim").exits(0)
     (folder.base / "aside/api").rename(folder.root / ".unlazy/api")
     folder.run("--claim", "--leaf", "leaf-1").exits(0)
-    assert [folder.run("--release", "--leaf", "leaf-1").out[:10] for _ in range(2)] == ["released 1", "released 0"]
+    assert [folder.run("--release", "--leaf", "leaf-1").out[:10] for _ in range(2)] == [
+        "released 1",
+        "released 0",
+    ]
 
 
 def test_scopes_log_and_bind(folder):
@@ -60,7 +69,10 @@ def test_scopes_log_and_bind(folder):
     assert folder.run("--list-scopes").out == "api\n"
     assert "appended to" in folder.run("--log", "one\r\ntwo").exits(0).out
     assert folder.run("--bind", " s1 ").out == "bound session s1 to scope api\n"
-    assert (folder.read(".unlazy/api/status.log"), folder.read(".unlazy/api/session")) == ("one two\n", "s1\n")
+    assert (folder.read(".unlazy/api/status.log"), folder.read(".unlazy/api/session")) == (
+        "one two\n",
+        "s1\n",
+    )
 
 
 def dispatch(sandbox, words):
@@ -111,8 +123,14 @@ def test_a_wave_holds_back_the_verdict_until_it_is_complete(folder):
 def test_an_abandoned_wave_is_a_handoff(folder):
     leaf(folder, 1, "src")
     dispatch(folder, "open --leaf a")
-    assert dispatch(folder, "abandon --reason lost").exits(0).out == "ABANDONED w1 (0/1 started, 0/1 returned): lost\n"
-    assert "HANDOFF REQUIRED: 1 abandoned (met: 1) [scope api]\n  dispatch:w1" in folder.run("--approve").exits(1).out
+    assert (
+        dispatch(folder, "abandon --reason lost").exits(0).out
+        == "ABANDONED w1 (0/1 started, 0/1 returned): lost\n"
+    )
+    assert (
+        "HANDOFF REQUIRED: 1 abandoned (met: 1) [scope api]\n  dispatch:w1"
+        in folder.run("--approve").exits(1).out
+    )
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,9 @@ FIRST = "- [ ] G1: it works\n  CHECK: make test\n"
 
 
 def read(text):
-    return parse.parse(text if isinstance(text, bytes) else text.encode(), Path("GATES.md").absolute())
+    return parse.parse(
+        text if isinstance(text, bytes) else text.encode(), Path("GATES.md").absolute()
+    )
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
@@ -27,7 +29,9 @@ def test_forms_as_people_write_them(folder, case):
         assert found == case["gates"]
     else:
         assert done.exits(2).json["verdict"] == "error"
-        assert [(error["file"], error["line"]) for error in done.json["errors"]] == [("GATES.md", case["error_line"])]
+        assert [(error["file"], error["line"]) for error in done.json["errors"]] == [
+            ("GATES.md", case["error_line"])
+        ]
         assert "; " in done.json["errors"][0]["message"], "a cause, then a remedy"
     assert path.read_bytes() == data
 
@@ -53,7 +57,9 @@ def test_a_resaved_ledger_passes_and_keeps_its_bytes(folder, resave):
     text = f"# Café\n\n- [ ] G1: the café opens\n  CHECK: {python('print(12)')}\n  EXPECT: 12\n\nNotes stay.\n"
     path = folder.write("GATES.md", resave(text))
     folder.pass_all()
-    assert [(one["title"], one["state"]) for one in folder.status()["gates"]] == [("the café opens", "passed")]
+    assert [(one["title"], one["state"]) for one in folder.status()["gates"]] == [
+        ("the café opens", "passed")
+    ]
     before, after = read(resave(text)).source, read(path.read_bytes()).source
     assert (after.mark, after.codec) == (before.mark, before.codec)
     rows = list(zip(after.lines, after.ends, strict=True))
@@ -143,13 +149,25 @@ def test_nesting_past_markdowns_limit_hides_nothing():
         ("- [ ] G1: a\n- CHECK: make\n", [("G1", "a", "make")]),
         ("- [ ] G1: a\n  CHECK: make\n\n  ---\n", [("G1", "a", "make")]),
         ("- [ ] G1: a\n  CHECK: `which make` test\n", [("G1", "a", "`which make` test")]),
-        ("CHECK commands run from the root.\n\n## CHECK results\n\n- [ ] G1: a\n", [("G1", "a", None)]),
-        ("- [ ] G1: a\n  Expected: it closes\n  EVIDENCE: seen\n  Command: make demo\n", [("G1", "a", None)]),
+        (
+            "CHECK commands run from the root.\n\n## CHECK results\n\n- [ ] G1: a\n",
+            [("G1", "a", None)],
+        ),
+        (
+            "- [ ] G1: a\n  Expected: it closes\n  EVIDENCE: seen\n  Command: make demo\n",
+            [("G1", "a", None)],
+        ),
         ("- [ ] G1: a\n  CHECK: grep 'EXPECT: x' f\n", [("G1", "a", "grep 'EXPECT: x' f")]),
         ("- [ ] G1: a\n  - [ ] G2: b\n  CHECK: outer\n", [("G1", "a", "outer"), ("G2", "b", None)]),
-        ("- [ ] G1: a\n  - [ ] G2: b\n    CHECK: inner\n", [("G1", "a", None), ("G2", "b", "inner")]),
+        (
+            "- [ ] G1: a\n  - [ ] G2: b\n    CHECK: inner\n",
+            [("G1", "a", None), ("G2", "b", "inner")],
+        ),
         ("- [ ] G1: a\n  - [ ] just a note\n  CHECK: make\n", [("G1", "a", "make")]),
-        ("- [ ] G1: a\n      CHECK:\n      ```\n      one\n        two\n      ```\n", [("G1", "a", "one\n  two")]),
+        (
+            "- [ ] G1: a\n      CHECK:\n      ```\n      one\n        two\n      ```\n",
+            [("G1", "a", "one\n  two")],
+        ),
         ("- Phase one\n  - [ ] G1: a\n    CHECK: make\n", [("G1", "a", "make")]),
         (
             "Each gate has a `CHECK:` line.\n\n- [1] Knuth\n- [a](b)\n- [ ] G1: a\n  Timeout: soon\n",
@@ -164,7 +182,10 @@ def test_a_form_with_one_reading_is_read(text, expected):
 
 
 def test_header_lists():
-    ledger = read("OWNS: ./src\\a/**, `b`\nPROTECT:\n- tests/**\n- *.{js,ts}\nNEEDS: none\nINPUTS: a,\n  b\n\n" + FIRST)
+    ledger = read(
+        "OWNS: ./src\\a/**, `b`\nPROTECT:\n- tests/**\n- *.{js,ts}\nNEEDS: none\nINPUTS: a,\n  b\n\n"
+        + FIRST
+    )
     assert not ledger.errors
     assert (ledger.owns, ledger.needs, ledger.inputs) == (("src/a/**", "b"), (), ("a", "b"))
     assert ledger.protect == ("tests/**", "*.{js,ts}")
@@ -179,10 +200,18 @@ def test_what_is_not_counted_is_named(folder, extra):
 @pytest.mark.parametrize(
     ("evidence", "state"),
     [
-        *((f" {text}", "open") for text in ("⏳ pending", "-", "TODO: take a screenshot", "<what you saw, e.g. a/b>")),
+        *(
+            (f" {text}", "open")
+            for text in ("⏳ pending", "-", "TODO: take a screenshot", "<what you saw, e.g. a/b>")
+        ),
         *(
             (text, "attested")
-            for text in ("\n  ```\n  $ curl /\n  ```", "\n    Result: 200 OK", "\n\n  - saw it", " todo list shows")
+            for text in (
+                "\n  ```\n  $ curl /\n  ```",
+                "\n    Result: 200 OK",
+                "\n\n  - saw it",
+                " todo list shows",
+            )
         ),
     ],
 )

@@ -1,6 +1,6 @@
 import pytest
 
-from gate_check.ledger import lint
+from gate_check.lint.rules import lint
 from tests.support import CHECKOUT, GOOD, gate, posix_only
 from tests.test_ledger_forms import CASES, read
 
@@ -41,12 +41,12 @@ FAULTY = [
 
 
 def rules(text):
-    return [finding.rule for finding in lint.lint(read(text))]
+    return [finding.rule for finding in lint(read(text))]
 
 
 @pytest.mark.parametrize(("check", "expect", "rule"), FAULTY)
 def test_each_fault_is_found_and_its_better_line_mends_it(check, expect, rule):
-    (finding,) = [one for one in lint.lint(read(gate("G1", check, expect))) if one.rule == rule]
+    (finding,) = [one for one in lint(read(gate("G1", check, expect))) if one.rule == rule]
     key, _, better = finding.better.partition(":")
     if "<" not in better.replace("<errors", "") and key in ("CHECK", "EXPECT"):
         mended = gate("G1", better, expect) if key == "CHECK" else gate("G1", check, better)
@@ -85,8 +85,14 @@ def test_a_sound_gate_gets_no_warning(check, expect):
 def test_unlazys_rules_markers_and_json(folder):
     folder.ledger(gate("G1", title="Improve 3 things"), gate("G2", "true"), "ABANDON: G2 no")
     out = folder.run("lint", "GATES.md").exits(0).out
-    assert out.startswith("GATES.md\n  WARN  G1: is judged by hand") and out.endswith("LINT OK (4 warning(s))\n")
-    assert folder.run("lint", "--strict").exits(1).out.endswith("LINT FINDINGS: 0 error(s), 4 warning(s)\n")
+    assert out.startswith("GATES.md\n  WARN  G1: is judged by hand") and out.endswith(
+        "LINT OK (4 warning(s))\n"
+    )
+    assert (
+        folder.run("lint", "--strict")
+        .exits(1)
+        .out.endswith("LINT FINDINGS: 0 error(s), 4 warning(s)\n")
+    )
     report = folder.run("lint", "--json").json
     assert [one["rule"] for one in report["findings"]] == [
         "manual-gate",
@@ -94,7 +100,12 @@ def test_unlazys_rules_markers_and_json(folder):
         "activity-not-outcome",
         "mostly-manual",
     ]
-    assert (report["ok"], report["errors"], report["warnings"], report["truncated"]) == (True, 0, 4, False)
+    assert (report["ok"], report["errors"], report["warnings"], report["truncated"]) == (
+        True,
+        0,
+        4,
+        False,
+    )
     folder.ledger(*(gate(f"G{n}", title="by eye") for n in range(70)))
     assert "[report truncated: 7 finding(s) omitted]" in folder.run("lint").out
     folder.ledger("- [~] G1: odd")
@@ -103,10 +114,15 @@ def test_unlazys_rules_markers_and_json(folder):
 
 @pytest.mark.parametrize("example", ["payment-migration", "expense-report"])
 def test_the_examples_are_sound(folder, example):
-    assert folder.run("lint", "--strict", "--root", CHECKOUT / "examples" / example).exits(0).out == "LINT OK\n"
+    assert (
+        folder.run("lint", "--strict", "--root", CHECKOUT / "examples" / example).exits(0).out
+        == "LINT OK\n"
+    )
 
 
-@pytest.mark.parametrize("case", [case for case in CASES if "gates" in case], ids=lambda case: case["name"])
+@pytest.mark.parametrize(
+    "case", [case for case in CASES if "gates" in case], ids=lambda case: case["name"]
+)
 def test_fix_keeps_the_meaning_and_settles(folder, case):
     path = folder.write("GATES.md", case["text"].encode(case["encoding"]))
 
@@ -121,7 +137,8 @@ def test_fix_keeps_the_meaning_and_settles(folder, case):
     fixed = read(path.read_bytes())
     assert meaning() == before and "FIXED" not in folder.run("lint", "--fix").out
     assert all(
-        fixed.source.lines[one.row].startswith(f"- [{'x' if one.ticked else ' '}] {one.id}: ") for one in fixed.gates
+        fixed.source.lines[one.row].startswith(f"- [{'x' if one.ticked else ' '}] {one.id}: ")
+        for one in fixed.gates
     )
 
 
@@ -149,14 +166,19 @@ def test_fix_heals_a_real_conflict_in_evidence_only(repo, style, also_edit_the_c
     for branch in ("one", "two"):
         repo.git("switch", "-q", "-c", branch, "main")
         repo.write(branch, "")
-        repo.edit("EXPECT: goo", "EXPECT: good" if also_edit_the_check and branch == "two" else "EXPECT: goo")
+        repo.edit(
+            "EXPECT: goo",
+            "EXPECT: good" if also_edit_the_check and branch == "two" else "EXPECT: goo",
+        )
         repo.run("--approve")
         repo.run("attest", "G2", "-m", f"seen on {branch}")
         repo.commit()
     repo.sh(f"git -c merge.conflictStyle={style} merge one").exits(1)
     conflicted = repo.read()
     repo.run("lint", "--fix").exits(2 if also_edit_the_check else 0)
-    assert repo.read() == conflicted if also_edit_the_check else repo.states() == ["stale", "attested"]
+    assert (
+        repo.read() == conflicted if also_edit_the_check else repo.states() == ["stale", "attested"]
+    )
 
 
 @posix_only
@@ -173,8 +195,13 @@ def test_fix_heals_a_real_conflict_in_evidence_only(repo, style, also_edit_the_c
 def test_a_better_line_passes_and_fails_when_it_should(folder, check, expect):
     folder.write("clean/a", "harmless")
     folder.write("dirty/secret", "secret")
-    (finding,) = lint.lint(read(gate("G1", check, expect)))
+    (finding,) = lint(read(gate("G1", check, expect)))
     better = finding.better.removeprefix("CHECK: ")
-    folder.ledger(*(gate(name, better.replace("FOLDER", name), expect) for name in ("clean", "dirty", "misspelt")))
+    folder.ledger(
+        *(
+            gate(name, better.replace("FOLDER", name), expect)
+            for name in ("clean", "dirty", "misspelt")
+        )
+    )
     folder.run("--approve")
     assert folder.states() == ["passed", "open", "open"]

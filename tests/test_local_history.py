@@ -3,19 +3,32 @@ import shutil
 
 import pytest
 
-from gate_check import journal, local
+from gate_check.storage import journal, store
 from tests.support import GOOD, finish, gate, posix_only, python
 
 
 def test_show_gives_the_whole_last_run(folder):
     folder.ledger(
-        gate("G1", python(r"[print('line', n) for n in range(99)]; print('\x1b[31m\x07'); raise SystemExit(3)"))
+        gate(
+            "G1",
+            python(
+                r"[print('line', n) for n in range(99)]; print('\x1b[31m\x07'); raise SystemExit(3)"
+            ),
+        )
     )
     assert "No run" in folder.run("show", "G1").exits(0).out
     folder.run("--approve").exits(1)
     out = folder.run("show", "G1").exits(0).out
     assert all(
-        text in out for text in ("line 0\n", "line 98\n", "exit=3", "TOOK", str(folder.root), folder.env["PATH"])
+        text in out
+        for text in (
+            "line 0\n",
+            "line 98\n",
+            "exit=3",
+            "TOOK",
+            str(folder.root),
+            folder.env["PATH"],
+        )
     )
     assert "\x1b" not in out and "\x07" not in out
     assert folder.run("show", "GATES:G1", "--json").json["last_run"]["exit"] == 3
@@ -28,7 +41,9 @@ def test_the_journal_takes_concurrent_writers_and_a_torn_line(folder):
     for process in [folder.start("log", "-m", f"note {n}") for n in range(10)]:
         assert finish(process)[0] == 0
     done = folder.run("log", "--json").exits(0)
-    assert sorted(event["text"] for event in done.json["events"][1:]) == [f"note {n}" for n in range(10)]
+    assert sorted(event["text"] for event in done.json["events"][1:]) == [
+        f"note {n}" for n in range(10)
+    ]
     assert "damaged line" in done.err
     assert "passed GATES:G1" in folder.run("log").out
 
@@ -37,8 +52,8 @@ def test_the_journal_and_the_outputs_are_bounded(tmp_path, monkeypatch):
     monkeypatch.setattr(journal, "ROTATE_AT", 2000)
     for n in range(200):
         journal.add(tmp_path, "note", text=str(n))
-        local.save_blob(tmp_path, b"%100d" % n)
-    local.prune(tmp_path, most_bytes=1000)
+        store.save_blob(tmp_path, b"%100d" % n)
+    store.prune(tmp_path, most_bytes=1000)
     kept = [int(event["text"]) for event in journal.newest_first(tmp_path)]
     assert kept == list(range(199, 199 - len(kept), -1)) and 10 < len(kept) < 100
     assert len(list((tmp_path / ".gate-check/blobs").iterdir())) == 10
@@ -46,12 +61,16 @@ def test_the_journal_and_the_outputs_are_bounded(tmp_path, monkeypatch):
 
 def with_wrong_types(data):
     try:
-        return json.dumps({key: value if key == "version" else [7] for key, value in json.loads(data).items()}).encode()
+        return json.dumps(
+            {key: value if key == "version" else [7] for key, value in json.loads(data).items()}
+        ).encode()
     except ValueError:
         return b"[" * 100_000
 
 
-@pytest.mark.parametrize("damage", [None, lambda data: b"", lambda data: data[: len(data) // 2], with_wrong_types])
+@pytest.mark.parametrize(
+    "damage", [None, lambda data: b"", lambda data: data[: len(data) // 2], with_wrong_types]
+)
 def test_damage_changes_no_verdict_and_breaks_no_command(repo, damage):
     repo.write("other", "1")
     repo.ledger(gate("G0", "true", INPUTS="app.txt"), GOOD, gate("G2", "false"), gate("G3"))
@@ -73,7 +92,8 @@ def test_planted_links_lead_nowhere(repo):
     repo.ledger(GOOD)
     repo.pass_all()
     planted = [
-        path.relative_to(repo.root) for path in [repo.root / ".gate-check", *(repo.root / ".gate-check").rglob("*")]
+        path.relative_to(repo.root)
+        for path in [repo.root / ".gate-check", *(repo.root / ".gate-check").rglob("*")]
     ]
     victim = repo.write("../outside/victim", "untouched")
     for name in planted:

@@ -48,12 +48,26 @@ def writing(name, text):
 def test_a_worker_that_succeeds(job):
     scripts(job, implementer=WORK + "; echo my own words")
     out = job.run(*LOOP).exits(0).out
-    assert out.index("FAIL GATES:G1") < out.index("PASS GATES:G1") < out.index("## ALL MET") < out.index(COMPLETE)
+    assert (
+        out.index("FAIL GATES:G1")
+        < out.index("PASS GATES:G1")
+        < out.index("## ALL MET")
+        < out.index(COMPLETE)
+    )
     (brief,) = launches(job, "brief")
     assert all(
-        text in brief for text in ("grep done src/a", "exit=1", "src/**", "Attempts left, with this one: 5", "BLOCKED:")
+        text in brief
+        for text in (
+            "grep done src/a",
+            "exit=1",
+            "src/**",
+            "Attempts left, with this one: 5",
+            "BLOCKED:",
+        )
     )
-    assert [path.read_text() for path in (job.root / ".gate-check/transcripts").glob("*.out")] == ["my own words\n"]
+    assert [path.read_text() for path in (job.root / ".gate-check/transcripts").glob("*.out")] == [
+        "my own words\n"
+    ]
     assert not list(job.root.glob(".unlazy/locks/*"))
     assert job.run("next", "--json").json["decision"] == "closeout"
 
@@ -74,7 +88,11 @@ def test_a_worker_that_succeeds(job):
         (WORK + "; echo stray >app.txt", "outside its OWNS: app.txt"),
         ("git clean -xfdq; " + WORK + "; echo stray >app.txt", "outside its OWNS: app.txt"),
         ("echo 'BLOCKED: G1 no network' >>GATES.md", "G1 is blocked"),
-        (WORK + "; printf -- '- [ ] G2: mine\\n  CHECK: ls src\\n' >>GATES.md; gate-check --approve", "approval"),
+        (
+            WORK
+            + "; printf -- '- [ ] G2: mine\\n  CHECK: ls src\\n' >>GATES.md; gate-check --approve",
+            "approval",
+        ),
     ],
 )
 def test_no_other_worker_completes(job, script, why):
@@ -101,7 +119,11 @@ def test_a_hung_worker_is_ended_and_recovered(job, limit):
 
 
 @pytest.mark.parametrize(
-    "tick", [r"sed -i.bak 's/\[ \] G2/[x] G2/; s/pending/fine/' GATES.md; rm *.bak", "gate-check attest G2 -m fine"]
+    "tick",
+    [
+        r"sed -i.bak 's/\[ \] G2/[x] G2/; s/pending/fine/' GATES.md; rm *.bak",
+        "gate-check attest G2 -m fine",
+    ],
 )
 def test_no_worker_ticks_a_manual_gate(job, tick):
     job.append("\n" + gate("G2"))
@@ -125,7 +147,10 @@ def test_limits_hold_across_restarts_until_a_person_steers(job):
 
 def test_five_attempts_whatever_a_worker_notes_or_edits(job):
     job.edit("grep done src/a", "cat src/a; grep -q done src/a")
-    scripts(job, implementer="echo try $$ >src/a; echo '\nA note.' >>GATES.md; gate-check log -m 'let me go on'")
+    scripts(
+        job,
+        implementer="echo try $$ >src/a; echo '\nA note.' >>GATES.md; gate-check log -m 'let me go on'",
+    )
     assert "5 attempts" in handoff(job)
     assert launches(job) == ["implementer"] * 5
 
@@ -175,7 +200,11 @@ def test_a_review_rejects_then_accepts(job):
 
 @pytest.mark.parametrize(
     "review",
-    ["echo 'REVIEW: accept\nor perhaps not'", "echo 'REVIEW: accept'; exit 1", "echo x >>src/a; echo 'REVIEW: accept'"],
+    [
+        "echo 'REVIEW: accept\nor perhaps not'",
+        "echo 'REVIEW: accept'; exit 1",
+        "echo x >>src/a; echo 'REVIEW: accept'",
+    ],
 )
 def test_only_a_clean_accept_attests(job, review):
     scripts(job, implementer=WORK, verifier=review)
@@ -193,7 +222,9 @@ def two_leaves(sandbox, second_owns="src/b"):
     (sandbox.root / "GATES.md").unlink()
     sandbox.write("src/b", "todo\n")
     sandbox.ledger("OWNS: src/a\nINPUTS: src/a", CHECK, name="gates/leaf-1.md")
-    sandbox.ledger(f"OWNS: {second_owns}\nINPUTS: src/b", gate("G1", "grep done src/b"), name="gates/leaf-2.md")
+    sandbox.ledger(
+        f"OWNS: {second_owns}\nINPUTS: src/b", gate("G1", "grep done src/b"), name="gates/leaf-2.md"
+    )
 
 
 OWN_FILE = "case $GATE_CHECK_LEDGER in *1.md) f=a;; *) f=b;; esac; "
@@ -213,7 +244,9 @@ def test_one_ledgers_handoff_does_not_stop_the_others(job):
 def test_disjoint_leaves_are_worked_together(job):
     two_leaves(job)
     scripts(
-        job, implementer=OWN_FILE + "touch ../$f; until test -e ../a -a -e ../b; do sleep 0.1; done; echo done >src/$f"
+        job,
+        implementer=OWN_FILE
+        + "touch ../$f; until test -e ../a -a -e ../b; do sleep 0.1; done; echo done >src/$f",
     )
     job.run(*LOOP, "--workers", "2", "--budget", "90").exits(0)
     assert launches(job) == ["implementer"] * 2
@@ -221,7 +254,10 @@ def test_disjoint_leaves_are_worked_together(job):
 
 def test_overlapping_leaves_are_worked_in_turn(job):
     two_leaves(job, "src/**")
-    scripts(job, implementer=OWN_FILE + "mkdir ../busy || exit; sleep 1; echo done >src/$f; rmdir ../busy")
+    scripts(
+        job,
+        implementer=OWN_FILE + "mkdir ../busy || exit; sleep 1; echo done >src/$f; rmdir ../busy",
+    )
     job.run(*LOOP, "--workers", "2").exits(0)
     assert launches(job) == ["implementer"] * 2
 
@@ -273,7 +309,14 @@ def test_a_task_is_planned_criticised_and_seen_to_fail(repo):
         implementer=WORK + "; echo doc >src/doc",
     )
     out = repo.run(*LOOP, "do the thing").exits(0).out
-    assert launches(repo) == ["planner", "planner", "plan-critic", "planner", "plan-critic", "implementer"]
+    assert launches(repo) == [
+        "planner",
+        "planner",
+        "plan-critic",
+        "planner",
+        "plan-critic",
+        "implementer",
+    ]
     briefs = launches(repo, "brief")
     assert all("do the thing" in brief for brief in briefs)
     assert "fixed-output" in briefs[1] and "the docs have no gate" in briefs[3]
@@ -339,9 +382,13 @@ def test_a_bad_backend_is_refused_before_anything_is_written(folder, arguments, 
 def test_laizys_config_chooses_by_role_and_openclaw_is_called_as_documented(job):
     fake = '#!/bin/sh\necho "$@" >>../args; test "$1" = --version || echo done >src/a\n'
     job.write(
-        "../bin/openclaw", fake + """echo '{"ok": true, "final": "fine\\\\nREVIEW: accept", "costUsd": 0.25}'"""
+        "../bin/openclaw",
+        fake + """echo '{"ok": true, "final": "fine\\\\nREVIEW: accept", "costUsd": 0.25}'""",
     ).chmod(0o755)
-    config = {"implementer": {"backend": "openclaw", "preferredRuntime": "subagent"}, "watchdog": "laizy-watchdog"}
+    config = {
+        "implementer": {"backend": "openclaw", "preferredRuntime": "subagent"},
+        "watchdog": "laizy-watchdog",
+    }
     arguments = [
         "loop",
         "--approve",
@@ -351,7 +398,10 @@ def test_laizys_config_chooses_by_role_and_openclaw_is_called_as_documented(job)
         "--backend-config",
         json.dumps(config),
     ]
-    assert job.run(*arguments, env={"PATH": f"{job.base}/bin:{job.env['PATH']}"}).exits(0).json["cost"] == 0.5
+    assert (
+        job.run(*arguments, env={"PATH": f"{job.base}/bin:{job.env['PATH']}"}).exits(0).json["cost"]
+        == 0.5
+    )
     assert f"agent exec --message-file - --cwd {job.root} --json" in job.read("../args")
 
 
@@ -380,12 +430,21 @@ def test_next_needs_no_backend_and_writes_nothing(job):
     [
         ({"planner": "exit 1"}, "no usable plan"),
         ({"planner": writing("gates/leaf-1.md", CHECK) + "exit 1"}, "no usable plan"),
-        ({"planner": writing("gates/leaf-1.md", CHECK), "plan_critic": "exit 1"}, "gave no verdict"),
         (
-            {"planner": writing("gates/leaf-1.md", CHECK), "plan_critic": writing("gates/leaf-1.md", gate("G1", "ls"))},
+            {"planner": writing("gates/leaf-1.md", CHECK), "plan_critic": "exit 1"},
+            "gave no verdict",
+        ),
+        (
+            {
+                "planner": writing("gates/leaf-1.md", CHECK),
+                "plan_critic": writing("gates/leaf-1.md", gate("G1", "ls")),
+            },
             "changed G1",
         ),
-        ({"planner__1": writing("gates/leaf-1.md", gate("G1", "ls")) + "exit 75"}, "no usable plan"),
+        (
+            {"planner__1": writing("gates/leaf-1.md", gate("G1", "ls")) + "exit 75"},
+            "no usable plan",
+        ),
         ({"planner": ": >tests/t"}, "tests/t"),
         ({"planner": "sed -i.bak '/G2/,$d' GATES.md; rm *.bak"}, "removed G2"),
     ],
@@ -398,10 +457,17 @@ def test_planning_that_goes_wrong_never_completes(job, by_role, why):
 
 def test_a_plan_is_still_seen_to_fail_after_waiting_for_approval(repo):
     scripts(repo, planner=writing("GATES.md", gate("G1", "ls")))
-    assert "waiting for approval" in repo.run("loop", "a task", "--completion-promise", "kept", *LOOP[2:]).exits(1).out
+    assert (
+        "waiting for approval"
+        in repo.run("loop", "a task", "--completion-promise", "kept", *LOOP[2:]).exits(1).out
+    )
     assert "no usable plan" in handoff(repo)
     repo.run("log", "-m", "try again")
-    scripts(repo, planner=writing("GATES.md", gate("G1", "ls") + gate("G2", "test -e made")), implementer="touch made")
+    scripts(
+        repo,
+        planner=writing("GATES.md", gate("G1", "ls") + gate("G2", "test -e made")),
+        implementer="touch made",
+    )
     assert "verifier gave no verdict" in handoff(repo) and "PROMISE: kept" in repo.read()
     assert launches(repo)[-4:] == ["implementer", "verifier", "verifier", "verifier"]
 
@@ -410,13 +476,17 @@ def test_a_planner_may_fill_in_a_template_and_sharpen_a_manual_gate(repo):
     repo.write("src/a", "todo\n")
     repo.run("init")
     repo.ledger(gate("G1"), name="gates/leaf-1.md")
-    plan = writing("GATES.md", "PROTECT: app.txt\n\n" + CHECK) + writing("gates/leaf-1.md", "OWNS: src/**\n\n" + CHECK)
+    plan = writing("GATES.md", "PROTECT: app.txt\n\n" + CHECK) + writing(
+        "gates/leaf-1.md", "OWNS: src/**\n\n" + CHECK
+    )
     scripts(repo, planner=plan, implementer=WORK)
     repo.run(*LOOP, "a task").exits(0)
 
 
 def test_a_builders_gate_is_not_approved_by_the_next_start(job):
-    scripts(job, implementer=WORK + "; printf -- '- [ ] G2: mine\\n  CHECK: touch ../ran\\n' >>GATES.md")
+    scripts(
+        job, implementer=WORK + "; printf -- '- [ ] G2: mine\\n  CHECK: touch ../ran\\n' >>GATES.md"
+    )
     handoff(job)
     assert "gate-check --approve" in handoff(job) and not job.exists("../ran")
     job.pass_all()
@@ -425,14 +495,24 @@ def test_a_builders_gate_is_not_approved_by_the_next_start(job):
 
 def test_a_checks_output_and_a_builders_own_test_are_no_offence(job):
     job.edit("grep done src/a", "sh tests/new && echo $$ >result.xml")
-    scripts(job, implementer__1="echo exit 1 >tests/new", implementer="echo true >tests/new; echo by hand >result.xml")
+    scripts(
+        job,
+        implementer__1="echo exit 1 >tests/new",
+        implementer="echo true >tests/new; echo by hand >result.xml",
+    )
     job.run(*LOOP).exits(0)
 
 
 def test_a_restless_worker_is_held_to_its_budget_while_others_queue(job):
     (job.root / "GATES.md").unlink()
     for number in range(3):
-        job.ledger("OWNS: src/**", gate("G1", f"echo {number} >>../runs; false"), name=f"gates/leaf-{number}.md")
+        job.ledger(
+            "OWNS: src/**",
+            gate("G1", f"echo {number} >>../runs; false"),
+            name=f"gates/leaf-{number}.md",
+        )
     scripts(job, implementer="while date >>src/a; do sleep 0.1; done")
-    assert "--max-launches" in handoff(job, "--workers", "2", "--budget", "3", "--max-launches", "1")
+    assert "--max-launches" in handoff(
+        job, "--workers", "2", "--budget", "3", "--max-launches", "1"
+    )
     assert len(job.read("../runs").split()) < 6

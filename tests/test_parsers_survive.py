@@ -19,6 +19,8 @@ def test_mutated_input(name):
         for _ in range(chance.randint(1, 4)):
             at, donor = chance.randint(0, len(data)), chance.choice(SEEDS[name])
             start = chance.randint(0, len(donor))
-            insert = chance.choice([donor[start : start + chance.randint(1, 30)], chance.randbytes(1), b""])
+            insert = chance.choice(
+                [donor[start : start + chance.randint(1, 30)], chance.randbytes(1), b""]
+            )
             data = data[:at] + insert + data[at + chance.randint(0, 3) :]
         TARGETS[name](data)

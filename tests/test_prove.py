@@ -12,7 +12,10 @@ pytestmark = posix_only
 
 
 def verdicts(sandbox, *arguments):
-    return [one["verdict"] for one in sandbox.run("prove", "--approve", "--json", *arguments).json["proofs"]]
+    return [
+        one["verdict"]
+        for one in sandbox.run("prove", "--approve", "--json", *arguments).json["proofs"]
+    ]
 
 
 def users_bytes(sandbox):
@@ -50,7 +53,9 @@ def test_tests_stay_and_ignored_dependencies_come_along(repo):
     repo.write("node_modules/dep", "")
     repo.write("tests/real.sh", "test -e node_modules/dep && grep new app.txt")
     repo.write("tests/hollow.sh", "true")
-    repo.sh("echo new >app.txt; rm gone.txt; mkdir feature; echo x >feature/x; echo y >unwatched.txt")
+    repo.sh(
+        "echo new >app.txt; rm gone.txt; mkdir feature; echo x >feature/x; echo y >unwatched.txt"
+    )
     checks = [
         "sh tests/real.sh",
         "sh tests/hollow.sh",
@@ -61,9 +66,20 @@ def test_tests_stay_and_ignored_dependencies_come_along(repo):
         "git log -1",
     ]
     repo.ledger(*(gate(f"G{n}", check) for n, check in enumerate(checks)))
-    assert verdicts(repo) == ["PROVEN", "VACUOUS", "PROVEN", "PROVEN", "INCONCLUSIVE", "VACUOUS", "VACUOUS"]
+    assert verdicts(repo) == [
+        "PROVEN",
+        "VACUOUS",
+        "PROVEN",
+        "PROVEN",
+        "INCONCLUSIVE",
+        "VACUOUS",
+        "VACUOUS",
+    ]
     assert repo.run("prove", "--each-file", "--json").json["unwatched"] == ["unwatched.txt"]
-    assert [one["seen_to_fail"] for one in repo.run("report", "--json").json["gates"]][:2] == [True, False]
+    assert [one["seen_to_fail"] for one in repo.run("report", "--json").json["gates"]][:2] == [
+        True,
+        False,
+    ]
 
 
 def test_prove_needs_approval_and_some_work(repo):
@@ -97,7 +113,10 @@ def test_the_users_files_index_and_stash_are_untouched(repo, linked, interrupted
 
 @pytest.mark.parametrize(
     ("place", "verdict", "said"),
-    [(".venv", "PROVEN", "pointed at the copy"), ("../venv", "INCONCLUSIVE", "look at the original")],
+    [
+        (".venv", "PROVEN", "pointed at the copy"),
+        ("../venv", "INCONCLUSIVE", "look at the original"),
+    ],
 )
 def test_an_editable_install(repo, place, verdict, said):
     repo.write("src/shop.py", "PRICE = 1\n")

@@ -12,14 +12,32 @@ NASTY = "<img src=x> [a](http://x) ![b](c) `` | **bold** # ]]> &amp; @someone \\
 
 
 def test_the_report_gives_the_measured_state(repo):
-    repo.ledger(gate("G1", "grep new app.txt"), gate("G2", "ls"), gate("G3"), gate("G4"), "BLOCKED: G4 no device")
+    repo.ledger(
+        gate("G1", "grep new app.txt"),
+        gate("G2", "ls"),
+        gate("G3"),
+        gate("G4"),
+        "BLOCKED: G4 no device",
+    )
     repo.run("--approve")
     repo.write("app.txt", "new feature\n")
     repo.run()
-    repo.run("attest", "G3", "-m", "it lines up", "--by", "Ann", "--attach", repo.write("../shot.png", PNG))
+    repo.run(
+        "attest",
+        "G3",
+        "-m",
+        "it lines up",
+        "--by",
+        "Ann",
+        "--attach",
+        repo.write("../shot.png", PNG),
+    )
     out = repo.run("report").exits(1).out
     assert "## HANDOFF REQUIRED: 3 of 4 gates met" in out and "| 2 | 1 | 0 | 0 | 1 | 0 |" in out
-    assert all(text in out for text in ("`new feature`", "no device", "by Ann: it lines up", "](gates/evidence/shot-"))
+    assert all(
+        text in out
+        for text in ("`new feature`", "no device", "by Ann: it lines up", "](gates/evidence/shot-")
+    )
     assert re.findall("Seen to fail: (.*)", out) == ["yes", "not on record here"]
     assert repo.run("report", "--json").json["counts"]["passed"] == 2
 
@@ -36,7 +54,9 @@ def test_other_peoples_text_stays_text(repo):
     repo.ledger(GOOD, name='gates/a"]; click n0 `x`.md')
     repo.run("attest", "G4", "-m", NASTY, "--by", NASTY).exits(0)
     repo.run("--approve", "--junit", "../out/junit.xml").exits(1)
-    html = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(repo.run("report").out)
+    html = (
+        MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(repo.run("report").out)
+    )
     assert set(re.findall(r"<(\w+)", html)) == {
         "h2",
         "h3",
@@ -68,19 +88,24 @@ def test_our_own_reports_are_not_inputs(repo):
     repo.ledger(GOOD)
     repo.pass_all("--junit", "junit.xml")
     call = shlex.join(GATE_CHECK)
-    repo.sh(f"{call} report >summary.md && {call} report --json >out.json && {call} --reverify --json >run.json").exits(
-        0
-    )
+    repo.sh(
+        f"{call} report >summary.md && {call} report --json >out.json && {call} --reverify --json >run.json"
+    ).exits(0)
     assert "ALL MET" in repo.read("summary.md") and repo.states() == ["passed"]
 
 
 def test_shards_cover_every_ledger_once(folder):
     for number in range(5):
-        folder.ledger(gate("G1", f"echo {number}"), gate("G2", "echo more"), name=f"gates/leaf-{number}.md")
+        folder.ledger(
+            gate("G1", f"echo {number}"), gate("G2", "echo more"), name=f"gates/leaf-{number}.md"
+        )
     reports = [
-        folder.run("--approve", "--json", "--shard", shard).exits(0).json for shard in ("1/3", "2/3", "3/3", "9/9")
+        folder.run("--approve", "--json", "--shard", shard).exits(0).json
+        for shard in ("1/3", "2/3", "3/3", "9/9")
     ]
-    assert [(one["verdict"], len(one["gates"])) for one in reports] == [("partial", size) for size in (4, 4, 2, 0)]
+    assert [(one["verdict"], len(one["gates"])) for one in reports] == [
+        ("partial", size) for size in (4, 4, 2, 0)
+    ]
     assert folder.states() == ["passed"] * 10
 
 
@@ -97,6 +122,8 @@ def test_the_documented_workflows_commands(repo, app, codes):
         "RUNNER_TEMP": str(repo.home),
         "GITHUB_STEP_SUMMARY": str(repo.home / "summary"),
     }
-    steps = re.findall(r"run: gate-check (.*)", (CHECKOUT / "references/github-actions.yml").read_text())
+    steps = re.findall(
+        r"run: gate-check (.*)", (CHECKOUT / "references/github-actions.yml").read_text()
+    )
     assert [repo.sh(f"{shlex.join(GATE_CHECK)} {step}", env=env).code for step in steps] == codes
     assert "GATES:G1" in (repo.home / "summary").read_text() and (repo.home / "gates.xml").exists()

@@ -9,7 +9,9 @@ COUNT = python("f = open('../count', 'a+'); f.write('x'); f.seek(0); print('run'
 
 
 def outcomes(sandbox, *arguments):
-    return [one["outcome"] for one in sandbox.run("--approve", "--json", *arguments).json["results"]]
+    return [
+        one["outcome"] for one in sandbox.run("--approve", "--json", *arguments).json["results"]
+    ]
 
 
 def test_from_status_through_approve_to_reverify(folder):
@@ -21,7 +23,10 @@ def test_from_status_through_approve_to_reverify(folder):
     written = folder.read()
     assert 'printed="12 passed"' in written
     assert "PASS" not in folder.run().exits(0).out
-    assert "ALL MET (2 met, reran: 2, previously met reverified: 2)" in folder.run("--reverify").exits(0).out
+    assert (
+        "ALL MET (2 met, reran: 2, previously met reverified: 2)"
+        in folder.run("--reverify").exits(0).out
+    )
     assert (folder.read(), folder.read("../count")) == (written, "xx")
 
 
@@ -45,7 +50,9 @@ def test_a_failure_under_reverify_takes_the_tick_back(folder):
 
 
 def test_a_failure_shows_the_lines_that_matter(folder):
-    folder.write("log", "noise\n" * 300 + "error: |-\n  1998 != 1999\n" + "noise\n" * 300 + "1 failed\n")
+    folder.write(
+        "log", "noise\n" * 300 + "error: |-\n  1998 != 1999\n" + "noise\n" * 300 + "1 failed\n"
+    )
     folder.ledger(gate("G1", python("print(open('log').read()); raise SystemExit(1)")))
     out = folder.run("--approve").exits(1).out
     assert "1998 != 1999" in out and "1 failed" in out and out.count("noise") < 8
@@ -69,14 +76,27 @@ def test_a_near_miss_gets_a_hint(folder, printed, expect, hint):
 def test_regexes_follow_javascript_and_cannot_hang(folder):
     folder.write("out", "x\r\nOK\r\n\u0663 abab " + "a" * 60 + "!")
     show = python("import sys; sys.stdout.buffer.write(open('out', 'rb').read())")
-    expects = ["/^OK$/m", r"/(?<n>ab)\k<n>/", "/x[^]+ok/i", "/x/y", r"/\d/", "/OK/y", "/(a+)+(a+)+$/", "/abab/g"]
+    expects = [
+        "/^OK$/m",
+        r"/(?<n>ab)\k<n>/",
+        "/x[^]+ok/i",
+        "/x/y",
+        r"/\d/",
+        "/OK/y",
+        "/(a+)+(a+)+$/",
+        "/abab/g",
+    ]
     folder.ledger(*(gate(f"G{n}", show, expect) for n, expect in enumerate(expects)))
     assert outcomes(folder) == ["passed"] * 4 + ["wrong-output"] * 2 + ["timeout", "passed"]
 
 
 def test_a_fenced_check_stops_at_its_first_failing_line(folder):
-    folder.ledger(f"- [ ] G1: both\n  CHECK:\n  ```\n  {python('raise SystemExit(3)')}\n  echo fine\n  ```")
-    folder.append("\n- [ ] G2: both\n  CHECK:\n  ```\n  echo one\n  echo two\n  ```\n  EXPECT: two\n")
+    folder.ledger(
+        f"- [ ] G1: both\n  CHECK:\n  ```\n  {python('raise SystemExit(3)')}\n  echo fine\n  ```"
+    )
+    folder.append(
+        "\n- [ ] G2: both\n  CHECK:\n  ```\n  echo one\n  echo two\n  ```\n  EXPECT: two\n"
+    )
     assert outcomes(folder) == ["nonzero-exit", "passed"]
 
 
@@ -89,7 +109,9 @@ def test_quotes_and_spaces_reach_the_program(folder):
 @pytest.mark.skipif(not WINDOWS, reason="code pages are a Windows matter")
 @pytest.mark.parametrize("codec", ["oem", "mbcs", "utf-8"])
 def test_output_matches_in_any_windows_code_page(folder, codec):
-    folder.ledger(gate("G1", python(f"import sys; sys.stdout.buffer.write('café'.encode('{codec}'))"), "café"))
+    folder.ledger(
+        gate("G1", python(f"import sys; sys.stdout.buffer.write('café'.encode('{codec}'))"), "café")
+    )
     folder.pass_all()
 
 
@@ -97,12 +119,16 @@ def test_output_matches_in_any_windows_code_page(folder, codec):
 def test_text_that_is_not_ascii_survives_an_ascii_locale(repo):
     repo.ledger(gate("G1", "echo café ✓", "café ✓", title="naïve"))
     repo.write(os.fsdecode("é.txt".encode()), "x")
-    repo.run("--approve", env={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}).exits(0)
+    repo.run("--approve", env={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}).exits(
+        0
+    )
     assert repo.states() == ["passed"]
 
 
 def test_a_timeout_ends_the_whole_tree(folder):
-    folder.write("child.py", "import os, time; open('../pid', 'w').write(str(os.getpid())); time.sleep(600)")
+    folder.write(
+        "child.py", "import os, time; open('../pid', 'w').write(str(os.getpid())); time.sleep(600)"
+    )
     spawn = "import subprocess, sys; subprocess.run([sys.executable, '-S', 'child.py'], start_new_session=True)"
     folder.ledger(gate("G1", python(spawn)))
     assert outcomes(folder, "--timeout", "8" if WINDOWS else "3") == ["timeout"]
@@ -112,7 +138,9 @@ def test_a_timeout_ends_the_whole_tree(folder):
 
 @posix_only
 def test_a_check_ends_with_its_shell_and_has_no_stdin(folder):
-    folder.ledger(gate("G1", "sleep 600 & echo $! >../pid; cat; echo a; echo b >/dev/stdout", r"/^a\nb/"))
+    folder.ledger(
+        gate("G1", "sleep 600 & echo $! >../pid; cat; echo a; echo b >/dev/stdout", r"/^a\nb/")
+    )
     folder.run("--approve", stdin=b"typed").exits(0)
     os.kill(pid_in(folder.base / "pid"), 9)
 
@@ -129,7 +157,8 @@ def test_a_check_inherits_no_git_repository(repo):
     repo.ledger(gate("G1", "cd $(mktemp -d) && git init -q && touch f && git add f"))
     before = repo.bytes_under(".git")
     repo.run(
-        "--approve", env={"GIT_DIR": str(repo.root / ".git"), "GIT_INDEX_FILE": str(repo.root / ".git/index")}
+        "--approve",
+        env={"GIT_DIR": str(repo.root / ".git"), "GIT_INDEX_FILE": str(repo.root / ".git/index")},
     ).exits(0)
     assert repo.bytes_under(".git") == before
 
@@ -164,7 +193,12 @@ def test_an_identical_command_is_shared(folder, expects, runs, passes, jobs):
 
 def test_sharing_crosses_ledgers_but_not_an_intervening_command(folder):
     folder.ledger(gate("G1", COUNT, "run 1"), name="gates/a.md")
-    folder.ledger(gate("G1", COUNT, "run 1"), gate("G2", "echo between"), gate("G3", COUNT, "run"), name="gates/b.md")
+    folder.ledger(
+        gate("G1", COUNT, "run 1"),
+        gate("G2", "echo between"),
+        gate("G3", COUNT, "run"),
+        name="gates/b.md",
+    )
     folder.pass_all()
     assert folder.read("../count") == "xx"
 
@@ -188,13 +222,19 @@ def test_the_shell_can_be_chosen(folder):
 def test_a_handoff_is_never_success_and_is_not_run(folder, key, word):
     folder.ledger(gate("G1", "echo ok"), gate("G2", COUNT), f"{key}: G2 no test device")
     out = folder.run("--approve").exits(1).out
-    assert f"HANDOFF REQUIRED: 1 {word} (met: 1)" in out and "no test device" in out and "ALL MET" not in out
+    assert (
+        f"HANDOFF REQUIRED: 1 {word} (met: 1)" in out
+        and "no test device" in out
+        and "ALL MET" not in out
+    )
     assert folder.status()["verdict"] == "handoff" and not folder.exists("../count")
 
 
 def test_a_placeholder_is_open_and_never_run(folder):
     folder.ledger(
-        gate("G1", COUNT, title="<the outcome>"), gate("G2", "node <skill-dir>/x.mjs"), gate("G3", "echo ok", "<html>")
+        gate("G1", COUNT, title="<the outcome>"),
+        gate("G2", "node <skill-dir>/x.mjs"),
+        gate("G3", "echo ok", "<html>"),
     )
     assert outcomes(folder) == ["wrong-output"] and not folder.exists("../count")
 
@@ -211,7 +251,11 @@ def test_named_ledgers_are_all_checked_and_no_other_is_touched(folder):
     for name, check in (("a.md", "exit 1"), ("b.md", "echo ok"), ("GATES.md", "echo ok")):
         folder.ledger(gate("G1", check), name=name)
     folder.run("--approve", "a.md", "b.md").exits(1)
-    assert ["[x]" in folder.read(name) for name in ("a.md", "b.md", "GATES.md")] == [False, True, False]
+    assert ["[x]" in folder.read(name) for name in ("a.md", "b.md", "GATES.md")] == [
+        False,
+        True,
+        False,
+    ]
 
 
 def test_a_closed_pipe_loses_no_result(folder):
@@ -243,12 +287,17 @@ def test_termination_ends_the_checks(folder):
     ],
 )
 def test_lines_that_the_shells_own_strictness_overlooks(folder, script, outcome):
-    folder.ledger(f"- [ ] G1: both\n  CHECK:\n  ```\n  {script}\n  echo fine\n  ```\n  EXPECT: fine")
+    folder.ledger(
+        f"- [ ] G1: both\n  CHECK:\n  ```\n  {script}\n  echo fine\n  ```\n  EXPECT: fine"
+    )
     assert outcomes(folder) == [outcome]
 
 
 @posix_only
 def test_a_server_that_one_gate_starts_can_log_while_the_next_runs(folder):
     server = "(until test -e go; do sleep 0.1; done; echo log; touch alive) & echo up"
-    folder.ledger(gate("G1", server), gate("G2", "touch go; until test -e alive; do sleep 0.1; done", TIMEOUT="60"))
+    folder.ledger(
+        gate("G1", server),
+        gate("G2", "touch go; until test -e alive; do sleep 0.1; done", TIMEOUT="60"),
+    )
     folder.pass_all()

@@ -11,7 +11,9 @@ OPEN = gate("G1", "exit 1", title="SECRET PROSE")
 def stop(sandbox, session="a", *arguments, env=None, **payload):
     sent = {"session_id": session, "cwd": str(sandbox.root), "stop_hook_active": False, **payload}
     out = (
-        sandbox.run("hook", "stop", *arguments, stdin=json.dumps(sent, ensure_ascii=False).encode(), env=env)
+        sandbox.run(
+            "hook", "stop", *arguments, stdin=json.dumps(sent, ensure_ascii=False).encode(), env=env
+        )
         .exits(0)
         .out
     )
@@ -32,7 +34,10 @@ def run_as(sandbox, session, *arguments):
 def test_an_open_gate_blocks_with_ids_and_the_way_out(folder):
     folder.ledger(gate("G1", "echo >../ran", title="SECRET PROSE"))
     reason = stop(folder)["reason"]
-    assert all(text in reason for text in ("GATES:G1", "--approve", "BLOCKED:", "ABANDON:")) and "SECRET" not in reason
+    assert (
+        all(text in reason for text in ("GATES:G1", "--approve", "BLOCKED:", "ABANDON:"))
+        and "SECRET" not in reason
+    )
     assert not folder.exists("../ran")
     folder.pass_all()
     assert stop(folder) == {}
@@ -74,7 +79,11 @@ def test_the_payload_is_utf_8_in_any_locale(folder):
     folder.sh(r"mkdir $(printf 'caf\303\251')")
     (inner,) = folder.root.iterdir()
     folder.at(inner).ledger(OPEN)
-    assert blocks(folder, cwd=f"{folder.root}/café", env={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"})
+    assert blocks(
+        folder,
+        cwd=f"{folder.root}/café",
+        env={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"},
+    )
 
 
 def test_the_ledger_is_found_from_a_subfolder_or_the_launch_folder(repo):
@@ -109,7 +118,11 @@ def test_staleness_blocks_the_owner_but_not_a_passer_by(repo):
 def test_what_is_let_through_spends_no_block(folder):
     folder.ledger(OPEN)
     for _ in range(3):
-        assert stop(folder, permission_mode="plan") == stop(folder, env={"GATE_CHECK_ROLE": "implementer"}) == {}
+        assert (
+            stop(folder, permission_mode="plan")
+            == stop(folder, env={"GATE_CHECK_ROLE": "implementer"})
+            == {}
+        )
         assert stop(folder, background_tasks=[{"type": "subagent", "status": "running"}]) == {}
     assert blocks(folder, background_tasks=[{"type": "shell", "status": "running"}])
 
@@ -154,7 +167,9 @@ def test_release_after_six_blocks_without_a_new_best(folder):
 def test_release_after_thirty_blocks_in_a_turn_whatever_the_progress(folder):
     answers = []
     for met in range(31):
-        folder.ledger(OPEN, *(gate(f"M{n}", EVIDENCE="seen").replace("[ ]", "[x]") for n in range(met)))
+        folder.ledger(
+            OPEN, *(gate(f"M{n}", EVIDENCE="seen").replace("[ ]", "[x]") for n in range(met))
+        )
         answers.append(stop(folder, turn_id="t", stop_hook_active=met > 0))
     assert ["decision" in one for one in answers] == [True] * 30 + [False]
     assert "30 blocks" in answers[-1]["systemMessage"]
@@ -166,9 +181,14 @@ def test_sixty_four_hooks_at_once_count_exactly(folder):
     processes = []
     for _ in range(64):
         with open(folder.base / "payload") as payload:
-            processes.append(folder.start("hook", "stop", stdin=payload, env={"GATE_CHECK_HOOK_DEADLINE": "200"}))
+            processes.append(
+                folder.start("hook", "stop", stdin=payload, env={"GATE_CHECK_HOOK_DEADLINE": "200"})
+            )
     answers = [finish(process)[1] for process in processes]
-    assert [sum(text in one for one in answers) for text in ('"block"', "releasing after 6", "was released")] == [
+    assert [
+        sum(text in one for one in answers)
+        for text in ('"block"', "releasing after 6", "was released")
+    ] == [
         6,
         1,
         57,
@@ -198,7 +218,9 @@ def test_scopes_and_waves(folder):
     assert "2 pipelines" in stop(folder)["systemMessage"]
     assert "dispatch:w1" in stop(folder, "a", "--scope", "web")["reason"]
     folder.run("--scope", "api", "--bind", "a").exits(0)
-    assert "--scope api" in stop(folder, "a")["reason"] and not blocks(folder, "b", "--scope", "api")
+    assert "--scope api" in stop(folder, "a")["reason"] and not blocks(
+        folder, "b", "--scope", "api"
+    )
 
 
 def test_a_gate_that_was_blocked_on_cannot_be_dropped_quietly(folder):
@@ -210,10 +232,16 @@ def test_a_gate_that_was_blocked_on_cannot_be_dropped_quietly(folder):
     assert list(stop(folder)) == ["systemMessage"]
 
 
-@pytest.mark.parametrize(("source", "is_said"), [("resume", True), ("compact", True), ("startup", False)])
+@pytest.mark.parametrize(
+    ("source", "is_said"), [("resume", True), ("compact", True), ("startup", False)]
+)
 def test_session_start_restates_the_open_gates(folder, source, is_said):
     folder.ledger(OPEN)
-    out = folder.run("hook", "session-start", stdin=json.dumps({"source": source}).encode()).exits(0).out
+    out = (
+        folder.run("hook", "session-start", stdin=json.dumps({"source": source}).encode())
+        .exits(0)
+        .out
+    )
     assert ("GATES:G1" in out) == is_said and not folder.exists(".gate-check")
 
 

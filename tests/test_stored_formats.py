@@ -2,7 +2,7 @@
 
 import json
 
-from gate_check import digests
+from gate_check.base import digests
 from tests.support import CHECKOUT, posix_only
 
 STORED = json.loads((CHECKOUT / "tests/data/format-1/project.json").read_text(encoding="utf-8"))
@@ -14,12 +14,20 @@ def test_a_project_stored_in_version_1(repo):
         repo.write(name, text)
     approval = json.loads(json.dumps(STORED["approval"]).replace("@ROOT@", str(repo.root)))
     name = digests.of_values(
-        "gate-check.approval", 1, *(approval[key] for key in ("ledger", "check", "expect", "cwd", "shell"))
+        "gate-check.approval",
+        1,
+        *(approval[key] for key in ("ledger", "check", "expect", "cwd", "shell")),
     )
-    repo.write(f"../home/.local/state/gate-check/approvals/{name}.approval", json.dumps(approval)).parent.chmod(0o700)
+    repo.write(
+        f"../home/.local/state/gate-check/approvals/{name}.approval", json.dumps(approval)
+    ).parent.chmod(0o700)
 
     done = repo.run("tree", "--json").exits(0)
-    assert done.err == "" and [one["state"] for one in done.json["gates"]] == ["passed", "attested", "open"]
+    assert done.err == "" and [one["state"] for one in done.json["gates"]] == [
+        "passed",
+        "attested",
+        "open",
+    ]
     assert [wave["state"] for wave in done.json["waves"]] == ["open"]
     assert [node["state"] for node in done.json["nodes"]] == ["WAITING", "IN-FLIGHT"]
     assert repo.disclosures() == [("removed", "GATES:G3", True)]

@@ -13,7 +13,9 @@ def terminal(folder):
 
     def spawn(*arguments, **env):
         words, full = [*GATE_CHECK[1:], *arguments], folder.env | {"TERM": "xterm"} | env
-        child = pexpect.spawn(GATE_CHECK[0], words, cwd=folder.root, env=full, encoding="utf-8", timeout=120)
+        child = pexpect.spawn(
+            GATE_CHECK[0], words, cwd=folder.root, env=full, encoding="utf-8", timeout=120
+        )
         child.logfile_read = io.StringIO()
         return child
 
@@ -26,7 +28,9 @@ def end_of(child):
     return child.exitstatus, child.logfile_read.getvalue()
 
 
-@pytest.mark.parametrize(("answer", "code"), [("y\n", 0), ("n\n", 1), ("\n", 1), ("\x04", 1), ("\x03", 130)])
+@pytest.mark.parametrize(
+    ("answer", "code"), [("y\n", 0), ("n\n", 1), ("\n", 1), ("\x04", 1), ("\x03", 130)]
+)
 def test_the_prompt_shows_the_oracle_and_only_yes_approves(folder, terminal, answer, code):
     folder.ledger(gate("G1", "touch ../ran"))
     child = terminal()
@@ -40,7 +44,11 @@ def test_the_prompt_shows_the_oracle_and_only_yes_approves(folder, terminal, ans
 
 
 def test_progress_is_shown_and_ctrl_c_keeps_finished_results(folder, terminal):
-    folder.ledger(gate("G1", "echo ok"), gate("G2", "sleep 600 & echo $! >../pid; wait"), gate("G3", "touch ../ran"))
+    folder.ledger(
+        gate("G1", "echo ok"),
+        gate("G2", "sleep 600 & echo $! >../pid; wait"),
+        gate("G3", "touch ../ran"),
+    )
     child = terminal("--approve")
     child.expect(r"\[1/3\] \d+s running GATES:G2")
     pid = pid_in(folder.base / "pid")

@@ -9,7 +9,10 @@ OK = gate("G1", "echo ok")
 
 
 def states(sandbox, *arguments):
-    return {node["name"]: node["state"] for node in sandbox.run("tree", "--json", *arguments).exits(0).json["nodes"]}
+    return {
+        node["name"]: node["state"]
+        for node in sandbox.run("tree", "--json", *arguments).exits(0).json["nodes"]
+    }
 
 
 def grow(sandbox, *names, **headers):
@@ -20,10 +23,22 @@ def grow(sandbox, *names, **headers):
 
 def test_the_example_goes_from_all_open_to_all_verified(repo):
     example = CHECKOUT / "examples/expense-report"
-    shutil.copytree(example, repo.root, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".gate-check", "expenses"))
+    shutil.copytree(
+        example,
+        repo.root,
+        dirs_exist_ok=True,
+        ignore=shutil.ignore_patterns(".gate-check", "expenses"),
+    )
     for path in repo.root.rglob("*.md"):
-        path.write_text(re.sub("EVIDENCE: .*", "EVIDENCE: pending", path.read_text()).replace("[x]", "[ ]"))
-    work = {"leaf-1.1": "money.py", "leaf-1.2": "reading.py", "leaf-2": "table.py", "GATES": "__main__.py"}
+        path.write_text(
+            re.sub("EVIDENCE: .*", "EVIDENCE: pending", path.read_text()).replace("[x]", "[ ]")
+        )
+    work = {
+        "leaf-1.1": "money.py",
+        "leaf-1.2": "reading.py",
+        "leaf-2": "table.py",
+        "GATES": "__main__.py",
+    }
     assert states(repo) == {
         "GATES": "WAITING",
         "node-1": "WAITING",
@@ -45,10 +60,24 @@ def test_the_example_goes_from_all_open_to_all_verified(repo):
 
 
 def test_parents_come_from_file_names(folder):
-    grow(folder, "GATES", "node-1", "leaf-1.2.1-types", "leaf-1.10", "leaf-3.1", "security", "leaf-3.1b")
+    grow(
+        folder,
+        "GATES",
+        "node-1",
+        "leaf-1.2.1-types",
+        "leaf-1.10",
+        "leaf-3.1",
+        "security",
+        "leaf-3.1b",
+    )
     nodes = folder.run("tree", "--json").json["nodes"]
     assert [(node["name"], node["parent"]) for node in nodes] == [
-        *(("GATES", None), ("node-1", "GATES"), ("leaf-1.2.1-types", "node-1"), ("leaf-1.10", "node-1")),
+        *(
+            ("GATES", None),
+            ("node-1", "GATES"),
+            ("leaf-1.2.1-types", "node-1"),
+            ("leaf-1.10", "node-1"),
+        ),
         *(("leaf-3.1", "GATES"), ("leaf-3.1b", "leaf-3.1"), ("security", "GATES")),
     ]
     assert [one["id"] for one in folder.status("--only", "node-1")["gates"]] == [
@@ -56,7 +85,10 @@ def test_parents_come_from_file_names(folder):
         "leaf-1.2.1-types:G1",
         "node-1:G1",
     ]
-    assert "n1 --> n2" in folder.run("tree", "--mermaid").out and "```mermaid" in folder.run("report").out
+    assert (
+        "n1 --> n2" in folder.run("tree", "--mermaid").out
+        and "```mermaid" in folder.run("report").out
+    )
 
 
 @pytest.mark.parametrize(
@@ -77,7 +109,13 @@ def test_a_branch_is_never_verified_above_an_unmet_leaf(folder, extra, state):
 
 
 def test_needs_reach_a_branchs_leaves_and_are_released_by_stale_or_closed(repo):
-    grow(repo, "leaf-1-base", "node-2", "leaf-2.1", **{"node-2": "NEEDS: 1, leaf-2.1, old", "leaf-1-base": "OWNS: a"})
+    grow(
+        repo,
+        "leaf-1-base",
+        "node-2",
+        "leaf-2.1",
+        **{"node-2": "NEEDS: 1, leaf-2.1, old", "leaf-1-base": "OWNS: a"},
+    )
     repo.ledger("CLOSED: done", OK, name="gates/old.md")
     repo.run("--claim", "--leaf", "leaf-1-base").exits(0)
     assert states(repo) == {"leaf-1-base": "IN-FLIGHT", "node-2": "WAITING", "leaf-2.1": "WAITING"}
@@ -106,7 +144,11 @@ def test_a_bad_tree_is_named_and_never_done(folder, headers, said):
 
 
 def test_overlap_is_a_warning_unless_needs_keep_the_leaves_apart(folder):
-    headers = {"leaf-1": "OWNS: src/**", "leaf-2": "OWNS: docs/**\nNEEDS: 1", "leaf-3": "OWNS: src/a.py"}
+    headers = {
+        "leaf-1": "OWNS: src/**",
+        "leaf-2": "OWNS: docs/**\nNEEDS: 1",
+        "leaf-3": "OWNS: src/a.py",
+    }
     grow(folder, *headers, **headers)
     assert "leaf-3 (src/a.py) and leaf-1 (src/**)" in folder.run("tree").exits(0).err
     folder.edit("OWNS", "NEEDS: 2\nOWNS", "gates/leaf-3.md")
@@ -123,13 +165,20 @@ def test_a_required_outcome_with_no_gate_is_listed(folder):
         "R5 | e | x | G1 | DEFERRED",
     ]
     folder.edit("| ACTIVE |\n", "| ACTIVE |\n" + "".join(f"| {row} |\n" for row in rows), "PLAN.md")
-    assert [one["id"] for one in folder.run("tree", "--json").json["unobserved"]] == ["R2", "R3", "R5"]
+    assert [one["id"] for one in folder.run("tree", "--json").json["unobserved"]] == [
+        "R2",
+        "R3",
+        "R5",
+    ]
     assert "`R3`: c" in folder.run("report").out
 
 
 @pytest.mark.parametrize(
     "names",
-    [[f"leaf-{n}" for n in range(264)], [f"leaf-{a}.{b}" if b else f"node-{a}" for a in range(24) for b in range(11)]],
+    [
+        [f"leaf-{n}" for n in range(264)],
+        [f"leaf-{a}.{b}" if b else f"node-{a}" for a in range(24) for b in range(11)],
+    ],
     ids=["flat", "deep"],
 )
 def test_265_ledgers_stay_readable(folder, names):

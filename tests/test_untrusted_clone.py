@@ -37,7 +37,12 @@ FOLDERS = [
     ".unlazy/api",
     ".gate-check/transcripts",
 ]
-FILES = ["gates/evidence/.gitattributes", ".unlazy/api/status.log", ".unlazy/api/session", ".gate-check/loop/lock"]
+FILES = [
+    "gates/evidence/.gitattributes",
+    ".unlazy/api/status.log",
+    ".unlazy/api/session",
+    ".gate-check/loop/lock",
+]
 
 
 @pytest.mark.parametrize("name", FOLDERS + FILES)
@@ -61,7 +66,13 @@ def test_planted_state_runs_nothing_and_kills_nobody(repo):
     repo.run("loop", "--backend-command", "true").exits(1)
     with subprocess.Popen(["sleep", "600"], start_new_session=True) as bystander:
         (record,) = repo.root.glob(".gate-check/loop/*.json")
-        worker = {"name": "../../x", "role": "implementer", "ledger": "GATES.md", "started": 0, "pid": bystander.pid}
+        worker = {
+            "name": "../../x",
+            "role": "implementer",
+            "ledger": "GATES.md",
+            "started": 0,
+            "pid": bystander.pid,
+        }
         worker |= {"listing_blob": "../../app.txt", "may_change": [], "lease": ["../..", "x"]}
         record.write_text(json.dumps({"version": 1, "workers": [worker], "plan_stage": "baseline"}))
         repo.run("loop", "--backend-command", "true").exits(1)

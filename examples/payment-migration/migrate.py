@@ -12,7 +12,9 @@ def migrate(database: sqlite3.Connection) -> int:
     (version,) = database.execute("PRAGMA user_version").fetchone()
     due = [path for path in sorted(MIGRATIONS.glob("*.sql")) if int(path.name[:3]) > version]
     for path in due:
-        database.executescript(f"BEGIN; {path.read_text()}; PRAGMA user_version = {int(path.name[:3])}; COMMIT;")
+        database.executescript(
+            f"BEGIN; {path.read_text()}; PRAGMA user_version = {int(path.name[:3])}; COMMIT;"
+        )
     return len(due)
 
 

@@ -1,1 +1,1 @@
-"""The command line: one module per command. Printing and exit codes live here and nowhere else."""
+"""The command line: options in, text and an exit code out."""

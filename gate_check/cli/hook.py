@@ -9,9 +9,10 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from gate_check import environment
-from gate_check.hosts import payload as payloads
-from gate_check.ledger import places
+from gate_check.agents import caller
+from gate_check.hooks.payload import read_payload
+from gate_check.ledger import layout
+from gate_check.system import environment
 
 _USAGE = """\
 Usage: gate-check hook stop|session-start [--scope ID]   (the host's JSON on standard input)
@@ -28,10 +29,13 @@ def main(arguments: list[str], provide_libraries: Callable[[], None]) -> int:
         return 0
     if event == "pre-commit":
         provide_libraries()
-        from gate_check.cli import commands, pre_commit
+        from gate_check.cli import command_table
+        from gate_check.cli.commands import pre_commit
         from gate_check.cli.main import guarded
 
-        return guarded(lambda: commands.invoke(pre_commit.command, ["hook"], arguments[1:]), as_json=False)
+        return guarded(
+            lambda: command_table.invoke(pre_commit.command, ["hook"], arguments[1:]), as_json=False
+        )
     if event not in ("stop", "session-start"):
         sys.stderr.write(_USAGE)
         return 1  # a host would read the usual 2 as "block"
@@ -52,25 +56,35 @@ def _scope(arguments: list[str]) -> str | None:
     return given[0] if given else environment.setting("SCOPE")
 
 
-def _answer(event: str, scope: str | None, provide_libraries: Callable[[], None]) -> dict[str, str] | str | None:
-    payload = payloads.read()
-    if not payload or environment.worker_role():
+def _answer(
+    event: str, scope: str | None, provide_libraries: Callable[[], None]
+) -> dict[str, str] | str | None:
+    payload = read_payload()
+    if not payload or caller.worker_role():
         return None
-    if payload.source not in ("resume", "compact") if event == "session-start" else payload.planning:
+    if (
+        payload.source not in ("resume", "compact")
+        if event == "session-start"
+        else payload.planning
+    ):
         return None
     starts = (payload.cwd or ".", os.environ.get("CLAUDE_PROJECT_DIR"))
     roots = list(dict.fromkeys(root for start in starts if start and (root := _root_from(start))))
     if not roots:
         return None
     provide_libraries()
-    from gate_check.hosts import stop
+    from gate_check.hooks import stop
 
-    return stop.answer(payload, roots, scope) if event == "stop" else stop.reminder(payload, roots, scope)
+    return (
+        stop.answer(payload, roots, scope)
+        if event == "stop"
+        else stop.reminder(payload, roots, scope)
+    )
 
 
 def _root_from(start: str) -> Path | None:
     try:
         folder = os.fsdecode(start.encode("utf-8", "surrogateescape"))
-        return places.find_root(Path(os.path.realpath(folder))) if os.path.isdir(folder) else None
+        return layout.find_root(Path(os.path.realpath(folder))) if os.path.isdir(folder) else None
     except ValueError:
         return None

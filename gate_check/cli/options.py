@@ -18,7 +18,9 @@ class Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if not ctx.resilient_parsing:
             given, _, order = self.make_parser(ctx).parse_args(list(args))
-            for option, uses in Counter(one for one in order if isinstance(one, click.Option)).items():
+            for option, uses in Counter(
+                one for one in order if isinstance(one, click.Option)
+            ).items():
                 if uses > 1 and not option.multiple:
                     raise click.UsageError(f"duplicate option {option.opts[-1]}", ctx)
                 value = given.get(option.name or "")
@@ -29,7 +31,9 @@ class Command(click.Command):
 
 def command(name: str) -> Callable[[Callable[..., int]], Command]:
     """A command returns its exit code."""
-    return click.command(name, cls=Command, context_settings={"help_option_names": ["-h", "--help"]})
+    return click.command(
+        name, cls=Command, context_settings={"help_option_names": ["-h", "--help"]}
+    )
 
 
 def together(*decorators: Callable[[F], F]) -> Callable[[F], F]:
@@ -53,35 +57,74 @@ class Number(click.ParamType[int]):
             with suppress(ValueError):
                 if 1 <= (number := read(str(value))) <= self._most and number == int(number):
                     return int(number)
-        raise click.BadParameter(f"must be a whole number from 1 to {self._most}, not {value}", ctx, param)
+        raise click.BadParameter(
+            f"must be a whole number from 1 to {self._most}, not {value}", ctx, param
+        )
 
 
 class Shard(click.ParamType[tuple[int, int]]):
     name = "i/n"
 
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> tuple[int, int]:
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> tuple[int, int]:
         with suppress(ValueError):
             index, total = map(int, str(value).split("/"))
             if 1 <= index <= total:
                 return index, total
-        raise click.BadParameter(f"must be I/N with I from 1 to N, as in 2/4, not {value}", ctx, param)
+        raise click.BadParameter(
+            f"must be I/N with I from 1 to N, as in 2/4, not {value}", ctx, param
+        )
 
 
 DURATION = Number(values.LONGEST_TIMEOUT, duration=True)
 files = click.argument("files", nargs=-1, metavar="[FILE]...", type=click.Path(readable=False))
-root = click.option("--root", metavar="DIR", help="The project's folder. Default: the nearest one that holds ledgers.")
+root = click.option(
+    "--root",
+    metavar="DIR",
+    help="The project's folder. Default: the nearest one that holds ledgers.",
+)
 scope = click.option("--scope", metavar="ID", help="Take in the ledgers of .unlazy/ID.")
 project = together(root, scope)
-as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
-only = click.option("--only", metavar="ID", multiple=True, help="A gate, or a ledger with its descendants. Repeatable.")
-approve = click.option("--approve", is_flag=True, help="Approve the selected checks. Read them first, with --status.")
-timeout = click.option("--timeout", type=DURATION, help="Limit for a check that has no TIMEOUT: line. Default: 120.")
-shell = click.option("--shell", metavar="PROGRAM", help="The shell for checks. Default: /bin/sh, or cmd.exe.")
-jobs = click.option("--jobs", type=Number(64), help="Run up to N checks at once. Default: 1.")
-strict = click.option("--strict", is_flag=True, help="Also fail on a gate removed or changed with no explanation.")
-backends = together(
-    click.option("--backend", metavar="NAME", help="claude, codex or openclaw. Default: the first that is installed."),
-    click.option("--backend-command", metavar="CMD", help="Any command as the worker, with the brief on its stdin."),
-    click.option("--backend-config", metavar="JSON", help="A backend for each role: JSON, or a file that holds it."),
+as_json = click.option(
+    "--json", "as_json", is_flag=True, help="Print one JSON object and nothing else."
 )
-stall = click.option("--stall", type=DURATION, help="Recover when nothing has moved for this long. Default: 15m.")
+only = click.option(
+    "--only",
+    metavar="ID",
+    multiple=True,
+    help="A gate, or a ledger with its descendants. Repeatable.",
+)
+approve = click.option(
+    "--approve", is_flag=True, help="Approve the selected checks. Read them first, with --status."
+)
+timeout = click.option(
+    "--timeout", type=DURATION, help="Limit for a check that has no TIMEOUT: line. Default: 120."
+)
+shell = click.option(
+    "--shell", metavar="PROGRAM", help="The shell for checks. Default: /bin/sh, or cmd.exe."
+)
+jobs = click.option("--jobs", type=Number(64), help="Run up to N checks at once. Default: 1.")
+strict = click.option(
+    "--strict", is_flag=True, help="Also fail on a gate removed or changed with no explanation."
+)
+backends = together(
+    click.option(
+        "--backend",
+        metavar="NAME",
+        help="claude, codex or openclaw. Default: the first that is installed.",
+    ),
+    click.option(
+        "--backend-command",
+        metavar="CMD",
+        help="Any command as the worker, with the brief on its stdin.",
+    ),
+    click.option(
+        "--backend-config",
+        metavar="JSON",
+        help="A backend for each role: JSON, or a file that holds it.",
+    ),
+)
+stall = click.option(
+    "--stall", type=DURATION, help="Recover when nothing has moved for this long. Default: 15m."
+)

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple, TextIO
 
 from gate_check import JSON_MARK
-from gate_check.errors import Problem
-from gate_check.text import visible
+from gate_check.base.errors import Problem
+from gate_check.base.text import visible
 
 _COLOURS = {"red": 31, "green": 32, "yellow": 33, "cyan": 36, "dim": 2, "bold": 1}
 _MOST_PROBLEMS = 30
@@ -22,7 +22,9 @@ class Styled(NamedTuple):
 
 def is_live(stream: TextIO) -> bool:
     """Whether a person is watching on a terminal that understands escape sequences."""
-    is_old_console = sys.platform == "win32" and not {"WT_SESSION", "TERM", "TERM_PROGRAM"} & os.environ.keys()
+    is_old_console = (
+        sys.platform == "win32" and not {"WT_SESSION", "TERM", "TERM_PROGRAM"} & os.environ.keys()
+    )
     return stream.isatty() and os.environ.get("TERM") != "dumb" and not is_old_console
 
 
@@ -49,14 +51,23 @@ def complain(*parts: str | Styled) -> None:
 def problems(found: Iterable[Problem], *, warnings: bool = False) -> None:
     listed = list(found)
     for problem in listed[:_MOST_PROBLEMS]:
-        complain(str(problem._replace(message=f"warning: {problem.message}") if warnings else problem))
+        complain(
+            str(problem._replace(message=f"warning: {problem.message}") if warnings else problem)
+        )
     if len(listed) > _MOST_PROBLEMS:
         complain(f"and {len(listed) - _MOST_PROBLEMS} more; --json lists them all")
 
 
 def failure(found: list[Problem], *, as_json: bool) -> None:
     if as_json:
-        print_json({"verdict": "error", "gates": [], "disclosures": [], "errors": [one.as_json() for one in found]})
+        print_json(
+            {
+                "verdict": "error",
+                "gates": [],
+                "disclosures": [],
+                "errors": [one.as_json() for one in found],
+            }
+        )
     else:
         problems(found)
 
@@ -89,7 +100,9 @@ class LiveLines:
             lines = lines[-max((size.lines or 24) - 2, 1) :]
             erase = "\r\x1b[K" + "\x1b[A\x1b[K" * (len(self._shown) - 1) if self._shown else ""
             drawn = "\n".join(visible(line)[: (size.columns or 80) - 1] for line in lines)
-            write(f"{erase}\x1b[?7l{drawn}\x1b[?7h" if lines else erase, sys.stderr)  # wide characters must not wrap
+            write(
+                f"{erase}\x1b[?7l{drawn}\x1b[?7h" if lines else erase, sys.stderr
+            )  # wide characters must not wrap
             self._shown = lines
 
     def clear(self) -> None:

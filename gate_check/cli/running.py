@@ -5,37 +5,44 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from gate_check import installation
-from gate_check.cli import narrator, output, verdict_text
+from gate_check.base.errors import GateCheckError
+from gate_check.base.text import join_limited
+from gate_check.checks import child_environment, runner, verify
+from gate_check.cli import output, reporter, status_text
 from gate_check.cli.output import Styled, say
-from gate_check.errors import GateCheckError
-from gate_check.hosts import sessions
+from gate_check.coordination import sessions
 from gate_check.ledger import unlazy_calls
-from gate_check.oracle import runner, surroundings
-from gate_check.text import some
-from gate_check.tree import as_json, verdict, verify
-from gate_check.tree.choice import Choice
-from gate_check.tree.verdict import Status
+from gate_check.render import json_fields
+from gate_check.status import verdict
+from gate_check.status.verdict import ProjectStatus
+from gate_check.system import installation
+from gate_check.tree.gate_filter import GateFilter
 
 
-def run(before: Status, chosen: Choice, given: dict[str, Any]) -> int:
+def run(before: ProjectStatus, chosen: GateFilter, given: dict[str, Any]) -> int:
     project = before.project
-    options = runner.Options(
+    options = runner.RunOptions(
         reverify=bool(given["reverify"]),
         approve=bool(given["approve"]),
         jobs=given["jobs"] or 1,
         timeout=given["timeout"] or runner.DEFAULT_TIMEOUT,
         shell=given["shell"],
-        cwd=_base_directory(given["cwd"], Path.cwd() if project.named and not given["root"] else project.root),
+        cwd=_base_directory(
+            given["cwd"], Path.cwd() if project.named and not given["root"] else project.root
+        ),
     )
-    teller = narrator.Narrator()
+    teller = reporter.RunReporter()
     try:
-        done, status = verify.verify(before, chosen, options, runner.Listener() if given["as_json"] else teller)
+        done, status = verify.verify(
+            before, chosen, options, runner.RunListener() if given["as_json"] else teller
+        )
     finally:
         teller.live.clear()
-    sessions.note_run({job.ledger for job in (*done.not_run, *(result.job for result in done.results))})
+    sessions.note_run(
+        {job.ledger for job in (*done.not_run, *(result.job for result in done.results))}
+    )
     if given["junit"]:
-        from gate_check.reports import junit
+        from gate_check.render import junit
 
         junit.write(Path(given["junit"]), status)
     if given["as_json"]:
@@ -47,58 +54,90 @@ def run(before: Status, chosen: Choice, given: dict[str, Any]) -> int:
 
 def _base_directory(cwd: str | None, start: Path) -> Path | None:
     if cwd and not os.path.isdir(start / cwd):
-        raise GateCheckError("--cwd is not a directory; name one, relative to the root", start / cwd)
+        raise GateCheckError(
+            "--cwd is not a directory; name one, relative to the root", start / cwd
+        )
     return Path(os.path.realpath(start / cwd)) if cwd else None
 
 
-def _print_json(done: runner.Run, status: Status) -> None:
+def _print_json(done: runner.Run, status: ProjectStatus) -> None:
     results = [
         {"id": one.job.id, "exit": one.code, "seconds": round(one.seconds, 3), "shared": one.shared}
         | {key: getattr(one.judgement, key) for key in ("outcome", "detail", "excerpt", "hint")}
         for one in done.results
     ]
-    unapproved = [{"id": job.id, **job.oracle._asdict(), "cwd": str(job.oracle.cwd)} for job in done.unapproved]
+    unapproved = [
+        {"id": job.id, **job.resolved._asdict(), "cwd": str(job.resolved.cwd)}
+        for job in done.unapproved
+    ]
     extra = {"results": results, "unapproved": unapproved, "interrupted": done.interrupted}
-    output.print_json(as_json.of_status(status) | extra | {"notes": [*_notes(done), *status.notes()]})
+    output.print_json(
+        json_fields.of_status(status) | extra | {"notes": [*_notes(done), *status.notes()]}
+    )
 
 
-def _print_text(done: runner.Run, status: Status, options: runner.Options) -> None:
+def _print_text(done: runner.Run, status: ProjectStatus, options: runner.RunOptions) -> None:
     for gate_id in done.discarded:
-        say("  ", Styled("STALE", "yellow"), f" {gate_id}: its definition changed while it ran; result not written")
-    explained = {result.job.id for result in done.results if not result.passed} | {job.id for job in done.not_run}
+        say(
+            "  ",
+            Styled("STALE", "yellow"),
+            f" {gate_id}: its definition changed while it ran; result not written",
+        )
+    explained = {result.job.id for result in done.results if not result.passed} | {
+        job.id for job in done.not_run
+    }
     remaining = [gate for gate in status.gates if gate.id not in explained and gate.state.is_unmet]
     for gate in remaining:
         say("  ", Styled("UNMET", "red"), f" {gate.id} ({gate.reason}): {gate.gate.title}")
-    if manual := next((gate for gate in remaining if not gate.gate.check and not gate.gate.placeholder), None):
-        say(f'    look at it yourself, then: {status.project.command("attest", manual.id)} -m "<what you saw>"')
-    narrator.not_run(done.unapproved)
+    if manual := next(
+        (gate for gate in remaining if not gate.gate.check and not gate.gate.placeholder), None
+    ):
+        say(
+            f'    look at it yourself, then: {status.project.command("attest", manual.id)} -m "<what you saw>"'
+        )
+    reporter.not_run(done.unapproved)
     for note in _notes(done):
         say(Styled(f"note: {note}", "dim"))
-    verdict_text.loose_ends(status)
+    status_text.print_handoffs_and_notes(status)
     if status.errors:
         output.problems(status.errors)
     elif done.interrupted:
-        say(Styled("INTERRUPTED:", "yellow"), f" {len(done.results)} finished and saved, {len(done.not_run)} not run")
+        say(
+            Styled("INTERRUPTED:", "yellow"),
+            f" {len(done.results)} finished and saved, {len(done.not_run)} not run",
+        )
     else:
         was_met = {gate.id for gate in done.before if gate.state.is_met}
         again = sum(result.job.id in was_met for result in done.results)
-        verdict_text.ledger_counts(status)
-        reran = f", reran: {len(done.results)}, previously met reverified: {again}" if options.reverify else ""
-        verdict_text.verdict_lines(status, reran)
-        if status.verdict == "met" and not surroundings.is_nested():
-            say(Styled(f"When the task is over, retire its gates: {status.project.command('close')}", "dim"))
+        status_text.ledger_counts(status)
+        reran = (
+            f", reran: {len(done.results)}, previously met reverified: {again}"
+            if options.reverify
+            else ""
+        )
+        status_text.verdict_lines(status, reran)
+        if status.verdict == "met" and not child_environment.is_nested():
+            say(
+                Styled(
+                    f"When the task is over, retire its gates: {status.project.command('close')}",
+                    "dim",
+                )
+            )
 
 
 def _notes(done: runner.Run) -> Iterator[str]:
     yield from done.notes
     aftermath = done.aftermath
     if aftermath.litter:
-        yield f"the checks left files behind: {some(sorted(aftermath.litter))}; add them to .gitignore"
+        yield f"the checks left files behind: {join_limited(sorted(aftermath.litter))}; add them to .gitignore"
     if aftermath.spoiled:
         edited = sorted(aftermath.edited)
         excluded = ", ".join(f"!{name}" for name in edited[:5])
         remedy = f"Run again; or, if that is a check's own output, add `INPUTS: {excluded}` and `AMENDED: <id> <why>`"
-        yield f"{some(edited)} changed during the run, which leaves {some(aftermath.spoiled)} stale. {remedy}"
-    checks = ((job, job.oracle.check) for job in (*done.not_run, *(result.job for result in done.results)))
+        yield f"{join_limited(edited)} changed during the run, which leaves {join_limited(aftermath.spoiled)} stale. {remedy}"
+    checks = (
+        (job, job.resolved.check)
+        for job in (*done.not_run, *(result.job for result in done.results))
+    )
     if legacy := [job.id for job, check in checks if unlazy_calls.modernised(check) != check]:
-        yield f"{some(legacy)} call unlazy's Node scripts; `{installation.command('lint', '--fix')}` rewrites that"
+        yield f"{join_limited(legacy)} call unlazy's Node scripts; `{installation.command('lint', '--fix')}` rewrites that"

@@ -1,1 +1,1 @@
-"""What a gate's evidence is worth: the line, the inputs it is bound to, the state, the contract."""
+"""What a gate's evidence is worth: its line, its state, its last run, and attestations."""

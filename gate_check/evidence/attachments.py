@@ -6,12 +6,13 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from gate_check import digests, files
-from gate_check.errors import GateCheckError
-from gate_check.evidence.line import Attachment
-from gate_check.ledger import places
+from gate_check.base import digests
+from gate_check.base.errors import GateCheckError
+from gate_check.evidence.line_format import Attachment
+from gate_check.ledger import layout
+from gate_check.system import fs
 
-FOLDER = (places.LEDGER_FOLDER, "evidence")
+FOLDER = (layout.LEDGER_FOLDER, "evidence")
 LARGEST = 32 << 20
 _JPEG = ("a JPEG image", rb"\xff\xd8\xff.{100}")
 _DIFF = ("a diff", rb"(?m:.*?^(?:@@ |\d+(?:,\d+)?[acd]\d|\*{15}|diff |[-+<>] ?\S))")
@@ -36,14 +37,21 @@ _TEXT = (".txt", ".log", ".out", ".md", ".csv", ".tsv", ".html", ".xml")
 
 def examine(path: Path) -> tuple[Attachment, bytes]:
     """Read a file that the user offers, and refuse it unless it is what its name says."""
-    data = files.read(Path(os.path.realpath(path)), LARGEST, allow_hard_links=True)
+    data = fs.read(Path(os.path.realpath(path)), LARGEST, allow_hard_links=True)
     suffix = path.suffix.lower() if re.fullmatch(r"\.[A-Za-z0-9]{1,10}", path.suffix) else ""
-    content = data.decode("utf-16", "replace").encode() if data[:2] in (b"\xff\xfe", b"\xfe\xff") else data
+    content = (
+        data.decode("utf-16", "replace").encode()
+        if data[:2] in (b"\xff\xfe", b"\xfe\xff")
+        else data
+    )
     content = content.removeprefix(b"\xef\xbb\xbf")
     if not content.strip():
         raise GateCheckError("is empty, so it shows nothing; capture it again", path)
     if claimed := _unmet_claim(suffix, content):
-        raise GateCheckError(f"is not {claimed}, as its name claims; capture it again, or name it for what it is", path)
+        raise GateCheckError(
+            f"is not {claimed}, as its name claims; capture it again, or name it for what it is",
+            path,
+        )
     sha256 = digests.of_bytes(data)
     name = re.sub(r"[^A-Za-z0-9_-]+", "-", path.stem).strip("-")[:60] or "attachment"
     return Attachment(f"{name}-{sha256[:12]}{suffix}", sha256), data
@@ -62,10 +70,12 @@ def _unmet_claim(suffix: str, content: bytes) -> str | None:
 
 
 def store(root: Path, attachment: Attachment, data: bytes) -> None:
-    folder = files.real_folder(root, *FOLDER, create=True)
+    folder = fs.real_folder(root, *FOLDER, create=True)
     if not os.path.lexists(folder / ".gitattributes"):
-        files.replace(folder / ".gitattributes", b"* -text\n")  # converted line ends would break the hash
-    files.replace(folder / attachment.name, data)
+        fs.replace(
+            folder / ".gitattributes", b"* -text\n"
+        )  # converted line ends would break the hash
+    fs.replace(folder / attachment.name, data)
 
 
 def location(attachment: Attachment) -> str:
@@ -74,6 +84,8 @@ def location(attachment: Attachment) -> str:
 
 def is_intact(root: Path, attachment: Attachment) -> bool:
     with suppress(GateCheckError):
-        data = files.read(files.real_folder(root, *FOLDER) / attachment.name, LARGEST, allow_hard_links=True)
+        data = fs.read(
+            fs.real_folder(root, *FOLDER) / attachment.name, LARGEST, allow_hard_links=True
+        )
         return digests.of_bytes(data) == attachment.sha256
     return False

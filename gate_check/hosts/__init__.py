@@ -1,1 +1,1 @@
-"""Agent hosts and git: what their hooks decide, and how the hooks and the skill are installed."""
+"""The programs that run coding agents, each in one module behind one protocol."""

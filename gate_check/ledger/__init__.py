@@ -1,1 +1,1 @@
-"""Ledgers: finding, parsing, editing and linting them."""
+"""Ledgers: finding, parsing and editing them."""

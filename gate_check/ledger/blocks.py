@@ -25,7 +25,11 @@ class Blocks(NamedTuple):
 
     def hidden_rows(self) -> set[int]:
         """The rows of fences and comments."""
-        return {row for start, span in (self.fences | self.comments).items() for row in range(start, span.stop)}
+        return {
+            row
+            for start, span in (self.fences | self.comments).items()
+            for row in range(start, span.stop)
+        }
 
 
 @cache
@@ -46,7 +50,11 @@ def scan(lines: list[str]) -> Blocks:
             blocks.items[start] = Item(stop, token.level > 1)
         elif token.type == "fence":
             last = lines[stop - 1].strip(" \t>")
-            closed = stop - start > 1 and last.startswith(token.markup) and not last.strip(token.markup[0])
+            closed = (
+                stop - start > 1
+                and last.startswith(token.markup)
+                and not last.strip(token.markup[0])
+            )
             blocks.fences[start] = Span(stop, closed)
         elif token.type == "html_block" and token.content.lstrip().startswith("<!--"):
             blocks.comments[start] = Span(stop, "-->" in token.content)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from gate_check.errors import Problem
-from gate_check.ledger import forms, source, values
+from gate_check.base.errors import Problem
+from gate_check.ledger import source, syntax, values
 from gate_check.ledger.model import Field, Gate, Ledger, Statement
 
 
@@ -22,7 +22,9 @@ def interpret(ledger: Ledger, statements: list[Field]) -> None:
     for found in statements:
         with _reported(ledger, found):
             ids, reason = values.statement(found.key, found.value, by_id)
-            ledger.statements += [Statement(found.key, gate_id, reason, found.line) for gate_id in ids]
+            ledger.statements += [
+                Statement(found.key, gate_id, reason, found.line) for gate_id in ids
+            ]
     for statement in ledger.statements:
         if statement.key != "AMENDED":
             gate = by_id[statement.id]
@@ -40,7 +42,9 @@ def _reported(ledger: Ledger, found: Field) -> Iterator[None]:
 
 def _refuse_stray_bytes(found: Field) -> None:
     if source.has_stray_bytes(found.value):
-        raise ValueError("has a byte that is not UTF-8, so its meaning is unsure; save the file as UTF-8")
+        raise ValueError(
+            "has a byte that is not UTF-8, so its meaning is unsure; save the file as UTF-8"
+        )
 
 
 def _header_field(ledger: Ledger, found: Field) -> None:
@@ -52,9 +56,13 @@ def _header_field(ledger: Ledger, found: Field) -> None:
     elif found.key == "PROTECT":
         ledger.protect += tuple(values.file_globs(found.value))
     elif found.key == "INPUTS":
-        ledger.inputs = values.input_globs([*(ledger.inputs or ()), *values.file_globs(found.value)])
+        ledger.inputs = values.input_globs(
+            [*(ledger.inputs or ()), *values.file_globs(found.value)]
+        )
     elif not values.is_reason(found.value):
-        raise ValueError("retires the ledger and needs a reason; say why, or delete the line to keep it open")
+        raise ValueError(
+            "retires the ledger and needs a reason; say why, or delete the line to keep it open"
+        )
     else:
         ledger.closed = found.value
 
@@ -64,7 +72,7 @@ def _gate_fault(gate: Gate, first: Gate) -> str | None:
         return f"duplicate gate id {gate.id} (first declared on line {first.line}); give it an id of its own"
     if not gate.title:
         return f"gate outcome is blank; say after `{gate.id}:` what will be true"
-    if (key := forms.inline_key(gate.title)) and key not in gate.fields:
+    if (key := syntax.inline_key(gate.title)) and key not in gate.fields:
         return f"{key}: is inside the gate's title; put each key on an indented line of its own"
     return None
 
@@ -73,18 +81,24 @@ def _gate_field(ledger: Ledger, gate: Gate, found: Field) -> None:
     _refuse_stray_bytes(found)
     if found.key == "CHECK":
         if all(line.lstrip()[:1] in ("", "#") for line in found.value.split("\n")):
-            raise ValueError("is blank; give a command, or delete the line to make this a manual gate")
-        if not gate.expect and "\n" not in found.value and forms.inline_key(found.value, "EXPECT"):
+            raise ValueError(
+                "is blank; give a command, or delete the line to make this a manual gate"
+            )
+        if not gate.expect and "\n" not in found.value and syntax.inline_key(found.value, "EXPECT"):
             raise ValueError("has EXPECT: on the same line; put each key on a line of its own")
     elif found.key == "EXPECT" and found.value:
         if "CHECK" not in gate.fields:
-            raise ValueError("has no CHECK to print it; add a CHECK, or delete the line to make this a manual gate")
+            raise ValueError(
+                "has no CHECK to print it; add a CHECK, or delete the line to make this a manual gate"
+            )
         values.validate_expectation(found.value)
     elif found.key == "INPUTS":
         gate.inputs = values.input_globs(values.file_globs(found.value))
     elif found.key == "TIMEOUT":
-        gate.timeout = values.seconds(forms.without_code_span(found.value))
+        gate.timeout = values.seconds(syntax.without_code_span(found.value))
     elif found.key == "BY" and gate.check:
-        raise ValueError("names who attests a manual gate, but this one has a CHECK; give the review a gate of its own")
+        raise ValueError(
+            "names who attests a manual gate, but this one has a CHECK; give the review a gate of its own"
+        )
     elif found.key in ("BY", "REGRESSION") and not found.value:
         raise ValueError("is blank; give it a value, or delete the line")

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from gate_check.errors import Problem
-from gate_check.ledger import places
+from gate_check.base.errors import Problem
+from gate_check.ledger import layout
 from gate_check.ledger.source import Source
 
 HUMAN = "human"
@@ -89,8 +89,14 @@ class Gate:
     def placeholder(self) -> str | None:
         """Template text that nobody has filled in. An EXPECT such as `<html>` or `<class 'int'>` is not that."""
         check, expect = self.check or "", self.expect or ""
-        whole = (self.title, check, expect if re.fullmatch(r"<[A-Za-z,-]+(?: [A-Za-z,-]+)+>", expect) else "")
-        inside = re.findall(_QUOTED_OR_PLACEHOLDER, check) if "<" in check and "\n" not in check else []
+        whole = (
+            self.title,
+            check,
+            expect if re.fullmatch(r"<[A-Za-z,-]+(?: [A-Za-z,-]+)+>", expect) else "",
+        )
+        inside = (
+            re.findall(_QUOTED_OR_PLACEHOLDER, check) if "<" in check and "\n" not in check else []
+        )
         return next(filter(is_placeholder, whole), None) or next(filter(None, inside), None)
 
 
@@ -124,11 +130,11 @@ class Ledger:
 
     @property
     def base(self) -> Path:
-        return places.base_of(self.path)
+        return layout.base_of(self.path)
 
     @property
     def scope(self) -> str | None:
-        return places.scope_of(self.path)
+        return layout.scope_of(self.path)
 
     @property
     def key(self) -> str:

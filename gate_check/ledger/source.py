@@ -4,7 +4,7 @@ import codecs
 import re
 from typing import NamedTuple
 
-from gate_check.errors import GateCheckError
+from gate_check.base.errors import GateCheckError
 
 LARGEST = 8 << 20
 _MARKS = (
@@ -32,7 +32,9 @@ class Source(NamedTuple):
     codec: str
     lines: list[str]
     ends: list[str]
-    is_legacy: bool  # saved in some 8-bit code page, in which only ASCII is sure to mean what we write
+    is_legacy: (
+        bool  # saved in some 8-bit code page, in which only ASCII is sure to mean what we write
+    )
 
     def spliced(self, splices: list[Splice]) -> bytes:
         """The file with these edits, which must not overlap. Every other byte stays."""
@@ -45,7 +47,9 @@ class Source(NamedTuple):
             rows += ((line, ends[min(index, len(ends) - 1)]) for index, line in enumerate(lines))
             done = stop
         rows += zip(self.lines[done:], self.ends[done:], strict=True)
-        text = "".join(line + (end or newline) for line, end in rows[:-1]) + (rows[-1][0] if rows else "")
+        text = "".join(line + (end or newline) for line, end in rows[:-1]) + (
+            rows[-1][0] if rows else ""
+        )
         return self.mark + text.encode(self.codec, "surrogateescape")
 
 
@@ -54,12 +58,16 @@ def decode(data: bytes, file: str) -> Source:
     try:
         text = data[len(mark) :].decode(codec, "surrogateescape" if codec == "utf-8" else "strict")
     except UnicodeDecodeError as error:
-        raise GateCheckError(f"starts as {codec} but is damaged ({error.reason}); save it as UTF-8", file) from error
+        raise GateCheckError(
+            f"starts as {codec} but is damaged ({error.reason}); save it as UTF-8", file
+        ) from error
     pieces = [*re.split(r"(\r\n|\r|\n)", text), ""]
     lines = pieces[0::2]
     if "\0" in text:
         line = next(number for number, content in enumerate(lines, 1) if "\0" in content)
-        raise GateCheckError("has a NUL byte: it is binary, or UTF-16 without a BOM; save it as UTF-8", file, line)
+        raise GateCheckError(
+            "has a NUL byte: it is binary, or UTF-16 without a BOM; save it as UTF-8", file, line
+        )
     return Source(data, mark, codec, lines, pieces[1::2], has_stray_bytes(text))
 
 
@@ -69,4 +77,6 @@ def has_stray_bytes(text: str) -> bool:
 
 def readable(text: str) -> str:
     """Prose with its stray bytes taken as Windows-1252, by far their likeliest origin."""
-    return re.sub(_STRAY_BYTE, lambda found: bytes([ord(found[0]) - 0xDC00]).decode("cp1252", "replace"), text)
+    return re.sub(
+        _STRAY_BYTE, lambda found: bytes([ord(found[0]) - 0xDC00]).decode("cp1252", "replace"), text
+    )

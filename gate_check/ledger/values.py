@@ -3,18 +3,22 @@
 import re
 from collections.abc import Container
 
-from gate_check import globs, js_regex
-from gate_check.ledger import forms
+from gate_check.base import globs, js_regex
+from gate_check.ledger import syntax
 from gate_check.ledger.model import NO_INPUTS, is_placeholder
 
 LONGEST_TIMEOUT = 86_400
-_NOTHING = r"(?i)[(_*]*(?:none|n/a|nothing|[-–—]+)[)_*]*(?:\.|\s+(?:yet|so far)\.?|[.;,]?\s+[-–—(].*)?"
-_NAMED_ID = rf"[*`]*(?:[\w./-]+:(?=\w))?({forms.ID})[*`]*"
+_NOTHING = (
+    r"(?i)[(_*]*(?:none|n/a|nothing|[-–—]+)[)_*]*(?:\.|\s+(?:yet|so far)\.?|[.;,]?\s+[-–—(].*)?"
+)
+_NAMED_ID = rf"[*`]*(?:[\w./-]+:(?=\w))?({syntax.ID})[*`]*"
 _ID_SEPARATOR = r"\s*[,/+&]\s*(?:and\s+)?|\s+and\s+"
 
 
 def seconds(value: str) -> int:
-    found = re.fullmatch(r"(\d{1,9}(?:\.\d{1,9})?) ?(s|sec|seconds?|m|min|minutes?|h|hours?|)", value, re.I | re.A)
+    found = re.fullmatch(
+        r"(\d{1,9}(?:\.\d{1,9})?) ?(s|sec|seconds?|m|min|minutes?|h|hours?|)", value, re.I | re.A
+    )
     total = float(found[1]) * {"m": 60, "h": 3600}.get(found[2][:1].lower(), 1) if found else 0
     if not 1 <= total <= LONGEST_TIMEOUT:
         raise ValueError(f"must be 1 to {LONGEST_TIMEOUT} seconds; write it as 90, 90s or 5m")
@@ -37,9 +41,13 @@ def owned_paths(value: str) -> list[str]:
         if re.match(r"/|[A-Za-z]:/", slashed):
             raise ValueError(f"path must be relative: {item}; write it from the project's root")
         if ".." in segments:
-            raise ValueError(f"path cannot contain traversal: {item}; write it from the project's root")
+            raise ValueError(
+                f"path cannot contain traversal: {item}; write it from the project's root"
+            )
         if not segments:
-            raise ValueError(f"path cannot claim an implicit root: {item}; write ** to own everything")
+            raise ValueError(
+                f"path cannot claim an implicit root: {item}; write ** to own everything"
+            )
         paths.append("/".join(segments))
     if not paths:
         raise ValueError("declares no paths; list some, as in src/**, or delete the line")
@@ -47,7 +55,9 @@ def owned_paths(value: str) -> list[str]:
 
 
 def file_globs(value: str) -> list[str]:
-    items = [item.replace("\\", "/") for item in _items(value, r",(?![^{},]*+(?:,[^{},]*+){0,64}\})")]
+    items = [
+        item.replace("\\", "/") for item in _items(value, r",(?![^{},]*+(?:,[^{},]*+){0,64}\})")
+    ]
     if not items or "!" in items:
         raise ValueError("names no files; list globs, as in src/**, tests/**, or delete the line")
     for item in items:
@@ -59,7 +69,9 @@ def file_globs(value: str) -> list[str]:
 
 def input_globs(items: list[str]) -> tuple[str, ...]:
     if "none" in items and tuple(items) != NO_INPUTS:
-        raise ValueError("has none beside other globs; write none alone, or ./none for a file of that name")
+        raise ValueError(
+            "has none beside other globs; write none alone, or ./none for a file of that name"
+        )
     return tuple(items)
 
 
@@ -68,12 +80,17 @@ def needed_ledgers(value: str) -> list[str]:
 
 
 def _items(value: str, separator: str) -> list[str]:
-    pieces = (piece.strip(forms.WHITE_SPACE) for piece in re.split(separator, forms.without_code_span(value)))
-    return [forms.without_code_span(piece) for piece in pieces if piece]
+    pieces = (
+        piece.strip(syntax.WHITE_SPACE)
+        for piece in re.split(separator, syntax.without_code_span(value))
+    )
+    return [syntax.without_code_span(piece) for piece in pieces if piece]
 
 
 def is_reason(text: str) -> bool:
-    return text.lower().rstrip(".") not in ("", "no", "false", "not yet") and not is_placeholder(text)
+    return text.lower().rstrip(".") not in ("", "no", "false", "not yet") and not is_placeholder(
+        text
+    )
 
 
 def statement(key: str, value: str, known: Container[str]) -> tuple[list[str], str]:
@@ -84,7 +101,7 @@ def statement(key: str, value: str, known: Container[str]) -> tuple[list[str], s
     position = stop = 0
     while found := re.compile(_NAMED_ID).match(value, position):
         name = found[1] if found[1] in known else found[1].rstrip(".-")
-        if ids and name not in known and not re.fullmatch(forms.SHORT_ID, name):
+        if ids and name not in known and not re.fullmatch(syntax.SHORT_ID, name):
             break
         ids.append(name)
         stop = found.end()

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gate_check.text import some
+from gate_check.base.text import join_limited
 
 MOST_ATTEMPTS = 5
 MOST_REPEATS = 3
@@ -69,7 +69,9 @@ def decide(now: Situation) -> Step:
     step = _first_match(now)
     if step.role and now.out_of_launches:
         return (
-            Step("wait", "no more launches are allowed") if now.workers else Step("handoff", "--max-launches is spent")
+            Step("wait", "no more launches are allowed")
+            if now.workers
+            else Step("handoff", "--max-launches is spent")
         )
     return step
 
@@ -83,22 +85,45 @@ def _first_match(now: Situation) -> Step:
     if (now.planning or to_plan) and not now.workers:
         if now.plans >= MOST_PLANS and now.planning != "plan-critic":
             return Step("handoff", f"{now.plans} tries gave no usable plan")
-        reason = "it has only placeholders" if to_plan else "there is no accepted plan for this task"
+        reason = (
+            "it has only placeholders" if to_plan else "there is no accepted plan for this task"
+        )
         return Step("plan", reason, None if now.planning else to_plan, now.planning or "planner")
     if now.all_met and not now.workers and not any(one.offence for one in now.items):
         return Step("closeout", "every gate is met on the present files")
     if not (in_hand or stale or is_busy):
         return Step("handoff", _why_stuck(now.items))
-    if is_busy and (now.workers >= now.slots or now.planning or to_plan or not in_hand or now.stalled):
+    if is_busy and (
+        now.workers >= now.slots or now.planning or to_plan or not in_hand or now.stalled
+    ):
         if not now.stalled:
-            return Step("wait", "a worker is at work", next((one.name for one in now.items if one.in_flight), None))
-        return Step("recover", "nothing has moved", next((one.name for one in now.items if one.in_flight), None))
+            return Step(
+                "wait",
+                "a worker is at work",
+                next((one.name for one in now.items if one.in_flight), None),
+            )
+        return Step(
+            "recover",
+            "nothing has moved",
+            next((one.name for one in now.items if one.in_flight), None),
+        )
     if not in_hand:
-        return _verify(next((one for one in stale if one.unrun), stale[0]), "only stale gates are left")
+        return _verify(
+            next((one for one in stale if one.unrun), stale[0]), "only stale gates are left"
+        )
     if now.stalled or (in_hand.worker_died and in_hand.failing and not in_hand.unrun):
-        return Step("recover", "nothing has moved" if now.stalled else "its worker died", in_hand.name, "recovery")
+        return Step(
+            "recover",
+            "nothing has moved" if now.stalled else "its worker died",
+            in_hand.name,
+            "recovery",
+        )
     if in_hand.unrun or not in_hand.failing:
-        reason = "it has not run since its files changed" if in_hand.unrun else "only its reviews are left"
+        reason = (
+            "it has not run since its files changed"
+            if in_hand.unrun
+            else "only its reviews are left"
+        )
         return _verify(in_hand, reason)
     if in_hand.repeats == MOST_REPEATS - 1:
         return Step("continue", "it has failed twice in the same way", in_hand.name, "recovery")
@@ -110,7 +135,10 @@ def _why_stuck(items: tuple[Item, ...]) -> str:
     for item in items:
         if why := item.limit or item.obstacle:
             by_reason[why].append(item.name)
-    return "; ".join(f"{some(names)}: {why}" for why, names in list(by_reason.items())[:5]) or "only handoffs are left"
+    return (
+        "; ".join(f"{join_limited(names)}: {why}" for why, names in list(by_reason.items())[:5])
+        or "only handoffs are left"
+    )
 
 
 def _verify(item: Item, reason: str) -> Step:

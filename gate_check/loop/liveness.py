@@ -6,21 +6,26 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from gate_check import files, local, locks
-from gate_check.errors import GateCheckError
-from gate_check.loop.memory import Worker
+from gate_check.base.errors import GateCheckError
+from gate_check.loop.loop_state import Worker
+from gate_check.storage import store
+from gate_check.system import fs, locks
 
 TRANSCRIPTS = "transcripts"
 
 
 def transcript(root: Path, worker: Worker, kind: str, *, create: bool = False) -> Path:
     """`kind` is brief, out, err or lock."""
-    return local.path(root, f"{TRANSCRIPTS}/{re.sub('[^A-Za-z0-9.-]', '_', worker.name)[:120]}.{kind}", create=create)
+    return store.path(
+        root,
+        f"{TRANSCRIPTS}/{re.sub('[^A-Za-z0-9.-]', '_', worker.name)[:120]}.{kind}",
+        create=create,
+    )
 
 
 def hold(file: Path) -> int | None:
     """Lock a file until the returned descriptor is closed. None if it is held for longer than a glance takes."""
-    descriptor = os.open(file, os.O_RDWR | os.O_CREAT | files.OPEN_FLAGS, 0o600)
+    descriptor = os.open(file, os.O_RDWR | os.O_CREAT | fs.OPEN_FLAGS, 0o600)
     for _ in range(20):
         if locks.try_lock(descriptor):
             return descriptor
@@ -32,7 +37,7 @@ def hold(file: Path) -> int | None:
 def is_alive(root: Path, worker: Worker) -> bool:
     with (
         suppress(OSError, GateCheckError),
-        open(os.open(transcript(root, worker, "lock"), os.O_RDONLY | files.OPEN_FLAGS)) as lock,
+        open(os.open(transcript(root, worker, "lock"), os.O_RDONLY | fs.OPEN_FLAGS)) as lock,
     ):
         return not locks.try_lock(lock.fileno())
     return False

@@ -4,27 +4,26 @@ import os
 import time
 from typing import NamedTuple
 
-from gate_check import installation, local
-from gate_check.errors import GateCheckError
-from gate_check.evidence import line
+from gate_check.base.errors import GateCheckError
+from gate_check.checks import approvals, child_environment, runner, verify
+from gate_check.checks.pool import Job, Result
+from gate_check.evidence import line_format
+from gate_check.ledger import discovery
 from gate_check.ledger.model import Ledger
 from gate_check.ledger.project import Project
-from gate_check.loop import briefs, conduct, liveness, planning, situation
-from gate_check.loop import memory as memories
+from gate_check.loop import audit, briefs, liveness, loop_state, planning, situation
 from gate_check.loop.context import Context, HandoffError, Settings, Watcher
-from gate_check.loop.crew import Crew
 from gate_check.loop.decide import decide
-from gate_check.loop.memory import Memory
-from gate_check.oracle import approvals, runner, surroundings
-from gate_check.oracle.schedule import Job, Result
-from gate_check.tree import verdict, verify
-from gate_check.tree.choice import EVERYTHING, Choice
-from gate_check.tree.verdict import Status
+from gate_check.loop.loop_state import LoopState
+from gate_check.loop.worker_pool import WorkerPool
+from gate_check.status import verdict
+from gate_check.status.verdict import ProjectStatus
+from gate_check.storage import store
+from gate_check.system import installation
+from gate_check.tree.gate_filter import EVERYTHING, GateFilter
 
 _MOST_CLOSEOUTS = 3
-_ALL_PASS_ALREADY = (
-    "Every new gate passed before any work was done, so none observes the task. Add gates that fail now."
-)
+_ALL_PASS_ALREADY = "Every new gate passed before any work was done, so none observes the task. Add gates that fail now."
 
 
 class AlreadyRunningError(GateCheckError):
@@ -34,26 +33,34 @@ class AlreadyRunningError(GateCheckError):
 class Ending(NamedTuple):
     is_complete: bool
     reason: str
-    status: Status
-    memory: Memory
+    status: ProjectStatus
+    memory: LoopState
 
 
-def supervise(project: Project, task: str | None, settings: Settings, watcher: Watcher, *, reset: bool) -> Ending:
-    store = approvals.Store(project.root)
-    lock = liveness.hold(local.path(project.root, "loop/lock", create=True))
+def supervise(
+    project: Project, task: str | None, settings: Settings, watcher: Watcher, *, reset: bool
+) -> Ending:
+    approval_store = approvals.ApprovalStore(project.root)
+    lock = liveness.hold(store.path(project.root, "loop/lock", create=True))
     if lock is None:
-        raise AlreadyRunningError(f"another loop is at work here; follow it with `{installation.command('next')}`")
+        raise AlreadyRunningError(
+            f"another loop is at work here; follow it with `{installation.command('next')}`"
+        )
     try:
-        with surroundings.child_environment() as environment:
-            context = Context(project, settings, watcher, memories.load(project))
-            return _Supervisor(context, Crew(context, environment), store).run(task, reset)
+        with child_environment.prepared() as environment:
+            context = Context(project, settings, watcher, loop_state.load(project))
+            return _Supervisor(context, WorkerPool(context, environment), approval_store).run(
+                task, reset
+            )
     finally:
         os.close(lock)
 
 
 class _Supervisor:
-    def __init__(self, context: Context, crew: Crew, store: approvals.Store) -> None:
-        self._context, self._crew, self._store = context, crew, store
+    def __init__(
+        self, context: Context, crew: WorkerPool, approval_store: approvals.ApprovalStore
+    ) -> None:
+        self._context, self._crew, self._store = context, crew, approval_store
         self._just_ran: str | None = None
         self._has_asked = self._has_said_held_up = False
 
@@ -73,16 +80,18 @@ class _Supervisor:
         context.tell("loop", f"{'complete' if is_complete else 'handoff'}: {reason}")
         return Ending(is_complete, reason, finished or context.measure(), context.memory)
 
-    def _advance(self) -> Status | None:
+    def _advance(self) -> ProjectStatus | None:
         """One small step, after which everything is measured again. The last step returns the final status."""
         context, crew, limits = self._context, self._crew, self._context.settings.limits
         if crew.collect():
             return None
         status, memory = context.measure(), context.memory
-        memories.take_steering(memory, status.project)
+        loop_state.apply_user_input(memory, status.project)
         if memory.plan_stage not in ("draft", "critique") and self._prepare(status):
             return None
-        step = decide(situation.observe(status, memory, self._store, limits, crew.workers, self._just_ran))
+        step = decide(
+            situation.observe(status, memory, self._store, limits, crew.workers, self._just_ran)
+        )
         if step.role:
             self._just_ran = None
             crew.launch(step, status)
@@ -99,7 +108,7 @@ class _Supervisor:
             raise HandoffError(step.reason if step.decision == "handoff" else held)
         return None
 
-    def _prepare(self, status: Status) -> bool:
+    def _prepare(self, status: ProjectStatus) -> bool:
         """What comes before any decision. True if something was done, so that the status is out of date."""
         memory = self._context.memory
         if status.errors and not self._crew.workers:
@@ -110,19 +119,25 @@ class _Supervisor:
         if status.project.ledgers and (memory.plan_stage == "baseline" or not self._has_asked):
             self._take_on_the_gates(status)
             return True
-        conduct.take_baselines(memory, status.project, status.files)
+        audit.take_baselines(memory, status.project, status.files)
         for ledger in status.project.ledgers:
             if memory.tally(ledger.key).owes_a_run and not memory.offence(ledger.key):
                 self._verify(ledger, reverify=True)
                 return True
         return False
 
-    def _take_on_the_gates(self, status: Status) -> None:
+    def _take_on_the_gates(self, status: ProjectStatus) -> None:
         """At the start, and when a plan has been accepted: the only times at which anything is approved."""
         memory, checks = self._context.memory, self._context.settings.checks
         self._has_asked = True
-        jobs = [job for job in runner.jobs_for(status.gates, checks) if line.definition(job.gate) not in memory.unasked]
-        runner.obtain_consent(self._store, jobs, jobs, self._context.watcher, approve=checks.approve)
+        jobs = [
+            job
+            for job in runner.jobs_for(status.gates, checks)
+            if line_format.definition(job.gate) not in memory.unasked
+        ]
+        runner.obtain_consent(
+            self._store, jobs, jobs, self._context.watcher, approve=checks.approve
+        )
         if memory.plan_stage == "baseline":
             new = planning.new_gates(status, memory)
             _, after = self._run_checks(EVERYTHING, reverify=False, all_or_none=True)
@@ -134,11 +149,13 @@ class _Supervisor:
         if memory.promise:
             planning.add_promise(status, memory.promise)
 
-    def _run_checks(self, choice: Choice, *, reverify: bool, all_or_none: bool = False) -> tuple[runner.Run, Status]:
+    def _run_checks(
+        self, choice: GateFilter, *, reverify: bool, all_or_none: bool = False
+    ) -> tuple[runner.Run, ProjectStatus]:
         """Nothing is approved here, and nobody is asked: by now a gate may be a worker's."""
         context = self._context
         options = context.settings.checks._replace(reverify=reverify, approve=False)
-        before = verdict.measure(context.project.reread().require_sound(), choice=choice)
+        before = verdict.measure(discovery.reread(context.project).require_sound(), choice=choice)
         run, status = verify.verify(before, choice, options, _Unasked(context.watcher), self._store)
         if run.interrupted:
             raise KeyboardInterrupt
@@ -148,18 +165,23 @@ class _Supervisor:
 
     def _verify(self, ledger: Ledger, *, reverify: bool) -> None:
         tally = self._context.memory.tally(ledger.key)
-        with conduct.trying_strays(ledger, tally):
-            run, _ = self._run_checks(Choice(frozenset({(ledger.path, None)})), reverify=reverify)
+        with audit.trying_strays(ledger, tally):
+            run, _ = self._run_checks(
+                GateFilter(frozenset({(ledger.path, None)})), reverify=reverify
+            )
         for result in run.results:
             if result.passed:
                 tally.failures.pop(result.job.gate.id, None)
             elif tally.owes_a_run:
-                tally.note_failure(result.job.gate.id, "\n".join((result.judgement.detail, *result.judgement.excerpt)))
+                tally.note_failure(
+                    result.job.gate.id,
+                    "\n".join((result.judgement.detail, *result.judgement.excerpt)),
+                )
         if not self._crew.workers:
             tally.spoiled = tally.spoiled + 1 if run.aftermath.edited else 0
         tally.owes_a_run, self._just_ran = False, ledger.key
 
-    def _close_out(self) -> Status | None:
+    def _close_out(self) -> ProjectStatus | None:
         _, status = self._run_checks(EVERYTHING, reverify=True, all_or_none=True)
         if status.verdict == "met":
             return status
@@ -170,19 +192,23 @@ class _Supervisor:
             )
         return None
 
-    def _wait(self, status: Status) -> None:
+    def _wait(self, status: ProjectStatus) -> None:
         """Until a worker ends, or it is time to look for a stall or a note."""
         context = self._context
         if not self._crew.workers and not self._has_said_held_up:
-            context.tell("loop", "waiting for someone else's lease or wave; `gate-check tree` shows it")
+            context.tell(
+                "loop", "waiting for someone else's lease or wave; `gate-check tree` shows it"
+            )
         self._has_said_held_up = not self._crew.workers
-        look_again = time.monotonic() + min(context.settings.limits.stall / 4, 30 if self._crew.workers else 2)
+        look_again = time.monotonic() + min(
+            context.settings.limits.stall / 4, 30 if self._crew.workers else 2
+        )
         while time.monotonic() < look_again and not self._crew.collect():
             context.watcher.waiting(status, context.memory)
             time.sleep(0.05)
 
 
-class _Unasked(runner.Listener):
+class _Unasked(runner.RunListener):
     """Passes on a run's results, but not its request for approval."""
 
     def __init__(self, watcher: Watcher) -> None:

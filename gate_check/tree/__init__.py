@@ -1,1 +1,1 @@
-"""Ledgers taken together: the verdict, the Depth Tree, leases and waves."""
+"""The Depth Tree: its shape, its progress, and the parts that a command can ask about."""

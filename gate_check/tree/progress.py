@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
-from gate_check.errors import Problem
+from gate_check.base.errors import Problem
+from gate_check.coordination import leases
 from gate_check.evidence.state import GateStatus, State
 from gate_check.ledger.model import Ledger
-from gate_check.tree import leases
 from gate_check.tree.shape import Node, Tree
 
 
@@ -47,12 +47,18 @@ def compute(tree: Tree, gates: list[GateStatus], held: list[leases.Lease]) -> di
         children = [done[child] for child in node.children]
         statuses = own[node.ledger]
         waits_for = [need for need in node.inherited_needs() if not finished[need]]
-        state = _state({status.state for status in statuses}, {child.state for child in children}, bool(waits_for))
+        state = _state(
+            {status.state for status in statuses},
+            {child.state for child in children},
+            bool(waits_for),
+        )
         finished[node] = state.releases_dependants
         if state is not NodeState.VERIFIED and leases.wanted_by(node.ledger).holder in holders:
             state = NodeState.IN_FLIGHT
         met = sum(status.state.is_met for status in statuses) + sum(child.met for child in children)
-        done[node] = Progress(node, state, statuses, met, len(statuses) + sum(c.total for c in children), waits_for)
+        done[node] = Progress(
+            node, state, statuses, met, len(statuses) + sum(c.total for c in children), waits_for
+        )
     return {node: done[node] for node in tree.nodes}
 
 
@@ -68,15 +74,27 @@ def _state(own: set[State], children: set[NodeState], has_unfinished_needs: bool
         return NodeState.ABANDONED
     if State.BLOCKED in own:
         return NodeState.BLOCKED
-    return NodeState.STALE if State.STALE in own or NodeState.STALE in children else NodeState.VERIFIED
+    return (
+        NodeState.STALE if State.STALE in own or NodeState.STALE in children else NodeState.VERIFIED
+    )
 
 
-def overlap_warnings(tree: Tree, progress: dict[Node, Progress], most: int = 10) -> Iterator[Problem]:
+def overlap_warnings(
+    tree: Tree, progress: dict[Node, Progress], most: int = 10
+) -> Iterator[Problem]:
     """Unfinished leaves that nothing keeps apart in time, and that own overlapping paths."""
-    leaves = [node for node, one in progress.items() if not node.children and not one.state.releases_dependants]
+    leaves = [
+        node
+        for node, one in progress.items()
+        if not node.children and not one.state.releases_dependants
+    ]
     # Two globs overlap just when one's plain leading segments start the other's, and sorting brings those together.
     claims = sorted(
-        ((leases.plain_start(glob), glob, index) for index, leaf in enumerate(leaves) for glob in leaf.ledger.owns),
+        (
+            (leases.plain_start(glob), glob, index)
+            for index, leaf in enumerate(leaves)
+            for glob in leaf.ledger.owns
+        ),
     )
     bit = {node: 1 << index for index, node in enumerate(tree.nodes)}
     before = _predecessors(tree, bit)
@@ -88,11 +106,17 @@ def overlap_warnings(tree: Tree, progress: dict[Node, Progress], most: int = 10)
             enclosing.pop()
         for their_glob, other in (claim for _, group in enclosing for claim in group):
             in_sequence = before[node] & bit[other] or before[other] & bit[node]
-            if other is not node and not in_sequence and (pair := frozenset((node, other))) not in warned:
+            if (
+                other is not node
+                and not in_sequence
+                and (pair := frozenset((node, other))) not in warned
+            ):
                 warned.add(pair)
                 message = f"{node.name} ({glob}) and {other.name} ({their_glob}) could run side by side but overlap"
                 remedy = "split the paths, or order them with NEEDS:"
-                yield Problem(f"{message}; {remedy}", node.ledger.file, node.ledger.header_line("OWNS"))
+                yield Problem(
+                    f"{message}; {remedy}", node.ledger.file, node.ledger.header_line("OWNS")
+                )
                 if len(warned) == most:
                     return
         if not enclosing or enclosing[-1][0] != start:

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
-from gate_check.errors import Problem
-from gate_check.ledger import places
+from gate_check.base.errors import Problem
+from gate_check.base.text import join_limited
+from gate_check.ledger import layout
 from gate_check.ledger.model import Ledger, stem
 from gate_check.ledger.project import Project
-from gate_check.text import some
 
 _NUMBERED = re.compile(r"(?:(?:leaf|node)-)(\d{1,9}(?:\.\d{1,9})*)(?P<rest>.*)", re.IGNORECASE)
 Number = tuple[int, ...]
@@ -59,7 +59,7 @@ def number_of(name: str) -> Number | None:
     found = _NUMBERED.fullmatch(name)
     if found and found["rest"][:1] in ("", "-", "_", " "):
         return tuple(map(int, found[1].split(".")))
-    return () if f"{name}.md" == places.ROOT_LEDGER else None
+    return () if f"{name}.md" == layout.ROOT_LEDGER else None
 
 
 def build(project: Project) -> Tree:
@@ -70,14 +70,23 @@ def build(project: Project) -> Tree:
         number = number_of(stem(node.ledger.path))
         first = node if number is None else numbered.setdefault((node.ledger.scope, number), node)
         if first is not node and first.ledger.root == node.ledger.root:
-            errors.append(Problem(f"has the same number as {first.ledger.file}; renumber one", node.ledger.file))
+            errors.append(
+                Problem(
+                    f"has the same number as {first.ledger.file}; renumber one", node.ledger.file
+                )
+            )
     for node in nodes:
         # Even a name such as `leaf-1.2a`, which has no number of its own, says whose it is.
         leading, scope = _NUMBERED.fullmatch(stem(node.ledger.path)), node.ledger.scope
         number = tuple(map(int, leading[1].split("."))) if leading else ()
-        above = [(scope, number[:depth]) for depth in range(len(number), 0, -1)] + [(scope, ()), (None, ())]
+        above = [(scope, number[:depth]) for depth in range(len(number), 0, -1)] + [
+            (scope, ()),
+            (None, ()),
+        ]
         own_place = (scope, number_of(stem(node.ledger.path)))
-        node.parent = next((numbered[place] for place in above if place in numbered and place != own_place), None)
+        node.parent = next(
+            (numbered[place] for place in above if place in numbered and place != own_place), None
+        )
         if node.parent:
             node.parent.children.append(node)
     errors += _link_needs(nodes, project)
@@ -99,20 +108,28 @@ def _link_needs(nodes: list[Node], project: Project) -> Iterator[Problem]:
     if not any(node.ledger.needs for node in nodes):
         return
     known: dict[tuple[str | None, object], Node | None] = {}
-    for ledger, found in [*((one, None) for one in project.closed), *((node.ledger, node) for node in nodes)]:
+    for ledger, found in [
+        *((one, None) for one in project.closed),
+        *((node.ledger, node) for node in nodes),
+    ]:
         known |= {(ledger.scope, alias): found for alias in _aliases(ledger) if alias is not None}
     for node in nodes:
         for need in node.ledger.needs:
             name = re.sub(
-                rf"^(?:\./)?(?:(?:\.unlazy/)?{re.escape(node.ledger.scope or '/')}/)?(?:gates/)?|\.md$", "", need
+                rf"^(?:\./)?(?:(?:\.unlazy/)?{re.escape(node.ledger.scope or '/')}/)?(?:gates/)?|\.md$",
+                "",
+                need,
             )
             by_number = re.fullmatch(r"(?:(?:leaf|node)-)?([\d.]+)", name)
             aliases = (need, name, number_of(f"leaf-{by_number[1]}") if by_number else None)
             keys = [
-                (scope, alias) for scope in (node.ledger.scope, None) for alias in aliases if (scope, alias) in known
+                (scope, alias)
+                for scope in (node.ledger.scope, None)
+                for alias in aliases
+                if (scope, alias) in known
             ]
             if not keys and not project.named:  # named ledgers are only a part of their tree
-                message = f"NEEDS {need}, which is no ledger here; name one of {some(one.name for one in nodes[:200])}"
+                message = f"NEEDS {need}, which is no ledger here; name one of {join_limited(one.name for one in nodes[:200])}"
                 yield Problem(message, node.ledger.file, node.ledger.header_line("NEEDS"))
             elif keys and (target := known[keys[0]]) and target not in node.needs:
                 node.needs.append(target)

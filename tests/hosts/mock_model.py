@@ -106,7 +106,9 @@ class Handler(BaseHTTPRequestHandler):
         events = ROUTES.get(self.path.split("?")[0])
         with self.server.lock:
             with self.server.log.open("a") as log:
-                log.write(json.dumps({"method": self.command, "path": self.path, "body": body}) + "\n")
+                log.write(
+                    json.dumps({"method": self.command, "path": self.path, "body": body}) + "\n"
+                )
             # Side requests (titles, classifiers) carry no tools and must not use up a step.
             has_tools = body.get("tools") or any(
                 item.get("type") == "additional_tools" for item in body.get("input", [])
@@ -114,7 +116,10 @@ class Handler(BaseHTTPRequestHandler):
             scripted = events and has_tools and self.server.steps
             step = self.server.steps.pop(0) if scripted else {"text": "done"}
         if not events or "status" in step:
-            error = {"type": "error", "error": {"type": "invalid_request_error", "message": "mock error"}}
+            error = {
+                "type": "error",
+                "error": {"type": "invalid_request_error", "message": "mock error"},
+            }
             self.reply(step.get("status", 404), "application/json", json.dumps(error))
             return
         self.reply(

@@ -52,7 +52,9 @@ def examine(box, kind):
     if "still running" in again.err:  # the worker outlived a loop that had not yet noted it
         time.sleep(1)
         again = box.run(*COMMANDS[kind])
-    assert again.exits(int(kind == "run")) and "damaged" not in again.err.replace("damaged line", ""), again.text
+    assert again.exits(int(kind == "run")) and "damaged" not in again.err.replace(
+        "damaged line", ""
+    ), again.text
 
 
 def main(kills):

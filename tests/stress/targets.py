@@ -5,27 +5,38 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from gate_check import journal, local
-from gate_check.errors import GateCheckError
-from gate_check.evidence import line
-from gate_check.hosts import payload
-from gate_check.ledger import edit, lint, parse
-from gate_check.tree import drafts, importers
+from gate_check.base.errors import GateCheckError
+from gate_check.evidence import line_format
+from gate_check.hooks import payload
+from gate_check.ledger import edit, parse
+from gate_check.lint import rules
+from gate_check.storage import journal, store
+from gate_check.tasks import drafts, importers
 
 SCRATCH = tempfile.TemporaryDirectory()
 ROOT = Path(SCRATCH.name).resolve()
-FORMS = json.loads(Path(__file__).parent.parent.joinpath("data/ledger-forms.json").read_text(encoding="utf-8"))
-PASS = line.Pass("d" * 64, ".", "1" * 32, "12 passed")
-EVIDENCE = line.format_pass(PASS, output_sha256="0" * 64, output_bytes=9, shell="/bin/sh", path="")
-ATTESTATION = line.Attestation("qa", "seen", "d" * 32, "none", (line.Attachment("a-1.png", "0" * 64),))
+FORMS = json.loads(
+    Path(__file__).parent.parent.joinpath("data/ledger-forms.json").read_text(encoding="utf-8")
+)
+PASS = line_format.Pass("d" * 64, ".", "1" * 32, "12 passed")
+EVIDENCE = line_format.format_pass(
+    PASS, output_sha256="0" * 64, output_bytes=9, shell="/bin/sh", path=""
+)
+ATTESTATION = line_format.Attestation(
+    "qa", "seen", "d" * 32, "none", (line_format.Attachment("a-1.png", "0" * 64),)
+)
 
 
 def ledger(data):
     before = parse.parse(data, ROOT / "GATES.md")
     assert before.gates or before.errors
-    list(lint.lint(before))
+    list(rules.lint(before))
     if not before.errors:
-        edits = [splice for gate in before.gates for splice in edit.set_evidence(before, gate, EVIDENCE, ticked=True)]
+        edits = [
+            splice
+            for gate in before.gates
+            for splice in edit.set_evidence(before, gate, EVIDENCE, ticked=True)
+        ]
         after = parse.parse(before.source.spliced(edits), ROOT / "GATES.md")
         assert not after.errors, after.errors
         assert [(one.id, one.title, one.check, one.expect) for one in after.gates] == [
@@ -36,40 +47,56 @@ def ledger(data):
 
 def evidence(data):
     text = data.decode("utf-8", "replace")
-    line.is_pending(text)
-    if (record := line.parse_pass(text) or line.parse_attestation(text)) and record.inputs:
-        assert (line.parse_pass(moved := line.rebound(text, "abc")) or line.parse_attestation(moved)).inputs == "abc"
-    written = line.format_attestation(ATTESTATION._replace(by=text, note=text))
-    assert written.isprintable() and line.parse_attestation(written)[2:] == ATTESTATION[2:]
+    line_format.is_pending(text)
+    if (
+        record := line_format.parse_pass(text) or line_format.parse_attestation(text)
+    ) and record.inputs:
+        assert (
+            line_format.parse_pass(moved := line_format.rebound(text, "abc"))
+            or line_format.parse_attestation(moved)
+        ).inputs == "abc"
+    written = line_format.format_attestation(ATTESTATION._replace(by=text, note=text))
+    assert written.isprintable() and line_format.parse_attestation(written)[2:] == ATTESTATION[2:]
 
 
 def plan(data):
     with suppress(GateCheckError):
         for path, text in drafts.render(importers.parse(data, "plan.md")[0], ROOT).items():
             made = parse.parse(text.encode(), path)
-            assert made.errors or not (made.closed or made.statements or any(gate.ticked for gate in made.gates))
+            assert made.errors or not (
+                made.closed or made.statements or any(gate.ticked for gate in made.gates)
+            )
 
 
 def hook_payload(data):
-    if parsed := payload.parse(data):
-        assert all(isinstance(value, str) for value in (parsed.cwd, parsed.session, parsed.turn, parsed.source))
+    if parsed := payload.parse_payload(data):
+        assert all(
+            isinstance(value, str)
+            for value in (parsed.cwd, parsed.session, parsed.turn, parsed.source)
+        )
 
 
 def journal_file(data):
-    local.path(ROOT, "journal.jsonl", create=True).write_bytes(data)
+    store.path(ROOT, "journal.jsonl", create=True).write_bytes(data)
     journal.add(ROOT, "note", text="last")
     events = list(journal.newest_first(ROOT))
     assert events[0]["text"] == "last" and json.dumps(events, allow_nan=False)
 
 
-TARGETS = {"ledger": ledger, "evidence": evidence, "plan": plan, "payload": hook_payload, "journal": journal_file}
+TARGETS = {
+    "ledger": ledger,
+    "evidence": evidence,
+    "plan": plan,
+    "payload": hook_payload,
+    "journal": journal_file,
+}
 SEEDS = {
     "ledger": [case["text"].encode(case["encoding"]) for case in FORMS["cases"]]
     + [
         b"OWNS: a,\n b\nINPUTS:\n- *.{a,b}\n\n"
         b"- [ ] G1: a\n  CHECK: ! grep a b | wc -l || echo 0\n  TIMEOUT: 5m\nAMENDED: G1 a\n"
     ],
-    "evidence": [EVIDENCE.encode(), line.format_attestation(ATTESTATION).encode()],
+    "evidence": [EVIDENCE.encode(), line_format.format_attestation(ATTESTATION).encode()],
     "plan": [
         b"# A\n## B\n- c\n  CHECK: make\n  1. [x] d\n     OWNS: e\n",
         b"Goal: a\n### [x] M1 - b\n- Verification checkpoint: `make`\n### [ ] M2: c\n",
@@ -81,5 +108,7 @@ SEEDS = {
     "payload": [
         b'{"session_id": "a", "cwd": "/", "stop_hook_active": true, "background_tasks": [{"type": "subagent"}]}'
     ],
-    "journal": [b'{"version": 1, "at": "2026-01-01T00:00:00.000Z", "event": "note", "text": "a", "n": 1e9}\n'],
+    "journal": [
+        b'{"version": 1, "at": "2026-01-01T00:00:00.000Z", "event": "note", "text": "a", "n": 1e9}\n'
+    ],
 }

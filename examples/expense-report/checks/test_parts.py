@@ -24,19 +24,26 @@ class Totals(unittest.TestCase):
     def test_sum(self):
         from expenses.reading import totals
 
-        self.assertEqual(totals(["food,0.10", "rent,900", "food,0.20"]), {"food": 30, "rent": 90000})
+        self.assertEqual(
+            totals(["food,0.10", "rent,900", "food,0.20"]), {"food": 30, "rent": 90000}
+        )
 
 
 class Table(unittest.TestCase):
     def test_alignment(self):
         from expenses.table import render
 
-        self.assertEqual(render({"rent": 90000, "food": 30}), "food            0.30\nrent          900.00")
+        self.assertEqual(
+            render({"rent": 90000, "food": 30}), "food            0.30\nrent          900.00"
+        )
 
 
 class Command(unittest.TestCase):
     def test_end_to_end(self):
         done = subprocess.run(
-            [sys.executable, "-m", "expenses"], input="tea,1.5\ntea,2\n", capture_output=True, text=True
+            [sys.executable, "-m", "expenses"],
+            input="tea,1.5\ntea,2\n",
+            capture_output=True,
+            text=True,
         )
         self.assertEqual(done.stdout.split(), ["tea", "3.50"])

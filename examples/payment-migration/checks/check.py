@@ -9,17 +9,27 @@ from decimal import Decimal
 from pathlib import Path
 
 MIGRATE = Path(__file__).parent.parent / "migrate.py"
-PAYMENTS = {"inv-1": "19.99", "inv-2": "0.29", "inv-3": "1200.00", "inv-4": "4.35", "refund-1": "-8.20"}
+PAYMENTS = {
+    "inv-1": "19.99",
+    "inv-2": "0.29",
+    "inv-3": "1200.00",
+    "inv-4": "4.35",
+    "refund-1": "-8.20",
+}
 
 
 def seed(database: sqlite3.Connection) -> None:
-    database.execute("CREATE TABLE payments (id INTEGER PRIMARY KEY, reference TEXT NOT NULL, amount REAL NOT NULL)")
+    database.execute(
+        "CREATE TABLE payments (id INTEGER PRIMARY KEY, reference TEXT NOT NULL, amount REAL NOT NULL)"
+    )
     database.executemany("INSERT INTO payments (reference, amount) VALUES (?, ?)", PAYMENTS.items())
     database.execute("PRAGMA user_version = 1")
 
 
 def migrate(path: Path) -> str:
-    return subprocess.run([sys.executable, MIGRATE, path], check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
+    return subprocess.run(
+        [sys.executable, MIGRATE, path], check=True, stdout=subprocess.PIPE, text=True
+    ).stdout.strip()
 
 
 def amounts(database: sqlite3.Connection, path: Path) -> str:

@@ -1,0 +1,26 @@
+"""The roles that an agent can be given. Each has a prompt in `agents/`."""
+
+from typing import NamedTuple
+
+from gate_check.system import installation
+
+BUILDERS = ("implementer", "recovery")
+WRITERS = ("planner", *BUILDERS)
+READERS = (
+    *("verifier", "explorer", "librarian", "gap-finder", "plan-critic"),
+    *("code-reviewer", "qa", "gate-reviewer", "fidelity-reviewer"),
+)
+ALL = (*WRITERS, *READERS)
+
+
+class Prompt(NamedTuple):
+    description: str
+    body: str
+
+
+def prompt(role: str) -> Prompt:
+    """A role's file is a one-line description, a blank line, and the prompt."""
+    description, _, body = (
+        installation.asset(f"agents/{role}.md").read_text(encoding="utf-8").partition("\n\n")
+    )
+    return Prompt(description, body.strip())

@@ -1,0 +1,1 @@
+"""Running checks. Start at `run.py`, which calls the rest in order."""

@@ -1,0 +1,1 @@
+"""The gates and tests as they were agreed, and how the ledgers have departed from that."""

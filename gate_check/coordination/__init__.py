@@ -1,0 +1,1 @@
+"""Who is at work on what: leases, waves and agent sessions."""

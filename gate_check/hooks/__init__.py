@@ -1,0 +1,1 @@
+"""What the Stop, session-start and commit hooks decide."""

@@ -1,0 +1,1 @@
+"""Installing the skill and the hooks, and trying an installation."""

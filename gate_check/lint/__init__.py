@@ -1,0 +1,1 @@
+"""Advice on a ledger, and the fixes that change only its form."""

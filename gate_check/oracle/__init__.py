@@ -1,1 +1,0 @@
-"""Resolving, approving, running and proving checks."""

@@ -1,0 +1,1 @@
+"""A status as JSON, Markdown, JUnit XML and drawings."""

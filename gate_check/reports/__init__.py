@@ -1,1 +1,0 @@
-"""The final report and JUnit XML, written from measured state."""

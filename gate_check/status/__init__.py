@@ -1,0 +1,1 @@
+"""The answer to "is it done?", with all that stands in the way."""

@@ -1,0 +1,1 @@
+"""Local history in `.gate-check/`: records, blobs and the journal."""

@@ -1,0 +1,1 @@
+"""The machine: files, git, locks, processes, the environment and this installation."""

@@ -1,0 +1,1 @@
+"""The beginning and end of a task: new ledgers, imported plans, and closing."""

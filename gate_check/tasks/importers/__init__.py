@@ -1,0 +1,32 @@
+"""Plans in other forms, read as drafts of ledgers. A tick in a plan is only a claim, so every gate comes in open."""
+
+import os
+from pathlib import Path
+
+from gate_check.base.errors import GateCheckError, Problem
+from gate_check.ledger import source
+from gate_check.system import fs
+from gate_check.tasks.drafts import Draft
+from gate_check.tasks.importers import goals, laizy, lazycodex, outline
+from gate_check.tasks.importers.plan import Plan
+
+
+def read(path: Path) -> tuple[Draft, list[Problem]]:
+    return parse(
+        fs.read(Path(os.path.realpath(path)), source.LARGEST, allow_hard_links=True), str(path)
+    )
+
+
+def parse(data: bytes, file: str) -> tuple[Draft, list[Problem]]:
+    """The draft, and a warning for each line that looks like a task and was not taken."""
+    plan = Plan(data, file)
+    importer = next((one for one in (goals, laizy, lazycodex) if one.recognises(plan)), outline)
+    root: Draft = importer.read(plan)
+    if not root.children:
+        forms = (
+            "a nested list, `### [ ] M1 - Title` milestones, a `## Todos` section, or goals.json"
+        )
+        raise GateCheckError.of(
+            [*plan.warnings, Problem(f"has no tasks; write them as {forms}", file)]
+        )
+    return root, plan.warnings
