@@ -1,11 +1,65 @@
 """What version 1 of each format stored must open, whole, in every later release. Never regenerate the data."""
 
+import dataclasses
 import json
 
-from gate_check.base import digests
+import pytest
+
+from gate_check.base import digests, records
+from gate_check.checks.approvals import Approval
+from gate_check.contract.from_history import Contract
+from gate_check.coordination.leases import Lease
+from gate_check.coordination.sessions import Sessions
+from gate_check.evidence.run_history import Litter, RunHistory
+from gate_check.loop.loop_state import LoopState
 from tests.support import CHECKOUT, posix_only
 
-STORED = json.loads((CHECKOUT / "tests/data/format-1/project.json").read_text(encoding="utf-8"))
+FORMAT_1 = CHECKOUT / "tests/data/format-1"
+STORED = json.loads((FORMAT_1 / "project.json").read_text(encoding="utf-8"))
+# One record of each kind, in which no field has its default.
+RECORDS = json.loads((FORMAT_1 / "records.json").read_text(encoding="utf-8"))
+RECORDS["approval"] = STORED["approval"]
+RECORD_TYPES = {
+    "approval": Approval,
+    "contract": Contract,
+    "lease": Lease,
+    "litter": Litter,
+    "loop": LoopState,
+    "runs": RunHistory,
+    "sessions": Sessions,
+}
+# What is said about a record, rather than in it.
+NOT_FIELDS = ("version", "pid")
+
+
+def written_again(record_type, stored):
+    return json.loads(records.to_json(records.decode(record_type, stored)))
+
+
+@pytest.mark.parametrize("kind", RECORDS)
+def test_every_stored_field_is_read_and_written_again(kind):
+    stored = {name: value for name, value in RECORDS[kind].items() if name not in NOT_FIELDS}
+    assert written_again(RECORD_TYPES[kind], RECORDS[kind]) == stored
+
+
+@pytest.mark.parametrize("stage", ["", "draft", "critique", "baseline"])
+def test_every_stored_stage_of_a_plan_opens(stage):
+    assert written_again(LoopState, {"plan_stage": stage})["plan_stage"] == stage
+
+
+@pytest.mark.parametrize(
+    "outcome",
+    ["passed", "attested", "wrong-output", "nonzero-exit", "timeout", "could-not-run"],
+)
+def test_every_stored_outcome_of_a_run_opens(outcome):
+    stored = {"gates": {"G1": RECORDS["runs"]["gates"]["G1"] | {"outcome": outcome}}}
+    assert written_again(RunHistory, stored)["gates"]["G1"]["outcome"] == outcome
+
+
+def test_a_field_with_no_stored_name_cannot_be_saved():
+    record = dataclasses.make_dataclass("Record", [("count", int)])(1)
+    with pytest.raises(TypeError, match=r"Record\.count has no stored name"):
+        records.to_json(record)
 
 
 @posix_only

@@ -1,12 +1,58 @@
-"""Git-style globs over a sorted list of paths."""
+"""The one glob dialect, for `INPUTS:`, `PROTECT:` and `OWNS:`: git's, with braces and `!`."""
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
+from itertools import takewhile
 
 _MOST_ALTERNATIVES = 256
 _WILDCARD = re.compile(r"[*?\[]")
+
+
+def split_list(text: str) -> list[str]:
+    """Split at the commas that are outside braces."""
+    return re.split(r",(?![^{},]*+(?:,[^{},]*+){0,64}\})", text)
+
+
+def inclusions(globs: Iterable[str]) -> list[str]:
+    return [glob for glob in globs if not glob.startswith("!")]
+
+
+def exclusions(globs: Iterable[str]) -> list[str]:
+    """Without their `!`."""
+    return [glob[1:] for glob in globs if glob.startswith("!")]
+
+
+def normalised(glob: str) -> str:
+    """Without `./`, and with no doubled or trailing slash."""
+    return "/".join(segment for segment in glob.split("/") if segment not in ("", "."))
+
+
+def select(paths: Iterable[str], globs: Sequence[str]) -> set[str]:
+    """The paths that a list of globs names. With no inclusion, it starts from all of them."""
+    ordered = sorted(paths)
+    included = _matching_any(ordered, inclusions(globs) or ["**"])
+    return included - _matching_any(ordered, exclusions(globs))
+
+
+def _matching_any(paths: list[str], globs: list[str]) -> set[str]:
+    matched: set[str] = set()
+    for glob in globs:
+        for alternative in expand_braces(glob):
+            matched.update(matching(paths, *split(alternative)))
+    return matched
+
+
+def plain_start(glob: str) -> tuple[str, ...]:
+    """The segments before the first that holds a wildcard or a brace."""
+    return tuple(takewhile(set("*?[{").isdisjoint, glob.split("/")))
+
+
+def may_overlap(first: str, second: str) -> bool:
+    """unlazy's cautious rule: globs are disjoint only if two segments differ before any wildcard."""
+    segments = zip(plain_start(first), plain_start(second), strict=False)
+    return all(ours == theirs for ours, theirs in segments)
 
 
 def expand_braces(glob: str) -> list[str]:

@@ -1,51 +1,135 @@
-"""Dataclasses from JSON that nobody vouches for."""
+"""Dataclasses to and from JSON that nobody vouches for.
+
+Each field says what it is stored as, so renaming a field never changes a stored format:
+
+    attempts: Annotated[int, Stored("attempts")] = 0
+"""
 
 import json
 import math
 from dataclasses import MISSING, fields, is_dataclass
+from enum import Enum
+from functools import cache
 from types import UnionType
-from typing import Any, TypeVar, cast, get_args, get_origin
+from typing import Any, NamedTuple, TypeVar, cast, get_args, get_origin
 
 T = TypeVar("T")
 
 
+class Stored(NamedTuple):
+    name: str
+
+
+class ShapeError(ValueError):
+    """A value is not what its field takes. The message leads to it, as in `goals.2.title`."""
+
+    def __init__(self, fault: str) -> None:
+        self.fault = fault
+        self.path: list[str] = []
+
+    def __str__(self) -> str:
+        return f"{'.'.join(self.path) or 'it'} {self.fault}"
+
+
+class _Field(NamedTuple):
+    attribute: str
+    stored_name: str
+    shape: Any
+    is_required: bool
+
+
+@cache
+def _fields_of(record_type: type) -> list[_Field]:
+    mapped = []
+    for field in fields(record_type):
+        arguments = get_args(field.type)
+        if not arguments or not isinstance(arguments[-1], Stored):
+            raise TypeError(f"{record_type.__name__}.{field.name} has no stored name")
+        is_required = field.default is MISSING and field.default_factory is MISSING
+        mapped.append(_Field(field.name, arguments[-1].name, arguments[0], is_required))
+    return mapped
+
+
+def to_json(record: object, indent: int | None = None, **extra: object) -> str:
+    """`extra` holds keys that are not the record's own, such as a version."""
+    return json.dumps(extra | stored_fields(record), default=stored_fields, indent=indent)
+
+
+def stored_fields(record: object) -> dict[str, Any]:
+    record_type: type = type(record)
+    return {
+        field.stored_name: getattr(record, field.attribute) for field in _fields_of(record_type)
+    }
+
+
 def decode(shape: type[T], value: object) -> T:
-    """Build `shape` from parsed JSON, or raise ValueError. Unknown keys are dropped; missing ones take defaults."""
-    try:
-        return cast(T, _decode(shape, value))
-    except (TypeError, OverflowError) as error:
-        raise ValueError(str(error)) from error
+    """Build `shape` from parsed JSON. Unknown keys are dropped, and missing ones take defaults."""
+    return cast(T, _decode(shape, value))
 
 
 def _decode(shape: Any, value: Any) -> Any:
     if shape is float and type(value) in (int, float):
-        if not math.isfinite(value):
-            raise TypeError("not a finite number")
-        return value
+        return _finite(value)
     if type(value) is shape:
         return value
-    origin, arguments = get_origin(shape), get_args(shape)
+    origin = get_origin(shape)
+    arguments = get_args(shape)
     if origin is UnionType:  # only `X | None` is used
-        return None if value is None else _decode(arguments[0], value)
+        if value is None:
+            return None
+        return _decode(arguments[0], value)
     if origin is list and type(value) is list:
-        return [_decode(arguments[0], item) for item in value]
+        return [_decode_at(index, arguments[0], item) for index, item in enumerate(value)]
     if origin is dict and type(value) is dict:
-        return {key: _decode(arguments[1], item) for key, item in value.items()}
-    if isinstance(shape, type) and is_dataclass(shape) and type(value) is dict:
-        for missing in (
-            f
-            for f in fields(shape)
-            if f.name not in value and f.default is f.default_factory is MISSING
-        ):
-            raise TypeError(f"{missing.name} is missing")
-        return shape(
-            **{f.name: _decode(f.type, value[f.name]) for f in fields(shape) if f.name in value}
-        )
-    raise TypeError(f"{json.dumps(value)[:40]} is of the wrong type")
+        return {key: _decode_at(key, arguments[1], item) for key, item in value.items()}
+    if origin is None:
+        if is_dataclass(shape) and type(value) is dict:
+            return _decode_record(shape, value)
+        if issubclass(shape, Enum):
+            return _decode_member(shape, value)
+        if issubclass(shape, tuple) and type(value) is list:
+            return _decode_row(shape, value)
+    raise ShapeError("is of the wrong type")
 
 
-def dig(value: object, *keys: str) -> Any:
-    """What nested objects hold under these keys, or None if anything on the way is not there."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
+def _decode_at(key: object, shape: Any, value: object) -> Any:
+    try:
+        return _decode(shape, value)
+    except ShapeError as error:
+        error.path.insert(0, str(key))
+        raise
+
+
+def _finite(number: float) -> float:
+    try:
+        if math.isfinite(number):
+            return number
+    except OverflowError:
+        pass
+    raise ShapeError("is not a finite number")
+
+
+def _decode_record(shape: Any, stored: dict[str, object]) -> Any:
+    values = {}
+    for field in _fields_of(shape):
+        name = field.stored_name
+        if name in stored:
+            values[field.attribute] = _decode_at(name, field.shape, stored[name])
+        elif field.is_required:
+            raise ShapeError(f"has no {name}")
+    return shape(**values)
+
+
+def _decode_member(shape: type[Enum], value: object) -> Enum:
+    try:
+        return shape(value)
+    except ValueError:
+        raise ShapeError("has an unknown value") from None
+
+
+def _decode_row(shape: Any, row: list[object]) -> Any:
+    """A NamedTuple is stored as a list, so the order of its fields is its format."""
+    shapes = list(shape.__annotations__.values())
+    if len(row) != len(shapes):
+        raise ShapeError(f"must have {len(shapes)} items")
+    return shape(*(_decode_at(index, shapes[index], item) for index, item in enumerate(row)))

@@ -50,6 +50,12 @@ def join_limited(items: Iterable[str], limit: int = 5) -> str:
     return ", ".join(listed[:limit]) + more
 
 
+def backticks_around(text: str, shortest: int) -> str:
+    """A run of backticks that nothing in `text` can close: 1 or more for a span, 3 for a fence."""
+    longest = max(map(len, re.findall("`+", text)), default=0)
+    return "`" * max(longest + 1, shortest)
+
+
 def mask_secrets(text: str) -> str:
     for value in _secret_values():
         text = text.replace(value, "***")

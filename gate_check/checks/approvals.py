@@ -7,10 +7,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 from gate_check.agents import caller
 from gate_check.base import clock, digests, records
 from gate_check.base.errors import GateCheckError, cause
+from gate_check.base.records import Stored
 from gate_check.checks.resolve import ResolvedCheck
 from gate_check.system import environment, fs, worktree
 
@@ -20,13 +22,13 @@ _ELSEWHERE = "set GATE_CHECK_APPROVAL_DIR to a private folder outside the projec
 
 @dataclass
 class Approval:
-    ledger: str
-    gate: str
-    check: str
-    expect: str | None
-    cwd: str
-    shell: str
-    approved_at: str
+    ledger: Annotated[str, Stored("ledger")]
+    gate: Annotated[str, Stored("gate")]
+    check: Annotated[str, Stored("check")]
+    expect: Annotated[str | None, Stored("expect")]
+    cwd: Annotated[str, Stored("cwd")]
+    shell: Annotated[str, Stored("shell")]
+    approved_at: Annotated[str, Stored("approved_at")]
 
 
 class ApprovalStore:
@@ -85,7 +87,7 @@ class ApprovalStore:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             fs.replace(
                 file,
-                json.dumps({"version": 1, **vars(record)}, indent=2).encode(),
+                records.to_json(record, indent=2, version=1).encode(),
                 mode=0o600,
                 durable=False,
             )

@@ -7,7 +7,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Annotated
 
+from gate_check.base.records import Stored
 from gate_check.base.text import join_limited
 from gate_check.contract import terms
 from gate_check.contract.terms import Amendments, Change, Disclosure, Terms
@@ -22,25 +24,27 @@ from gate_check.system import git, worktree
 
 @dataclass(eq=False, repr=False)
 class Member:
-    title: str
-    joined: float
-    failing_tests_blob: str = ""  # the test files at its last failure, until it passes
-    tests_changed: list[str] = field(default_factory=list)
+    title: Annotated[str, Stored("title")]
+    joined: Annotated[float, Stored("joined")]
+    failing_tests_blob: Annotated[str, Stored("failing_tests_blob")] = (
+        ""  # the test files at its last failure, until it passes
+    )
+    tests_changed: Annotated[list[str], Stored("tests_changed")] = field(default_factory=list)
 
 
 @dataclass(eq=False, repr=False)
 class Contract:
     """One ledger's, on one branch."""
 
-    ledger: str
-    title: str
-    base: str | None  # the commit at which it began
-    terms: Terms
-    members: dict[str, Member] = field(default_factory=dict)
-    amendments: Amendments = field(default_factory=Amendments)
-    finished: bool = False
-    closed: str | None = None  # why `close` retired it unfinished
-    inherited: list[list[str]] = field(
+    ledger: Annotated[str, Stored("ledger")]
+    title: Annotated[str, Stored("title")]
+    base: Annotated[str | None, Stored("base")]  # the commit at which it began
+    terms: Annotated[Terms, Stored("terms")]
+    members: Annotated[dict[str, Member], Stored("members")] = field(default_factory=dict)
+    amendments: Annotated[Amendments, Stored("amendments")] = field(default_factory=Amendments)
+    finished: Annotated[bool, Stored("finished")] = False
+    closed: Annotated[str | None, Stored("closed")] = None  # why `close` retired it unfinished
+    inherited: Annotated[list[list[str]], Stored("inherited")] = field(
         default_factory=list
     )  # id, detail and reason, from a closed forerunner
 

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from gate_check.base import digests
+from gate_check.base import digests, globs
+from gate_check.base.records import Stored
 from gate_check.base.text import join_limited, shorten
 from gate_check.evidence import line_format
 from gate_check.inputs.index import InputIndex
@@ -28,9 +29,9 @@ Keys = dict[str, str]
 
 @dataclass(eq=False, repr=False)
 class Terms:
-    header: Keys = field(default_factory=dict)
-    gates: dict[str, Keys] = field(default_factory=dict)
-    protected: Listing = field(default_factory=dict)
+    header: Annotated[Keys, Stored("header")] = field(default_factory=dict)
+    gates: Annotated[dict[str, Keys], Stored("gates")] = field(default_factory=dict)
+    protected: Annotated[Listing, Stored("protected")] = field(default_factory=dict)
 
 
 class Change(NamedTuple):
@@ -44,10 +45,10 @@ class Change(NamedTuple):
 class Amendments:
     """Each AMENDED: line explains one change, and is then spent."""
 
-    granted: dict[str, list[str]] = field(
+    granted: Annotated[dict[str, list[str]], Stored("granted")] = field(
         default_factory=dict
     )  # by id: the change's fingerprint, and the reason
-    spent: list[str] = field(default_factory=list)
+    spent: Annotated[list[str], Stored("spent")] = field(default_factory=list)
 
     @classmethod
     def before(cls, ledger: Ledger) -> "Amendments":
@@ -109,7 +110,7 @@ def of_gate(gate: Gate) -> Keys:
 
 def of_header(ledger: Ledger) -> Keys:
     keys = {
-        "OWNS": ledger.owns,
+        "OWNS": _as_unlazy_splits(ledger.owns),
         "NEEDS": ledger.needs,
         "PROTECT": ledger.protect,
         "INPUTS": ledger.inputs or (),
@@ -131,6 +132,12 @@ def proof_key(ledger: Ledger, gate: Gate, files: InputIndex) -> str:
 def identity(title: str, keys: Keys, header: Keys) -> str:
     """The same for a gate that has moved to another id or ledger, and asks no less there."""
     return digests.of_values(title, keys, header.get("INPUTS"), header.get("PROTECT"))
+
+
+def _as_unlazy_splits(owns: tuple[str, ...]) -> tuple[str, ...]:
+    """Stored contracts hold `OWNS:` split at every comma, inside braces too."""
+    pieces = [piece.strip() for glob in owns for piece in glob.split(",")]
+    return tuple(globs.normalised(piece) for piece in pieces if piece)
 
 
 def _joined(items: tuple[str, ...]) -> str:

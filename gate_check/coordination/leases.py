@@ -2,16 +2,16 @@
 
 import json
 import os
-from collections.abc import Iterator
-from contextlib import suppress
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from gate_check.base import digests, records
+from gate_check.base import digests, globs, json_input, records
 from gate_check.base.errors import GateCheckError, Problem, cause
-from gate_check.ledger import layout, values
+from gate_check.base.records import Stored
+from gate_check.ledger import layout
 from gate_check.ledger.model import Ledger, stem
 from gate_check.system import fs, locks
 
@@ -21,9 +21,9 @@ _DAMAGED = "(invalid)"
 
 @dataclass
 class Lease:
-    scope: str
-    leaf: str
-    globs: list[str]
+    scope: Annotated[str, Stored("scope")]
+    leaf: Annotated[str, Stored("leaf")]
+    globs: Annotated[list[str], Stored("globs")]
 
     @property
     def holder(self) -> str:
@@ -41,19 +41,21 @@ class Conflict(NamedTuple):
 
 
 def wanted_by(ledger: Ledger) -> Lease:
-    return Lease(ledger.scope or UNSCOPED, stem(ledger.path), list(ledger.owns))
+    return Lease(ledger.scope or UNSCOPED, stem(ledger.path), claimed_globs(ledger))
 
 
-def plain_start(glob: str) -> tuple[str, ...]:
-    """The segments before the first that holds a wildcard."""
-    return tuple(takewhile(set("*?[{").isdisjoint, glob.split("/")))
+def claimed_globs(ledger: Ledger) -> list[str]:
+    """Its `OWNS:` as a lease holds it. unlazy reads the file too, and knows no braces or `!`."""
+    if not ledger.owns:
+        return []
+    claimed: list[str] = []
+    for glob in globs.inclusions(ledger.owns) or ["**"]:
+        claimed += map(globs.normalised, globs.expand_braces(glob))
+    return claimed
 
 
-def overlap(first: str, second: str) -> bool:
-    """unlazy's cautious rule: paths are disjoint only if two segments differ before any wildcard."""
-    return all(
-        one == other for one, other in zip(plain_start(first), plain_start(second), strict=False)
-    )
+def overlap(first: Sequence[str], second: Sequence[str]) -> bool:
+    return any(globs.may_overlap(ours, theirs) for ours in first for theirs in second)
 
 
 def live(root: Path) -> list[Lease]:
@@ -84,7 +86,11 @@ def claim(root: Path, wanted: Lease) -> list[Conflict]:
         conflicts = list(_conflicts(wanted, live(root)))
         if not conflicts:
             text = (
-                json.dumps({**vars(wanted), "pid": os.getpid()}, indent=2, ensure_ascii=False)
+                json.dumps(
+                    {**records.stored_fields(wanted), "pid": os.getpid()},
+                    indent=2,
+                    ensure_ascii=False,
+                )
                 + "\n"
             )
             fs.replace(folder / wanted.file_name, text.encode(), mode=0o600)
@@ -97,7 +103,9 @@ def _conflicts(wanted: Lease, held: list[Lease]) -> Iterator[Conflict]:
         return
     for glob in wanted.globs:
         for lease in held:
-            if theirs := next((other for other in lease.globs if overlap(glob, other)), None):
+            if theirs := next(
+                (other for other in lease.globs if globs.may_overlap(glob, other)), None
+            ):
                 yield Conflict(lease, glob, theirs)
 
 
@@ -128,11 +136,16 @@ def _folder(root: Path, *, create: bool = False) -> Path:
 
 
 def _read(file: Path) -> Lease | None:
-    with suppress(GateCheckError, ValueError, RecursionError):
-        lease = records.decode(Lease, json.loads(fs.read(file, 1 << 16)))
-        if (
-            lease.file_name == file.name
-            and values.owned_paths(",".join(lease.globs)) == lease.globs
-        ):
-            return lease
-    return None
+    try:
+        lease = records.decode(Lease, json_input.parse(fs.read(file, 1 << 16)))
+    except (GateCheckError, ValueError):
+        return None
+    if lease.file_name != file.name or not lease.globs or not all(map(_is_normal, lease.globs)):
+        return None
+    return lease
+
+
+def _is_normal(glob: str) -> bool:
+    """Only normalised globs can be compared. Each stands alone, since unlazy splits braces too."""
+    is_tidy = bool(glob) and glob == globs.normalised(glob) and "\\" not in glob
+    return is_tidy and ".." not in glob.split("/") and not re.match("[A-Za-z]:/", glob)

@@ -5,9 +5,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Annotated
 
 from gate_check.agents import caller
 from gate_check.base.errors import GateCheckError
+from gate_check.base.records import Stored
 from gate_check.ledger import layout
 from gate_check.ledger.model import Ledger
 from gate_check.storage import store
@@ -22,24 +24,28 @@ _MOST_SESSIONS = 256
 class Guard:
     """The loop guard's counts for one session."""
 
-    best: int = -1  # the most gates that it has had met at a stop
-    blocks_since_best: int = 0
-    turn: str = ""
-    blocks_in_turn: int = 0
-    released: bool = False
-    ran_checks: bool = False  # since its last stop
-    seen: float = 0
+    best: Annotated[int, Stored("best")] = -1  # the most gates that it has had met at a stop
+    blocks_since_best: Annotated[int, Stored("blocks_since_best")] = 0
+    turn: Annotated[str, Stored("turn")] = ""
+    blocks_in_turn: Annotated[int, Stored("blocks_in_turn")] = 0
+    released: Annotated[bool, Stored("released")] = False
+    ran_checks: Annotated[bool, Stored("ran_checks")] = False  # since its last stop
+    seen: Annotated[float, Stored("seen")] = 0
 
 
 @dataclass
 class Sessions:
-    owners: dict[str, list[str]] = field(
+    owners: Annotated[dict[str, list[str]], Stored("owners")] = field(
         default_factory=dict
     )  # by the key of each ledger that was ever seen as one
-    titles: dict[str, str] = field(default_factory=dict)  # under which each was taken up
-    guards: dict[str, Guard] = field(default_factory=dict)
-    fired: dict[str, str] = field(default_factory=dict)  # when the Stop hook last ran, by host
-    saved: bool = False
+    titles: Annotated[dict[str, str], Stored("titles")] = field(
+        default_factory=dict
+    )  # under which each was taken up
+    guards: Annotated[dict[str, Guard], Stored("guards")] = field(default_factory=dict)
+    fired: Annotated[dict[str, str], Stored("fired")] = field(
+        default_factory=dict
+    )  # when the Stop hook last ran, by host
+    saved: Annotated[bool, Stored("saved")] = False
 
     def owners_of(self, ledger: Ledger) -> list[str] | None:
         """None for a ledger that was never seen. A new title is a new task, which nobody owns yet."""

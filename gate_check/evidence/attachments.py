@@ -37,7 +37,7 @@ _TEXT = (".txt", ".log", ".out", ".md", ".csv", ".tsv", ".html", ".xml")
 
 def examine(path: Path) -> tuple[Attachment, bytes]:
     """Read a file that the user offers, and refuse it unless it is what its name says."""
-    data = fs.read(Path(os.path.realpath(path)), LARGEST, allow_hard_links=True)
+    data = fs.read_through_links(path, LARGEST)
     suffix = path.suffix.lower() if re.fullmatch(r"\.[A-Za-z0-9]{1,10}", path.suffix) else ""
     content = (
         data.decode("utf-16", "replace").encode()

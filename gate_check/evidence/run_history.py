@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Annotated
 
+from gate_check.base.records import Stored
 from gate_check.evidence import line_format
 from gate_check.inputs.index import parse_listing
 from gate_check.inputs.snapshot import Listing
@@ -16,37 +18,45 @@ from gate_check.storage import store
 class LastRun:
     """For a manual gate, its last attestation or review. Bulky values are blobs, named by their hash."""
 
-    at: str
-    definition: str
-    outcome: str
-    inputs: str = ""
-    listing_blob: str = ""
-    detail: str = ""
-    excerpt: list[str] = field(default_factory=list)
-    check: str | None = None
-    expect: str | None = None
-    cwd: str = ""
-    shell: str = ""
-    exit: int | None = None
-    seconds: float = 0
-    path_blob: str = ""
-    output_blob: str = ""
-    failed_at: str | None = None  # when this definition was last seen to fail
+    at: Annotated[str, Stored("at")]
+    definition: Annotated[str, Stored("definition")]
+    outcome: Annotated[str, Stored("outcome")]
+    inputs: Annotated[str, Stored("inputs")] = ""
+    listing_blob: Annotated[str, Stored("listing_blob")] = ""
+    detail: Annotated[str, Stored("detail")] = ""
+    excerpt: Annotated[list[str], Stored("excerpt")] = field(default_factory=list)
+    check: Annotated[str | None, Stored("check")] = None
+    expect: Annotated[str | None, Stored("expect")] = None
+    cwd: Annotated[str, Stored("cwd")] = ""
+    shell: Annotated[str, Stored("shell")] = ""
+    exit: Annotated[int | None, Stored("exit")] = None
+    seconds: Annotated[float, Stored("seconds")] = 0
+    path_blob: Annotated[str, Stored("path_blob")] = ""
+    output_blob: Annotated[str, Stored("output_blob")] = ""
+    failed_at: Annotated[str | None, Stored("failed_at")] = (
+        None  # when this definition was last seen to fail
+    )
 
 
 @dataclass(eq=False, repr=False)
 class Litter:
     """The untracked files that a run wrote."""
 
-    written: dict[str, int] = field(default_factory=dict)  # each with its date afterwards
-    created: list[str] = field(default_factory=list)  # those that some run brought into being
+    written: Annotated[dict[str, int], Stored("written")] = field(
+        default_factory=dict
+    )  # each with its date afterwards
+    created: Annotated[list[str], Stored("created")] = field(
+        default_factory=list
+    )  # those that some run brought into being
 
 
 @dataclass(eq=False, repr=False)
 class RunHistory:
-    gates: dict[str, LastRun] = field(default_factory=dict)
-    litter: Litter = field(default_factory=Litter)
-    proofs: dict[str, str] = field(default_factory=dict)  # by proof key: what `prove` last said
+    gates: Annotated[dict[str, LastRun], Stored("gates")] = field(default_factory=dict)
+    litter: Annotated[Litter, Stored("litter")] = field(default_factory=Litter)
+    proofs: Annotated[dict[str, str], Stored("proofs")] = field(
+        default_factory=dict
+    )  # by proof key: what `prove` last said
 
     def of(self, gate: Gate) -> LastRun | None:
         """The gate's last run, if it was under its present definition."""

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gate_check.agents import caller
-from gate_check.base import records
+from gate_check.base import json_input
 from gate_check.base.errors import GateCheckError, cause
 from gate_check.base.text import one_line, shorten
 from gate_check.checks import approvals, resolve
@@ -233,20 +233,20 @@ def _codex_trust(file: Path) -> Finding:
     )
     is_global = file.parent == agent_hooks.host_home("codex")
     is_trusted = any(
-        records.dig(config, "projects", str(folder), "trust_level") == "trusted"
+        json_input.dig(config, "projects", str(folder), "trust_level") == "trusted"
         for folder in file.parents
     )
     step = "start `codex` in the project, trust the project, and review the hook (/hooks)"
     if False in (
-        records.dig(config, "features", "hooks"),
-        records.dig(config, "hooks", "state", key, "enabled"),
+        json_input.dig(config, "features", "hooks"),
+        json_input.dig(config, "hooks", "state", key, "enabled"),
     ):
         return Finding(
             "codex trust",
             "problem",
             "the hook is turned off in Codex's config.toml; turn it on (/hooks)",
         )
-    if records.dig(config, "hooks", "state", key, "trusted_hash") and (is_global or is_trusted):
+    if json_input.dig(config, "hooks", "state", key, "trusted_hash") and (is_global or is_trusted):
         return Finding(
             "codex trust",
             "note",

@@ -68,7 +68,7 @@ def _usual_folder(top: Path) -> Path:
 
 def _content(file: Path) -> bytes:
     with suppress(GateCheckError):
-        return fs.read(Path(os.path.realpath(file)), 1 << 20, allow_hard_links=True)
+        return fs.read_through_links(file, 1 << 20)
     return b""
 
 

@@ -50,7 +50,7 @@ def _refuse_stray_bytes(found: Field) -> None:
 def _header_field(ledger: Ledger, found: Field) -> None:
     _refuse_stray_bytes(found)
     if found.key == "OWNS":
-        ledger.owns += tuple(values.owned_paths(found.value))
+        ledger.owns += tuple(values.owned_globs(found.value))
     elif found.key == "NEEDS":
         ledger.needs += tuple(values.needed_ledgers(found.value))
     elif found.key == "PROTECT":

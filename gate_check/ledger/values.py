@@ -1,7 +1,7 @@
 """The meaning of a key's value. Each function raises ValueError with the cause and the form to write."""
 
 import re
-from collections.abc import Container
+from collections.abc import Callable, Container
 
 from gate_check.base import globs, js_regex
 from gate_check.ledger import syntax
@@ -32,39 +32,43 @@ def validate_expectation(value: str) -> None:
         raise ValueError(f"is read as a regex, and is an invalid EXPECT regex: {fault}; {remedy}")
 
 
-def owned_paths(value: str) -> list[str]:
-    """OWNS splits at every comma and normalises as unlazy does, since lease files store the result."""
-    paths = []
-    for item in _items(value, ","):
-        slashed = item.replace("\\", "/")
-        segments = [segment for segment in slashed.split("/") if segment not in ("", ".")]
-        if re.match(r"/|[A-Za-z]:/", slashed):
-            raise ValueError(f"path must be relative: {item}; write it from the project's root")
-        if ".." in segments:
-            raise ValueError(
-                f"path cannot contain traversal: {item}; write it from the project's root"
-            )
-        if not segments:
-            raise ValueError(
-                f"path cannot claim an implicit root: {item}; write ** to own everything"
-            )
-        paths.append("/".join(segments))
-    if not paths:
+def owned_globs(value: str) -> list[str]:
+    """As `file_globs`, but inside the project and normalised as unlazy does, for lease files."""
+    if not _items(value, globs.split_list):
         raise ValueError("declares no paths; list some, as in src/**, or delete the line")
-    return paths
+    owned = []
+    for glob in _globs(value):
+        for alternative in globs.expand_braces(glob.removeprefix("!")):
+            _refuse_outside_project(alternative)
+        if glob.startswith("!"):
+            owned.append("!" + globs.normalised(glob[1:]))
+        else:
+            owned.append(globs.normalised(glob))
+    return owned
+
+
+def _refuse_outside_project(glob: str) -> None:
+    if re.match(r"/|[A-Za-z]:/", glob):
+        raise ValueError(f"path must be relative: {glob}; write it from the project's root")
+    if ".." in glob.split("/"):
+        raise ValueError(f"path cannot contain traversal: {glob}; write it from the project's root")
+    if not globs.normalised(glob):
+        raise ValueError(f"path cannot claim an implicit root: {glob}; write ** to own everything")
 
 
 def file_globs(value: str) -> list[str]:
-    items = [
-        item.replace("\\", "/") for item in _items(value, r",(?![^{},]*+(?:,[^{},]*+){0,64}\})")
-    ]
+    return ["none" if glob.lower() == "none" else glob for glob in _globs(value)]
+
+
+def _globs(value: str) -> list[str]:
+    items = [item.replace("\\", "/") for item in _items(value, globs.split_list)]
     if not items or "!" in items:
         raise ValueError("names no files; list globs, as in src/**, tests/**, or delete the line")
     for item in items:
         if len(item) > 1000:
             raise ValueError("has a glob of over 1000 characters; separate globs with commas")
-        globs.expand_braces(item)
-    return ["none" if item.lower() == "none" else item for item in items]
+        globs.expand_braces(item)  # raises if there are too many alternatives
+    return items
 
 
 def input_globs(items: list[str]) -> tuple[str, ...]:
@@ -76,14 +80,11 @@ def input_globs(items: list[str]) -> tuple[str, ...]:
 
 
 def needed_ledgers(value: str) -> list[str]:
-    return [] if re.fullmatch(_NOTHING, value) else _items(value, ",")
+    return [] if re.fullmatch(_NOTHING, value) else _items(value, lambda text: text.split(","))
 
 
-def _items(value: str, separator: str) -> list[str]:
-    pieces = (
-        piece.strip(syntax.WHITE_SPACE)
-        for piece in re.split(separator, syntax.without_code_span(value))
-    )
+def _items(value: str, split: Callable[[str], list[str]]) -> list[str]:
+    pieces = [piece.strip(syntax.WHITE_SPACE) for piece in split(syntax.without_code_span(value))]
     return [syntax.without_code_span(piece) for piece in pieces if piece]
 
 

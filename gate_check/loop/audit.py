@@ -9,7 +9,7 @@ from gate_check.base.text import join_limited
 from gate_check.contract import terms
 from gate_check.evidence import line_format, run_history
 from gate_check.inputs.index import InputIndex, Selection, differences
-from gate_check.ledger import edit, values
+from gate_check.ledger import edit
 from gate_check.ledger.model import Gate, Ledger
 from gate_check.ledger.project import Project
 from gate_check.ledger.source import Splice
@@ -40,10 +40,9 @@ def changed_files(worker: Worker, project: Project, files: InputIndex) -> list[s
 
 
 def trespasses(worker: Worker, changed: list[str]) -> list[str]:
-    patterns = values.file_globs(",".join(worker.may_change)) if worker.may_change else ["**"]
-    names = sorted(changed)
-    parts = [globs.split(one) for pattern in patterns for one in globs.expand_braces(pattern)]
-    return sorted(set(names).difference(*(globs.matching(names, *part) for part in parts)))
+    # Version 1 stored these split at every comma, braces or not.
+    allowed = globs.split_list(",".join(worker.may_change)) if worker.may_change else []
+    return sorted(set(changed) - globs.select(changed, allowed))
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from gate_check.agents import roles
 from gate_check.base.errors import GateCheckError, cause
-from gate_check.base.records import dig
+from gate_check.base.json_input import dig
 from gate_check.base.text import one_line, shorten
 from gate_check.system import fs
 
@@ -86,9 +86,7 @@ def _read_config(given: str) -> dict[str, Backend]:
     is_inline = given.lstrip().startswith(("{", "["))
     place = "--backend-config" if is_inline else given
     try:
-        config = json.loads(
-            given if is_inline else fs.read(Path(given).resolve(), 1 << 20, allow_hard_links=True)
-        )
+        config = json.loads(given if is_inline else fs.read_through_links(Path(given), 1 << 20))
     except (ValueError, RecursionError) as error:
         raise GateCheckError(
             f"is not JSON ({error}); mend it", place, getattr(error, "lineno", None)

@@ -1,10 +1,9 @@
 """What a worker is told: its role, the task, one ledger, the last failure, and the honest way out."""
 
-import re
 from collections.abc import Iterator
 
 from gate_check.agents import roles
-from gate_check.base.text import join_limited, mask_secrets, shorten, visible
+from gate_check.base.text import backticks_around, join_limited, mask_secrets, shorten, visible
 from gate_check.evidence import run_history
 from gate_check.evidence.state import GateStatus
 from gate_check.ledger import layout
@@ -77,7 +76,7 @@ def _quoted(heading: str, text: str, limit: int = 4000) -> str:
     body = "\n".join(
         visible(line.expandtabs(4)) for line in shorten(mask_secrets(text), limit).split("\n")
     )
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", body))])
+    fence = backticks_around(body, 3)
     return f"{heading}:\n{fence}\n{body}\n{fence}"
 
 

@@ -3,9 +3,11 @@
 import re
 from dataclasses import dataclass, field
 from itertools import takewhile
+from typing import Annotated
 
 from gate_check.agents import roles
 from gate_check.base import digests
+from gate_check.base.records import Stored
 from gate_check.contract.terms import Terms
 from gate_check.ledger.model import Ledger
 from gate_check.ledger.project import Project
@@ -19,27 +21,31 @@ _VOLATILE = re.compile(
 
 @dataclass
 class Failure:
-    signature: str
-    repeats: int
+    signature: Annotated[str, Stored("signature")]
+    repeats: Annotated[int, Stored("repeats")]
 
 
 @dataclass
 class LedgerCounters:
     """One ledger's."""
 
-    attempts: int = 0
-    failures: dict[str, Failure] = field(default_factory=dict)  # by gate id
-    findings: dict[str, str] = field(
+    attempts: Annotated[int, Stored("attempts")] = 0
+    failures: Annotated[dict[str, Failure], Stored("failures")] = field(
+        default_factory=dict
+    )  # by gate id
+    findings: Annotated[dict[str, str], Stored("findings")] = field(
         default_factory=dict
     )  # of each review that has not been overturned
-    rejected: bool = False  # since the last attempt
-    spoiled: int = 0
-    worker_died: bool = False
-    owes_a_run: bool = False  # a worker has returned, and the loop has not yet run the gates itself
-    strays: list[str] = field(
+    rejected: Annotated[bool, Stored("rejected")] = False  # since the last attempt
+    spoiled: Annotated[int, Stored("spoiled")] = 0
+    worker_died: Annotated[bool, Stored("worker_died")] = False
+    owes_a_run: Annotated[bool, Stored("owes_a_run")] = (
+        False  # a worker has returned, and the loop has not yet run the gates itself
+    )
+    strays: Annotated[list[str], Stored("strays")] = field(
         default_factory=list
     )  # files changed outside its OWNS, which a check may yet own up to
-    offence: str | None = None
+    offence: Annotated[str | None, Stored("offence")] = None
 
     def note_failure(self, gate_id: str, text: str) -> None:
         signature = digests.of_text(_VOLATILE.sub("", text))[:16]
@@ -53,47 +59,53 @@ class LedgerCounters:
 class Baseline:
     """A ledger as the last person, or the accepted plan, left it."""
 
-    terms: Terms
-    manual: dict[str, str]  # the evidence of each ticked manual gate
-    wording: str
-    tampering: str | None = None
+    terms: Annotated[Terms, Stored("terms")]
+    manual: Annotated[dict[str, str], Stored("manual")]  # the evidence of each ticked manual gate
+    wording: Annotated[str, Stored("wording")]
+    tampering: Annotated[str | None, Stored("tampering")] = None
 
 
 @dataclass
 class Worker:
-    name: str  # of its transcript and its lock
-    role: str
-    ledger: str | None
-    started: float
-    listing_blob: str  # the files when it began
-    may_change: list[str]  # its OWNS, and those of whoever worked beside it
-    gate: str | None = None  # that it reviews
-    pid: int = 0
-    lease: list[str] = field(default_factory=list)  # scope and leaf
+    name: Annotated[str, Stored("name")]  # of its transcript and its lock
+    role: Annotated[str, Stored("role")]
+    ledger: Annotated[str | None, Stored("ledger")]
+    started: Annotated[float, Stored("started")]
+    listing_blob: Annotated[str, Stored("listing_blob")]  # the files when it began
+    may_change: Annotated[
+        list[str], Stored("may_change")
+    ]  # its OWNS, and those of whoever worked beside it
+    gate: Annotated[str | None, Stored("gate")] = None  # that it reviews
+    pid: Annotated[int, Stored("pid")] = 0
+    lease: Annotated[list[str], Stored("lease")] = field(default_factory=list)  # scope and leaf
 
 
 @dataclass
 class LoopState:
-    task: str = ""
-    promise: str = ""
-    plan_stage: str = ""  # draft, critique, baseline, or empty once there is a plan
-    plans: int = 0
-    plan_feedback: str = ""
-    unplanned: list[str] | None = (
+    task: Annotated[str, Stored("task")] = ""
+    promise: Annotated[str, Stored("promise")] = ""
+    plan_stage: Annotated[str, Stored("plan_stage")] = (
+        ""  # draft, critique, baseline, or empty once there is a plan
+    )
+    plans: Annotated[int, Stored("plans")] = 0
+    plan_feedback: Annotated[str, Stored("plan_feedback")] = ""
+    unplanned: Annotated[list[str] | None, Stored("unplanned")] = (
         None  # while a plan is being made: the gates that were there before it
     )
-    unasked: list[str] = field(
+    unasked: Annotated[list[str], Stored("unasked")] = field(
         default_factory=list
     )  # the definitions of checks that builders added
-    silences: int = 0  # reviews in a row that gave no verdict
-    tallies: dict[str, LedgerCounters] = field(default_factory=dict)  # these two by ledger key
-    baselines: dict[str, Baseline] = field(default_factory=dict)
-    workers: list[Worker] = field(default_factory=list)
-    launches: int = 0  # since the limits were last reset
-    failed_closeouts: int = 0
-    cost: float = 0
-    notes: list[str] = field(default_factory=list)
-    notes_read_at: str = ""
+    silences: Annotated[int, Stored("silences")] = 0  # reviews in a row that gave no verdict
+    tallies: Annotated[dict[str, LedgerCounters], Stored("tallies")] = field(
+        default_factory=dict
+    )  # these two by ledger key
+    baselines: Annotated[dict[str, Baseline], Stored("baselines")] = field(default_factory=dict)
+    workers: Annotated[list[Worker], Stored("workers")] = field(default_factory=list)
+    launches: Annotated[int, Stored("launches")] = 0  # since the limits were last reset
+    failed_closeouts: Annotated[int, Stored("failed_closeouts")] = 0
+    cost: Annotated[float, Stored("cost")] = 0
+    notes: Annotated[list[str], Stored("notes")] = field(default_factory=list)
+    notes_read_at: Annotated[str, Stored("notes_read_at")] = ""
 
     def tally(self, key: str) -> LedgerCounters:
         return self.tallies.setdefault(key, LedgerCounters())

@@ -121,7 +121,7 @@ class _Observer:
         )
         is_leased = any(lease.holder == leases.wanted_by(ledger).holder for lease in self.foreign)
         is_crowded_out = any(
-            leases.overlap(a, b) for lease in self.foreign for a in lease.globs for b in ledger.owns
+            leases.overlap(lease.globs, leases.claimed_globs(ledger)) for lease in self.foreign
         )
         self.is_held_up |= bool(unmet) and (is_leased or is_crowded_out)
         needs_worker = failing and not unrun
@@ -166,13 +166,18 @@ class _Observer:
     def _is_apart(self, ledger: Ledger, worker: Worker) -> bool:
         """A ledger with no OWNS may change anything, and a review needs the files to stand still."""
         theirs = next(
-            (one.owns for one in self.status.project.ledgers if one.key == worker.ledger), ()
+            (
+                leases.claimed_globs(one)
+                for one in self.status.project.ledgers
+                if one.key == worker.ledger
+            ),
+            (),
         )
         is_writing = worker.role in roles.BUILDERS
         return (
             is_writing
             and bool(ledger.owns and theirs)
-            and not any(leases.overlap(a, b) for a in ledger.owns for b in theirs)
+            and not leases.overlap(leases.claimed_globs(ledger), theirs)
         )
 
 

@@ -89,7 +89,12 @@ class WorkerPool:
             worker.gate = briefs.gate_to_review(ledger, status).id
         for other in memory.workers:
             worker.may_change += next(
-                (one.owns for one in status.project.ledgers if one.key == other.ledger), ()
+                (
+                    leases.claimed_globs(one)
+                    for one in status.project.ledgers
+                    if one.key == other.ledger
+                ),
+                (),
             )
             other.may_change += lease.globs if lease else ()
         memory.workers.append(worker)

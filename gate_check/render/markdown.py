@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from gate_check import REPORT_MARK
-from gate_check.base.text import mask, one_line, plural, shorten, visible
+from gate_check.base.text import backticks_around, mask, one_line, plural, shorten, visible
 from gate_check.evidence.state import State
 from gate_check.render import drawing
 from gate_check.render.report_facts import GateFacts, Report
@@ -34,7 +34,7 @@ def text(words: str) -> str:
 
 def code(words: str) -> str:
     shown = shorten(visible(mask(words)), 1000) or " "
-    ticks = "`" * (max(map(len, re.findall("`+", shown)), default=0) + 1)
+    ticks = backticks_around(shown, 1)
     padding = " " if "`" in shown else ""
     return f"{ticks}{padding}{shown}{padding}{ticks}"
 

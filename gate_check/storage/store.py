@@ -91,7 +91,7 @@ def load(root: Path, name: str, shape: type[T]) -> T | None:
 
 def save(root: Path, name: str, record: object) -> bool:
     with tolerated():
-        data = json.dumps({"version": VERSION, **vars(record)}, default=vars).encode()
+        data = records.to_json(record, version=VERSION).encode()
         return fs.replace(path(root, name, create=True), data, durable=False)
     return False
 

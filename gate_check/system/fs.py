@@ -29,6 +29,11 @@ def read(path: Path, limit: int, *, allow_hard_links: bool = False) -> bytes:
         ) from error
 
 
+def read_through_links(path: Path, limit: int) -> bytes:
+    """For a file that the user names or owns, which may well be a link."""
+    return read(Path(os.path.realpath(path)), limit, allow_hard_links=True)
+
+
 def _refuse_unusual(path: Path, status: os.stat_result, limit: int, allow_hard_links: bool) -> None:
     if stat.S_ISLNK(status.st_mode) or (
         stat.S_ISREG(status.st_mode) and status.st_nlink > 1 and not allow_hard_links

@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
-from gate_check.base.text import one_line, visible
+from gate_check.base.text import backticks_around, one_line, visible
 from gate_check.ledger import discovery, layout, parse
 from gate_check.system import fs, installation
 from gate_check.tree import shape
@@ -70,7 +70,7 @@ def _text(draft: Draft, names: dict[Draft, str]) -> str:
         )
         parts.append(f"- [ ] {gate.id or f'G{number}'}: {as_prose(gate.title)}{keys}")
     if notes := "\n".join(visible(note.expandtabs(4)) for note in draft.notes).strip("\n"):
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", notes))])
+        fence = backticks_around(notes, 3)
         parts.append(
             f"## From the plan\n\n{fence}text\n{notes}\n{fence}"
         )  # fenced, so that none of it reads as a key

@@ -75,7 +75,7 @@ def _inventory(path: Path, file: str) -> Iterator[tuple[int, dict[str, str]]]:
     """The rows of each table that has unlazy's columns, keyed by the first word of each heading."""
     if not os.path.isfile(path):
         return
-    data = fs.read(Path(os.path.realpath(path)), source.LARGEST, allow_hard_links=True)
+    data = fs.read_through_links(path, source.LARGEST)
     lines = [source.readable(syntax.plain(line)) for line in source.decode(data, file).lines]
     skipped = blocks.scan(lines).hidden_rows()
     columns: list[str] = []

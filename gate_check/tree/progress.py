@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
+from gate_check.base import globs
 from gate_check.base.errors import Problem
 from gate_check.coordination import leases
 from gate_check.evidence.state import GateStatus, State
@@ -91,9 +92,9 @@ def overlap_warnings(
     # Two globs overlap just when one's plain leading segments start the other's, and sorting brings those together.
     claims = sorted(
         (
-            (leases.plain_start(glob), glob, index)
+            (globs.plain_start(glob), glob, index)
             for index, leaf in enumerate(leaves)
-            for glob in leaf.ledger.owns
+            for glob in leases.claimed_globs(leaf.ledger)
         ),
     )
     bit = {node: 1 << index for index, node in enumerate(tree.nodes)}

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from gate_check.base import records
 from gate_check.base.text import plural
 from gate_check.checks.approvals import Approval, ApprovalStore
 from gate_check.cli import options, output
@@ -48,7 +49,7 @@ def command(
             {
                 "store": str(store.folder),
                 "revoked": revoke,
-                "approvals": [vars(one) for _, one in found],
+                "approvals": [records.stored_fields(one) for _, one in found],
             }
         )
         return 0

@@ -1,6 +1,5 @@
 """Plans in other forms, read as drafts of ledgers. A tick in a plan is only a claim, so every gate comes in open."""
 
-import os
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError, Problem
@@ -12,9 +11,7 @@ from gate_check.tasks.importers.plan import Plan
 
 
 def read(path: Path) -> tuple[Draft, list[Problem]]:
-    return parse(
-        fs.read(Path(os.path.realpath(path)), source.LARGEST, allow_hard_links=True), str(path)
-    )
+    return parse(fs.read_through_links(path, source.LARGEST), str(path))
 
 
 def parse(data: bytes, file: str) -> tuple[Draft, list[Problem]]:

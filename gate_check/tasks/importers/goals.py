@@ -3,9 +3,11 @@
 import json
 import re
 from dataclasses import dataclass, field
+from typing import Annotated
 
 from gate_check.base import records
 from gate_check.base.errors import GateCheckError
+from gate_check.base.records import Stored
 from gate_check.tasks.drafts import Draft, DraftGate
 from gate_check.tasks.importers.plan import Plan, one_command
 
@@ -17,23 +19,25 @@ _UNTOUCHED = re.compile(
 # The field names are the file's own.
 @dataclass
 class _Criterion:
-    scenario: str | None = None
-    expectedEvidence: str | None = None
+    scenario: Annotated[str | None, Stored("scenario")] = None
+    expectedEvidence: Annotated[str | None, Stored("expectedEvidence")] = None
 
 
 @dataclass
 class _Goal:
-    title: str
-    objective: str | None = None
-    successCriteria: list[_Criterion] = field(default_factory=list)
-    steeringStatus: str | None = None
-    supersededBy: list[str] | None = None
+    title: Annotated[str, Stored("title")]
+    objective: Annotated[str | None, Stored("objective")] = None
+    successCriteria: Annotated[list[_Criterion], Stored("successCriteria")] = field(
+        default_factory=list
+    )
+    steeringStatus: Annotated[str | None, Stored("steeringStatus")] = None
+    supersededBy: Annotated[list[str] | None, Stored("supersededBy")] = None
 
 
 @dataclass
 class _Goals:
-    goals: list[_Goal]
-    codexObjective: str | None = None
+    goals: Annotated[list[_Goal], Stored("goals")]
+    codexObjective: Annotated[str | None, Stored("codexObjective")] = None
 
 
 def recognises(plan: Plan) -> bool:

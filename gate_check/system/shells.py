@@ -1,0 +1,15 @@
+"""Handing a command line to the system's shell."""
+
+import os
+import sys
+
+
+def default() -> str:
+    if sys.platform == "win32":
+        return os.environ.get("COMSPEC", "cmd.exe")
+    return "/bin/sh"
+
+
+def cmd_exe_line(shell: str, command: str) -> str:
+    """A raw Windows command line. cmd.exe does not undo the quoting that a list of words gets."""
+    return f'"{shell}" /d /s /c "{command}"'
