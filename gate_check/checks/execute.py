@@ -15,8 +15,8 @@ from tempfile import SpooledTemporaryFile
 from typing import IO
 
 from gate_check.base.errors import GateCheckError, cause
+from gate_check.checks import script
 from gate_check.checks.resolve import ResolvedCheck
-from gate_check.ledger import shell_syntax
 from gate_check.system.processes import ProcessTree
 
 LARGEST_OUTPUT = 32 << 20
@@ -121,7 +121,7 @@ def _command(oracle: ResolvedCheck) -> str | list[str | bytes]:
         joined = "&&".join(filter(str.strip, check.split("\n")))
         return f'"{oracle.shell}" /d /s /c "{joined}"'
     is_script = "\n" in check and name in _POSIX_SHELLS
-    check = shell_syntax.stopping_at_failure(check) if is_script else check
+    check = script.stopping_at_failure(check) if is_script else check
     return [
         oracle.shell,
         *["-e"] * is_script,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gate_check.base import js_regex
 from gate_check.base.text import mask_secrets, shorten, visible, without_colour
 from gate_check.checks.execute import LARGEST_OUTPUT, Ending, Execution
-from gate_check.lint.expect_rules import PROSE
+from gate_check.ledger import syntax
 
 _WINDOW = 256 << 10
 _TROUBLE = re.compile(
@@ -158,6 +158,6 @@ def _hint(expect: str, output: bytes) -> str:
         return "only the letter case differs; copy the text as it is printed"
     if len(expect) > 2 and expect[0] == expect[-1] in "\"'" and expect[1:-1].encode() in tail:
         return f"the quotes are part of the text; write EXPECT: {expect[1:-1]}"
-    if not regex and PROSE.match(expect):
+    if not regex and syntax.is_description(expect):
         return "EXPECT is text that must be printed, not a description; delete it to let the exit status decide"
     return ""

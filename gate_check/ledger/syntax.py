@@ -49,6 +49,12 @@ _TITLED = (
 )
 _NAMES_A_GATE = re.compile(rf"[^A-Za-z]{{0,200}}(?:Gate )?(?P<id>{SHORT_ID})\b")
 CONFLICT_MARKER = re.compile(r"(?:<{7}|>{7})(?: |$)")
+_DESCRIPTION = (
+    r"(?i)\W*(?:exits?(?: (?:with|code|status|cleanly|successfully)\b| (?:0|zero)\b)|(?:return|status) code|returns 0"
+    r"|(?:no|empty) output|no match(?:es)?$|succeeds"
+    r"|(?:the )?(?:output|stdout|command) (?:contains|includes|shows|is|succ)"
+    r"|all (?:the )?tests pass(?:$| with)|(?:it |the \w+ )?should (?:pass|succeed|exit|print|return|run|work))"
+)
 
 
 class Box(NamedTuple):
@@ -173,6 +179,11 @@ def named_gate(line: str) -> str | None:
 def is_check_table(line: str) -> bool:
     cells = [cell.strip(" \t*`:") for cell in line.split("|")] if "|" in line else []
     return "CHECK" in cells or {"check", "expect"} <= {cell.lower() for cell in cells}
+
+
+def is_description(expect: str) -> bool:
+    """Whether an EXPECT describes success, as `exits 0` does, in place of quoting output."""
+    return bool(re.match(_DESCRIPTION, expect))
 
 
 def without_code_span(value: str) -> str:

@@ -5,16 +5,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from gate_check.base import js_regex
+from gate_check.ledger import syntax
 from gate_check.ledger.model import Gate
 from gate_check.ledger.shell_syntax import commands
 from gate_check.lint.check_rules import TEST_RUNNER, Advice
 
-PROSE = re.compile(
-    r"(?i)\W*(?:exits?(?: (?:with|code|status|cleanly|successfully)\b| (?:0|zero)\b)|(?:return|status) code|returns 0"
-    r"|(?:no|empty) output|no match(?:es)?$|succeeds"
-    r"|(?:the )?(?:output|stdout|command) (?:contains|includes|shows|is|succ)"
-    r"|all (?:the )?tests pass(?:$| with)|(?:it |the \w+ )?should (?:pass|succeed|exit|print|return|run|work))"
-)
 _NO_FAILURES = re.compile(
     r"(?i)(?:# |ℹ )?(?:fail(?:ed|ures?)?[:= ]+0|0 (?:tests? )?fail(?:ed|ures?|ing)?)"
 )
@@ -77,7 +72,7 @@ def advice(gate: Gate) -> Iterator[Advice]:
         yield Advice("count-as-substring", f'"{text}" is also found in "1{text}"', better)
     if (
         not regex
-        and PROSE.match(expect)
+        and syntax.is_description(expect)
         and expect not in (gate.check or "")
         and "$?" not in (gate.check or "")
     ):
