@@ -1,104 +1,189 @@
-"""The second half of parsing: give the fields that were found their meaning, or an error."""
+"""The second half of parsing: give each field its meaning, or report an error.
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+A reader takes one field, and stores its value or raises ValueError. A key that has no reader here
+is plain text, or a list of it.
+"""
+
+from collections.abc import Callable
 
 from gate_check.base.errors import Problem
-from gate_check.ledger import source, syntax, values
+from gate_check.ledger import keys, source, syntax, values
+from gate_check.ledger.keys import Form
 from gate_check.ledger.model import Field, Gate, Ledger, Statement
 
 
-def interpret(ledger: Ledger, statements: list[Field]) -> None:
-    for found in ledger.header:
-        with _reported(ledger, found):
-            _header_field(ledger, found)
-    by_id: dict[str, Gate] = {}
+def interpret(ledger: Ledger, statement_fields: list[Field]) -> None:
+    """Fill in the ledger's typed values and its statements, and add to its errors."""
+    for field in ledger.header:
+        try:
+            _read_header_field(ledger, field)
+        except ValueError as error:
+            _report(ledger, field, error)
+
+    gates_by_id: dict[str, Gate] = {}
     for gate in ledger.gates:
-        if fault := _gate_fault(gate, by_id.setdefault(gate.id, gate)):
+        first_with_id = gates_by_id.setdefault(gate.id, gate)
+        fault = _gate_fault(gate, first_with_id)
+        if fault:
             ledger.errors.append(Problem(fault, ledger.file, gate.line))
-        for found in gate.fields.values():
-            with _reported(ledger, found):
-                _gate_field(ledger, gate, found)
-    for found in statements:
-        with _reported(ledger, found):
-            ids, reason = values.statement(found.key, found.value, by_id)
-            ledger.statements += [
-                Statement(found.key, gate_id, reason, found.line) for gate_id in ids
-            ]
-    for statement in ledger.statements:
-        if statement.key != "AMENDED":
-            gate = by_id[statement.id]
-            if not gate.handoff or (gate.handoff.key, statement.key) == ("BLOCKED", "ABANDON"):
-                gate.handoff = statement
+        for field in gate.fields.values():
+            try:
+                _read_gate_field(gate, field)
+            except ValueError as error:
+                _report(ledger, field, error)
+
+    for field in statement_fields:
+        try:
+            _read_statement(ledger, field, gates_by_id)
+        except ValueError as error:
+            _report(ledger, field, error)
 
 
-@contextmanager
-def _reported(ledger: Ledger, found: Field) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        ledger.errors.append(Problem(f"{found.key} {error}", ledger.file, found.line))
+def _report(ledger: Ledger, field: Field, error: ValueError) -> None:
+    ledger.errors.append(Problem(f"{field.key} {error}", ledger.file, field.line))
 
 
-def _refuse_stray_bytes(found: Field) -> None:
-    if source.has_stray_bytes(found.value):
+def _refuse_stray_bytes(field: Field) -> None:
+    if source.has_stray_bytes(field.value):
         raise ValueError(
             "has a byte that is not UTF-8, so its meaning is unsure; save the file as UTF-8"
         )
 
 
-def _header_field(ledger: Ledger, found: Field) -> None:
-    _refuse_stray_bytes(found)
-    if found.key == "OWNS":
-        ledger.owns += tuple(values.owned_globs(found.value))
-    elif found.key == "NEEDS":
-        ledger.needs += tuple(values.needed_ledgers(found.value))
-    elif found.key == "PROTECT":
-        ledger.protect += tuple(values.file_globs(found.value))
-    elif found.key == "INPUTS":
-        ledger.inputs = values.input_globs(
-            [*(ledger.inputs or ()), *values.file_globs(found.value)]
-        )
-    elif not values.is_reason(found.value):
+def _refuse_blank(field: Field) -> None:
+    if not field.value and not keys.BY_NAME[field.key].may_be_blank:
+        raise ValueError("is blank; give it a value, or delete the line")
+
+
+def _read_header_field(ledger: Ledger, field: Field) -> None:
+    _refuse_stray_bytes(field)
+    if field.key in _HEADER_READERS:
+        _HEADER_READERS[field.key](ledger, field)
+        return
+    _refuse_blank(field)
+    if keys.BY_NAME[field.key].form is Form.LIST:
+        _extend_header_list(ledger, field.key, values.list_items(field.value))
+    elif field.key in ledger.header_texts:
+        raise ValueError("is given twice; keep one")
+    else:
+        ledger.header_texts[field.key] = field.value
+
+
+def _extend_header_list(ledger: Ledger, key: str, items: list[str]) -> None:
+    ledger.header_lists[key] = (*ledger.header_lists.get(key, ()), *items)
+
+
+def _read_owns(ledger: Ledger, field: Field) -> None:
+    _extend_header_list(ledger, field.key, values.owned_globs(field.value))
+
+
+def _read_needs(ledger: Ledger, field: Field) -> None:
+    _extend_header_list(ledger, field.key, values.needed_ledgers(field.value))
+
+
+def _read_protect(ledger: Ledger, field: Field) -> None:
+    _extend_header_list(ledger, field.key, values.file_globs(field.value))
+
+
+def _read_header_inputs(ledger: Ledger, field: Field) -> None:
+    earlier = ledger.header_lists.get(field.key, ())
+    added = values.file_globs(field.value)
+    ledger.header_lists[field.key] = values.input_globs([*earlier, *added])
+
+
+def _read_closed(ledger: Ledger, field: Field) -> None:
+    if not values.is_reason(field.value):
         raise ValueError(
             "retires the ledger and needs a reason; say why, or delete the line to keep it open"
         )
-    else:
-        ledger.closed = found.value
+    ledger.header_texts[field.key] = field.value
 
 
-def _gate_fault(gate: Gate, first: Gate) -> str | None:
-    if first is not gate:
-        return f"duplicate gate id {gate.id} (first declared on line {first.line}); give it an id of its own"
+_HEADER_READERS: dict[str, Callable[[Ledger, Field], None]] = {
+    "OWNS": _read_owns,
+    "NEEDS": _read_needs,
+    "PROTECT": _read_protect,
+    "INPUTS": _read_header_inputs,
+    "CLOSED": _read_closed,
+}
+
+
+def _gate_fault(gate: Gate, first_with_id: Gate) -> str | None:
+    if first_with_id is not gate:
+        return (
+            f"duplicate gate id {gate.id} (first declared on line {first_with_id.line}); "
+            "give it an id of its own"
+        )
     if not gate.title:
         return f"gate outcome is blank; say after `{gate.id}:` what will be true"
-    if (key := syntax.inline_key(gate.title)) and key not in gate.fields:
+    key = syntax.inline_key(gate.title)
+    if key and key not in gate.fields:
         return f"{key}: is inside the gate's title; put each key on an indented line of its own"
     return None
 
 
-def _gate_field(ledger: Ledger, gate: Gate, found: Field) -> None:
-    _refuse_stray_bytes(found)
-    if found.key == "CHECK":
-        if all(line.lstrip()[:1] in ("", "#") for line in found.value.split("\n")):
-            raise ValueError(
-                "is blank; give a command, or delete the line to make this a manual gate"
-            )
-        if not gate.expect and "\n" not in found.value and syntax.inline_key(found.value, "EXPECT"):
-            raise ValueError("has EXPECT: on the same line; put each key on a line of its own")
-    elif found.key == "EXPECT" and found.value:
-        if "CHECK" not in gate.fields:
-            raise ValueError(
-                "has no CHECK to print it; add a CHECK, or delete the line to make this a manual gate"
-            )
-        values.validate_expectation(found.value)
-    elif found.key == "INPUTS":
-        gate.inputs = values.input_globs(values.file_globs(found.value))
-    elif found.key == "TIMEOUT":
-        gate.timeout = values.seconds(syntax.without_code_span(found.value))
-    elif found.key == "BY" and gate.check:
+def _read_gate_field(gate: Gate, field: Field) -> None:
+    _refuse_stray_bytes(field)
+    if field.key in _GATE_READERS:
+        _GATE_READERS[field.key](gate, field)
+    else:
+        _refuse_blank(field)
+
+
+def _read_check(gate: Gate, field: Field) -> None:
+    lines = [line.lstrip() for line in field.value.split("\n")]
+    if all(not line or line.startswith("#") for line in lines):
+        raise ValueError("is blank; give a command, or delete the line to make this a manual gate")
+    if not gate.expect and len(lines) == 1 and syntax.inline_key(field.value, "EXPECT"):
+        raise ValueError("has EXPECT: on the same line; put each key on a line of its own")
+
+
+def _read_expect(gate: Gate, field: Field) -> None:
+    if not field.value:
+        return
+    if "CHECK" not in gate.fields:
         raise ValueError(
-            "names who attests a manual gate, but this one has a CHECK; give the review a gate of its own"
+            "has no CHECK to print it; add a CHECK, or delete the line to make this a manual gate"
         )
-    elif found.key in ("BY", "REGRESSION") and not found.value:
-        raise ValueError("is blank; give it a value, or delete the line")
+    values.validate_expectation(field.value)
+
+
+def _read_gate_inputs(gate: Gate, field: Field) -> None:
+    gate.inputs = values.input_globs(values.file_globs(field.value))
+
+
+def _read_timeout(gate: Gate, field: Field) -> None:
+    gate.timeout = values.seconds(syntax.without_code_span(field.value))
+
+
+def _read_by(gate: Gate, field: Field) -> None:
+    if gate.check:
+        raise ValueError(
+            "names who attests a manual gate, but this one has a CHECK; "
+            "give the review a gate of its own"
+        )
+    _refuse_blank(field)
+
+
+_GATE_READERS: dict[str, Callable[[Gate, Field], None]] = {
+    "CHECK": _read_check,
+    "EXPECT": _read_expect,
+    "INPUTS": _read_gate_inputs,
+    "TIMEOUT": _read_timeout,
+    "BY": _read_by,
+}
+
+
+def _read_statement(ledger: Ledger, field: Field, gates_by_id: dict[str, Gate]) -> None:
+    gate_ids, reason = values.statement(field.key, field.value, gates_by_id)
+    for gate_id in gate_ids:
+        statement = Statement(field.key, gate_id, reason, field.line)
+        ledger.statements.append(statement)
+        if keys.BY_NAME[field.key].is_handoff:
+            _hand_off(gates_by_id[gate_id], statement)
+
+
+def _hand_off(gate: Gate, statement: Statement) -> None:
+    """The first handoff of a gate stands, except that ABANDON replaces BLOCKED."""
+    if gate.handoff is None or (gate.handoff.key == "BLOCKED" and statement.key == "ABANDON"):
+        gate.handoff = statement

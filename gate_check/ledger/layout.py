@@ -10,6 +10,7 @@ from gate_check.system import fs, worktree
 
 ROOT_LEDGER = "GATES.md"
 LEDGER_FOLDER = "gates"
+ARCHIVE_FOLDER = "closed"  # inside LEDGER_FOLDER
 SCOPES_FOLDER = ".unlazy"
 WAVES_FILE = "dispatch.json"
 _ID = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
@@ -44,7 +45,7 @@ def strays(root: Path) -> list[str]:
     folders = (
         name
         for name in fs.names_in(root / LEDGER_FOLDER)
-        if name != "closed" and not name.endswith(".md")
+        if name != ARCHIVE_FOLDER and not name.endswith(".md")
     )
     inside = (
         (folder, name) for folder in folders for name in fs.names_in(root / LEDGER_FOLDER / folder)
@@ -80,8 +81,15 @@ def scopes(root: Path) -> list[str]:
     ]
 
 
+def home_of(ledger: Path) -> Path:
+    """The folder that holds a ledger's `gates/`, or else the ledger itself."""
+    if ledger.parent.name == LEDGER_FOLDER:
+        return ledger.parent.parent
+    return ledger.parent
+
+
 def scope_of(ledger: Path) -> str | None:
-    folder = ledger.parent.parent if ledger.parent.name == LEDGER_FOLDER else ledger.parent
+    folder = home_of(ledger)
     return folder.name if folder.parent.name == SCOPES_FOLDER else None
 
 

@@ -116,17 +116,34 @@ class Ledger:
     title: str = ""
     gates: list[Gate] = field(default_factory=list)
     header: list[Field] = field(default_factory=list)
-    owns: tuple[str, ...] = ()
-    needs: tuple[str, ...] = ()
-    protect: tuple[str, ...] = ()
-    inputs: tuple[str, ...] | None = None
-    closed: str | None = None
+    header_lists: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by key
+    header_texts: dict[str, str] = field(default_factory=dict)  # by key, for all but lists
     statements: list[Statement] = field(default_factory=list)
     note_lines: list[int] = field(default_factory=list)  # nested boxes that have no id
     idless_lines: list[int] = field(default_factory=list)  # boxes that need one
     looks_like_ledger: bool = False
     errors: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
+
+    @property
+    def owns(self) -> tuple[str, ...]:
+        return self.header_lists.get("OWNS", ())
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return self.header_lists.get("NEEDS", ())
+
+    @property
+    def protect(self) -> tuple[str, ...]:
+        return self.header_lists.get("PROTECT", ())
+
+    @property
+    def inputs(self) -> tuple[str, ...] | None:
+        return self.header_lists.get("INPUTS")
+
+    @property
+    def closed(self) -> str | None:
+        return self.header_texts.get("CLOSED")
 
     @property
     def base(self) -> Path:

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from gate_check.base.errors import GateCheckError, Problem
 from gate_check.base.text import join_limited, shorten
-from gate_check.ledger import blocks, interpret, layout, source, syntax
+from gate_check.ledger import blocks, interpret, keys, layout, source, syntax
+from gate_check.ledger.keys import Form, Place
 from gate_check.ledger.model import Field, Gate, Ledger, stem
 from gate_check.system import fs
 from gate_check.system.installation import command
@@ -197,7 +198,7 @@ class _Reader:
             return "Markdown swallows this gate; put a blank line above it, close any open HTML, or nest it less deeply"
         if not item.nested and syntax.indent(self.lines[row]) >= 4:
             return "indented this far, Markdown shows the gate as code; unindent it, or fence it as an example"
-        if gate.id.upper() in syntax.UNLAZY_KEYS and (gate.id.isupper() or len(self.open) > 1):
+        if gate.id.upper() in keys.IN_UNLAZY and (gate.id.isupper() or len(self.open) > 1):
             return f"{gate.id}: is a key, not a gate id; {_GATE_FORM}"
         return None
 
@@ -207,19 +208,21 @@ class _Reader:
 
     def _key(self, row: int, name: str, key: syntax.Key) -> None:
         value = self.raw[row][key.value_column :].strip(syntax.WHITE_SPACE + "\udca0")
-        if name in syntax.LIST_KEYS:
+        form = keys.BY_NAME[name].form
+        places = keys.BY_NAME[name].places
+        if form is Form.LIST:
             value = self._wrapped_list(row, value)
-        elif name in ("CHECK", "EXPECT", "CWD"):
+        elif form is Form.EXACT:
             value = self._exact_value(row, name, value)
-        elif name not in ("TIMEOUT", "BY"):
+        elif form is Form.PROSE:
             value = self._wrapped_prose(row, value)
         found = Field(name, value, row, self.next_row, key.column, key.value_column)
         in_header = not self.ledger.gates and not self.open
-        if name in syntax.STATEMENT_KEYS:
+        if Place.STATEMENT in places:
             self.statements.append(found)
-        elif name in syntax.HEADER_KEYS and in_header:
+        elif Place.HEADER in places and in_header:
             self.ledger.header.append(found)
-        elif name not in syntax.GATE_KEYS:
+        elif Place.GATE not in places:
             self.error(row, f"{name} must appear before the first gate; move the line up")
         elif gate := self._owner(row, name):
             if name in gate.fields:
@@ -233,7 +236,7 @@ class _Reader:
                 row,
                 "INPUTS could be a gate's or the ledger's; indent it under its gate, or move it to the top",
             )
-        elif key.word.isupper() or name in ("CHECK", "EXPECT"):
+        elif key.word.isupper() or name in keys.DECIDE_PASS:
             is_under_an_id = bool(self.boxless) and row - self.boxless[-1][0] < 4
             is_a_reminder = (
                 key.word.istitle() and syntax.bullet_width(self.lines[row]) and not is_under_an_id
@@ -245,7 +248,7 @@ class _Reader:
     def _owner(self, row: int, name: str) -> Gate | None:
         """The gate that a key on this row belongs to, if there is only one that it could."""
         indent = syntax.indent(self.lines[row])
-        if self.left_the_list and name in ("CHECK", "EXPECT"):
+        if self.left_the_list and name in keys.DECIDE_PASS:
             return None
         if parents := [item for item in self.open if item.indent < indent]:
             return parents[-1].gate
@@ -423,7 +426,7 @@ class _Reader:
             message = f"{word} is not read as a key; write `{meant}: value` if that is meant, or reword the line"
             if _is_fatal_slip(gate, row, word, meant):
                 self.error(row, message)
-            elif word.isupper() and meant not in ("CHECK", "EXPECT"):
+            elif word.isupper() and meant not in keys.DECIDE_PASS:
                 self.warn(row, message)
         ids = {gate.id for gate in self.ledger.gates}
         series = {gate_id.rstrip("0123456789") for gate_id in ids}
@@ -438,10 +441,8 @@ class _Reader:
 def _is_fatal_slip(gate: Gate | None, row: int, word: str, meant: str) -> bool:
     """Whether ignoring the line could lose a check, an expectation or a handoff."""
     is_missing = gate is not None and meant not in gate.fields
-    if meant not in ("CHECK", "EXPECT"):
-        return word.isupper() and (
-            meant == "ABANDON" or (is_missing and meant in syntax.UNLAZY_KEYS)
-        )
+    if meant not in keys.DECIDE_PASS:
+        return word.isupper() and (meant == "ABANDON" or (is_missing and meant in keys.IN_UNLAZY))
     if word != meant and not syntax.synonym_of(word):
         return is_missing or word.isupper()
     if not gate or not is_missing:

@@ -3,17 +3,8 @@
 import re
 from typing import NamedTuple
 
-UNLAZY_KEYS = ("CHECK", "EXPECT", "CWD", "EVIDENCE")
-GATE_KEYS = (*UNLAZY_KEYS, "INPUTS", "TIMEOUT", "BY", "REGRESSION")
-HEADER_KEYS = ("OWNS", "NEEDS", "PROTECT", "CLOSED", "INPUTS")
-LIST_KEYS = ("OWNS", "NEEDS", "PROTECT", "INPUTS")
-STATEMENT_KEYS = ("ABANDON", "BLOCKED", "AMENDED")
-_KEYS = frozenset((*GATE_KEYS, *HEADER_KEYS, *STATEMENT_KEYS))
-_SYNONYMS = {
-    "EXPECT": r"EXPECT(?:S|ED|ATION)?(?:[ _]\w+)?",
-    "CHECK": r"CMD|RUN|(?:(?:CHECK|TEST|VERIFY)[ _])?COMMAND|CHECK[ _]CMD",
-    "ABANDON": "ABANDONED",
-}
+from gate_check.ledger import keys
+
 _STATUS_WORD = (
     r"(?i)to ?do|wip|done|skip(?:ped)?|pending|blocked|in progress|n/a|pass(?:ed)?|fail(?:ed)?|ok"
 )
@@ -122,21 +113,24 @@ def key(line: str) -> Key | None:
     if not found:
         return None
     word = found["word"]
-    known = word.upper() if word.upper() in UNLAZY_KEYS else word if word in _KEYS else None
+    known = (
+        word.upper() if word.upper() in keys.IN_UNLAZY else word if word in keys.BY_NAME else None
+    )
     return Key(word, known, len(found["lead"]), found.end())
 
 
 def intended_key(word: str) -> str | None:
     """The key that an unknown word is a slip or a synonym for."""
     return synonym_of(word) or next(
-        (k for k in sorted(_KEYS) if len(k) > 2 and _one_slip_apart(word.upper(), k)), None
+        (k for k in sorted(keys.BY_NAME) if len(k) > 2 and _one_slip_apart(word.upper(), k)), None
     )
 
 
 def synonym_of(word: str) -> str | None:
-    return next(
-        (name for name, pattern in _SYNONYMS.items() if re.fullmatch(pattern, word.upper())), None
-    )
+    for key in keys.TABLE:
+        if key.synonyms and re.fullmatch(key.synonyms, word.upper()):
+            return key.name
+    return None
 
 
 def _one_slip_apart(typed: str, meant: str) -> bool:
@@ -160,10 +154,10 @@ def key_without_colon(line: str) -> str | None:
     return found[1] if found else None
 
 
-def inline_key(text: str, keys: str = "CHECK|EXPECT") -> str | None:
+def inline_key(text: str, names: str = "CHECK|EXPECT") -> str | None:
     """A key with a value in the middle of a line, outside quotes and code spans."""
     for found in re.finditer(
-        rf"""`[^`]*`|"[^"]*"|(?<!\w)'[^']*'|(?<![\w^])({keys})\**:\**\s+\S""", text
+        rf"""`[^`]*`|"[^"]*"|(?<!\w)'[^']*'|(?<![\w^])({names})\**:\**\s+\S""", text
     ):
         if found[1]:
             return found[1]

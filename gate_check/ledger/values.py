@@ -80,7 +80,12 @@ def input_globs(items: list[str]) -> tuple[str, ...]:
 
 
 def needed_ledgers(value: str) -> list[str]:
-    return [] if re.fullmatch(_NOTHING, value) else _items(value, lambda text: text.split(","))
+    return [] if re.fullmatch(_NOTHING, value) else list_items(value)
+
+
+def list_items(value: str) -> list[str]:
+    """The items of a list of plain text."""
+    return _items(value, lambda text: text.split(","))
 
 
 def _items(value: str, split: Callable[[str], list[str]]) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import count
 
-from gate_check.ledger import edit, parse, source, syntax, unlazy_calls
+from gate_check.ledger import edit, keys, parse, source, syntax, unlazy_calls
 from gate_check.ledger.model import Field, Gate, Ledger
 from gate_check.ledger.source import Splice
 
@@ -37,7 +37,7 @@ def _meaning(ledger: Ledger) -> object:
         (gate.id, gate.title, gate.ticked, {k: f.value for k, f in gate.fields.items()})
         for gate in ledger.gates
     ]
-    header = (ledger.title, ledger.owns, ledger.needs, ledger.protect, ledger.inputs, ledger.closed)
+    header = (ledger.title, ledger.header_lists, ledger.header_texts)
     return gates, header, [statement[:3] for statement in ledger.statements], len(ledger.errors)
 
 
@@ -149,10 +149,10 @@ def _canonical_gate(ledger: Ledger, gate: Gate, keep_nesting: bool) -> Iterator[
 
 def _canonical_field(ledger: Ledger, found: Field, margin: str) -> Splice:
     """A fenced or wrapped value keeps the lines below its key."""
-    is_one_line = found.key in ("CHECK", "EXPECT", "CWD") and found.stop == found.row + 1
-    if (
-        is_one_line and syntax.without_code_span(found.value) == found.value
-    ) or found.key in syntax.LIST_KEYS:
+    is_one_line = found.key in keys.EXACT and found.stop == found.row + 1
+    if (is_one_line and syntax.without_code_span(found.value) == found.value) or keys.BY_NAME[
+        found.key
+    ].form is keys.Form.LIST:
         return Splice(found.row, found.stop, [f"{margin}{found.key}: {found.value}".rstrip()])
     value = ledger.source.lines[found.row][found.value_column :].strip(syntax.WHITE_SPACE)
     return Splice(found.row, found.row + 1, [f"{margin}{found.key}: {value}".rstrip()])

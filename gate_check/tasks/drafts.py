@@ -5,16 +5,16 @@ import re
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
-from itertools import count
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
 from gate_check.base.text import backticks_around, one_line, visible
 from gate_check.ledger import discovery, layout, parse
+from gate_check.ledger.archive import archive
 from gate_check.system import fs, installation
 from gate_check.tree import shape
 
-_ARCHIVE = (layout.LEDGER_FOLDER, "closed")
+__all__ = ["Draft", "DraftGate", "archive", "as_prose", "render", "write"]
 
 
 @dataclass
@@ -125,16 +125,3 @@ def _make_folder(folder: Path, undo: ExitStack) -> None:
 def _remove_folder(folder: Path) -> None:
     with suppress(OSError):
         folder.rmdir()
-
-
-def archive(path: Path) -> Path:
-    """Move a closed ledger out of its successor's way."""
-    home = path.parent.parent if path.parent.name == layout.LEDGER_FOLDER else path.parent
-    folder = fs.real_folder(home, *_ARCHIVE, create=True)
-    target = next(
-        name
-        for number in count(1)
-        if not os.path.lexists(name := folder / f"{path.stem}.{number}.md")
-    )
-    os.rename(path, target)
-    return target

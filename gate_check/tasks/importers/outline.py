@@ -2,7 +2,7 @@
 
 import re
 
-from gate_check.ledger import syntax
+from gate_check.ledger import keys, syntax
 from gate_check.tasks.drafts import Draft, DraftGate
 from gate_check.tasks.importers.plan import HEADING, Plan
 
@@ -29,8 +29,9 @@ def read(plan: Plan) -> Draft:
             continue
         elif (
             key
-            and key.key in (*syntax.GATE_KEYS, *syntax.HEADER_KEYS)
-            and key.key not in ("EVIDENCE", "CLOSED")
+            and key.key
+            and keys.Place.STATEMENT not in keys.BY_NAME[key.key].places
+            and not keys.BY_NAME[key.key].is_recorded
         ):
             parents = [node for rank, node in open_nodes if rank < _ITEM_RANK + syntax.indent(line)]
             owner = parents[-1] if syntax.indent(line) else current
@@ -38,7 +39,7 @@ def read(plan: Plan) -> Draft:
             above = "key"
         elif (
             key
-            and syntax.intended_key(key.word) in ("CHECK", "EXPECT")
+            and syntax.intended_key(key.word) in keys.DECIDE_PASS
             and not syntax.bullet_width(line)
         ):
             raise plan.error(
@@ -81,10 +82,10 @@ def _title(plan: Plan, row: int, text: str) -> str:
 def _add_key(plan: Plan, row: int, node: Draft, key: str, value: str) -> None:
     if not value:
         raise plan.error(row, f"{key} is blank; put its value on the same line")
-    if key in syntax.HEADER_KEYS:
+    if keys.Place.HEADER in keys.BY_NAME[key].places:
         node.header[key] = ", ".join(filter(None, (node.header.get(key), value)))
         return
-    if key in ("CHECK", "BY"):
+    if keys.BY_NAME[key].starts_gate:
         node.gates.append(DraftGate(node.title))
     if not node.gates or key in node.gates[-1].keys:
         raise plan.error(
