@@ -1,4 +1,4 @@
-"""A copy of a worktree, ignored dependencies included, that nothing done in it can reach back from."""
+"""A copy of a worktree, with its ignored files, in which checks cannot affect the original."""
 
 import os
 import re
@@ -6,199 +6,225 @@ import shutil
 import stat
 import sys
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from gate_check.base.errors import GateCheckError
-from gate_check.inputs import snapshot
+from gate_check.inputs.entry import blob_of, is_executable, is_link
+from gate_check.proof import editable_installs
 from gate_check.storage import store
 from gate_check.system import environment, fs, git, worktree
 
-_EDITABLE_INSTALL = re.compile(r".*\.(?:pth|egg-link)|__editable__.*\.py|_editable_impl_.*\.py")
-Signature = tuple[int, int, int]
+_HOME_IN_SHELL = r'(?<![\w/])~(?=/)|\$HOME\b"?|\$\{HOME\}"?'
+_Signature = tuple[int, int, int]
 
 
 class WorktreeCopy:
+    """The copy lives in `folder`, and is empty until `reset` is called."""
+
     def __init__(self, original: Path, folder: Path) -> None:
-        self.original, self.top = original, folder / "copy" / original.name
-        self.redirected: set[str] = set()  # editable installs that now point at the copy
-        self._folder, self._repository = folder, folder / "repository"
-        self._mention = re.compile(re.escape(os.fsencode(original)) + rb"(?![\w.-])")
-        self._copied: dict[str, Signature] = {}
-        self._clock = time.time()
+        self.original = original
+        self.original_pattern = re.compile(re.escape(os.fsencode(original)) + rb"(?![\w.-])")
+        self.top = folder / "copy" / original.name
+        self.redirected_installs: set[str] = set()  # editable installs now pointing at the copy
+        self._folder = folder
+        self._repository = folder / "repository"
+        self._signatures: dict[str, _Signature] = {}  # of each file when it was copied
+        self._created_at = time.time()
         self.top.mkdir(parents=True)
-        self._make_repository()
+        _make_repository(self._repository, original)
 
-    def mentions_original(self, text: str) -> bool:
-        expanded = re.sub(
-            r'(?<![\w/])~(?=/)|\$HOME\b"?|\$\{HOME\}"?',
-            lambda _: str(environment.home().resolve()),
-            text,
-        )
-        return bool(self._mention.search(expanded.encode("utf-8", "surrogateescape")))
+    def mentions_original(self, command: str) -> bool:
+        expanded = re.sub(_HOME_IN_SHELL, lambda _: str(environment.home().resolve()), command)
+        return bool(self.original_pattern.search(expanded.encode("utf-8", "surrogateescape")))
 
-    def redirect(self, data: bytes) -> bytes:
-        return self._mention.sub(lambda _: os.fsencode(self.top), data)
+    def redirect_environment(self, variables: dict[str, str]) -> dict[str, str]:
+        """Make PATH, PYTHONPATH, VIRTUAL_ENV and the like lead into the copy."""
+        redirected = {}
+        for name, value in variables.items():
+            redirected[name] = os.fsdecode(self._redirect(os.fsencode(value)))
+        return redirected
 
-    def redirect_all(self, base: dict[str, str]) -> dict[str, str]:
-        """PATH, PYTHONPATH, VIRTUAL_ENV and the like lead into the copy."""
-        return {
-            name: os.fsdecode(self.redirect(os.fsencode(value))) for name, value in base.items()
-        }
-
-    def _make_repository(self) -> None:
-        """It borrows the original's objects, which git only ever reads, and has no remote to push to."""
-        self._repository.mkdir()
-        hashing = git.line(self.original, "rev-parse", "--show-object-format")
-        git.run(self._repository, "init", "-q", "--template=", f"--object-format={hashing}")
-        own = self._repository / ".git"
-        theirs = self.original / git.line(self.original, "rev-parse", "--git-common-dir")
-        (own / "objects/info").mkdir(exist_ok=True)
-        (own / "objects/info/alternates").write_bytes(os.fsencode(theirs / "objects") + b"\n")
-        (own / "info").mkdir(exist_ok=True)
-        for name in ("shallow", "info/exclude"):
-            with suppress(FileNotFoundError):
-                shutil.copyfile(theirs / name, own / name)
-        (own / "packed-refs").write_bytes(
-            git.run(self.original, "for-each-ref", "--format=%(objectname) %(refname)")
-        )
-        branch = git.branch(self.original)
-        (own / "HEAD").write_bytes(
-            os.fsencode(f"ref: {branch}\n" if branch else f"{git.head(self.original)}\n")
-        )
-        git.run(
-            self._repository,
-            "update-index",
-            "-z",
-            "--index-info",
-            stdin=git.run(self.original, "ls-files", "-sz"),
-        )
+    def _redirect(self, data: bytes) -> bytes:
+        return self.original_pattern.sub(lambda _: os.fsencode(self.top), data)
 
     def reset(self) -> None:
-        """Make the copy like the original again, so that one trial's leftovers cannot decide the next."""
+        """Make the copy like the original, so that one trial's leftovers cannot decide the next."""
         self._sync(str(self.original), str(self.top))
         shutil.copytree(self._repository / ".git", self.top / ".git")
 
     def _sync(self, source: str, target: str) -> None:
         os.chmod(target, 0o755)
-        with os.scandir(source) as entries:
-            wanted = {entry.name: entry for entry in entries if self._is_copied(entry)}
+        with os.scandir(source) as children:
+            wanted = {child.name: child for child in children if self._should_copy(child)}
+
         for name in os.listdir(target):
             path = os.path.join(target, name)
-            is_folder = (
-                name in wanted
-                and wanted[name].is_dir(follow_symlinks=False)
-                and _is_real_folder(path)
-            )
-            if not is_folder and (name not in wanted or self._copied.get(path) != _signature(path)):
+            if name not in wanted or not self._can_keep(path, wanted[name]):
                 remove(path)
-        for name, entry in wanted.items():
+
+        for name, child in wanted.items():
             path = os.path.join(target, name)
-            if entry.is_dir(follow_symlinks=False):
+            if child.is_dir(follow_symlinks=False):
                 os.makedirs(path, exist_ok=True)
-                self._sync(entry.path, path)
+                self._sync(child.path, path)
             elif not os.path.lexists(path):
-                with suppress(FileNotFoundError):
-                    self._copy(entry, path)
-                    self._copied[path] = _signature(path)
+                try:
+                    self._copy_file(child, path)
+                    self._signatures[path] = _signature(path)
+                except FileNotFoundError:
+                    pass  # it was deleted after it was listed
 
-    def _is_copied(self, entry: "os.DirEntry[str]") -> bool:
-        if entry.name in (".git", store.FOLDER) or entry.path == str(self._folder):
+    def _should_copy(self, source: "os.DirEntry[str]") -> bool:
+        if source.name in (".git", store.FOLDER) or source.path == str(self._folder):
             return False
-        if entry.is_dir(follow_symlinks=False):
-            return os.access(entry.path, os.R_OK) and not worktree.is_linked(Path(entry.path))
-        return entry.is_symlink() or (entry.is_file() and os.access(entry.path, os.R_OK))
+        if source.is_dir(follow_symlinks=False):
+            return os.access(source.path, os.R_OK) and not worktree.is_linked(Path(source.path))
+        return source.is_symlink() or (source.is_file() and os.access(source.path, os.R_OK))
 
-    def _copy(self, entry: "os.DirEntry[str]", path: str) -> None:
-        if entry.is_symlink():
-            os.symlink(self._link_target(Path(entry.path), os.readlink(entry.path)), path)
+    def _can_keep(self, path: str, source: "os.DirEntry[str]") -> bool:
+        """Whether `path` is still a folder, or a file that is untouched since it was copied."""
+        if source.is_dir(follow_symlinks=False) and _is_real_folder(path):
+            return True
+        return self._signatures.get(path) == _signature(path)
+
+    def _copy_file(self, source: "os.DirEntry[str]", path: str) -> None:
+        if source.is_symlink():
+            os.symlink(self._link_target(Path(source.path), os.readlink(source.path)), path)
             return
-        shutil.copy2(entry.path, path)
-        is_editable = bool(_EDITABLE_INSTALL.fullmatch(entry.name))
-        if is_editable or os.path.isfile(
-            os.path.join(os.path.dirname(os.path.dirname(entry.path)), "pyvenv.cfg")
-        ):
-            data = Path(path).read_bytes() if entry.stat().st_size < 1 << 20 else b""
-            if b"\0" not in data and (redirected := self.redirect(data)) != data:
-                os.chmod(path, entry.stat().st_mode | stat.S_IWUSR)
-                Path(path).write_bytes(redirected)
-                self.redirected.update(
-                    [fs.label(Path(entry.path), self.original)] if is_editable else []
-                )
+        shutil.copy2(source.path, path)
 
-    def _link_target(self, link: Path, text: str) -> str:
-        """A link into the project leads into the copy, and one out of it leads where it did."""
-        if not os.path.isabs(text) and Path(os.path.normpath(link.parent / text)).is_relative_to(
-            self.original
-        ):
-            return text
-        real = Path(os.path.realpath(link.parent / text))
-        if real.is_relative_to(self.original):
-            return str(self.top / real.relative_to(self.original))
-        return os.path.normpath(link.parent / text)
+        # Editable installs and a virtualenv's scripts hold the original's absolute path.
+        is_install = editable_installs.is_install_file(source.name)
+        if not is_install and not _is_virtualenv_script(source.path):
+            return
+        if source.stat().st_size >= editable_installs.LARGEST_FILE:
+            return
+        data = Path(path).read_bytes()
+        if b"\0" in data:
+            return
+        redirected = self._redirect(data)
+        if redirected == data:
+            return
+        os.chmod(path, source.stat().st_mode | stat.S_IWUSR)
+        Path(path).write_bytes(redirected)
+        if is_install:
+            self.redirected_installs.add(fs.label(Path(source.path), self.original))
 
-    def put(self, name: str, entry: str | None, data: bytes) -> None:
-        """Give a file its content at the base, or remove one that the base did not have."""
+    def _link_target(self, link: Path, target: str) -> str:
+        """The target for the copy of a link.
+
+        A link into the project leads into the copy. A link out of it leads where it did.
+        """
+        absolute_target = os.path.normpath(link.parent / target)
+        if not os.path.isabs(target) and Path(absolute_target).is_relative_to(self.original):
+            return target
+        real_target = Path(os.path.realpath(link.parent / target))
+        if real_target.is_relative_to(self.original):
+            return str(self.top / real_target.relative_to(self.original))
+        return absolute_target
+
+    def delete(self, name: str) -> None:
+        """Remove a file from the copy, and the folders that this leaves empty."""
         path = git.on_disk(self.top, name)
-        for parent in reversed(path.relative_to(self.top).parents[:-1]):
-            if not _is_real_folder(str(self.top / parent)):
-                if entry is None:
-                    return
-                remove(str(self.top / parent))
-                (self.top / parent).mkdir()
+        folders = self._folders_above(path)
+        if not all(_is_real_folder(str(folder)) for folder in folders):
+            return
         remove(str(path))
-        if entry is None:
-            for folder in path.parents[: len(path.relative_to(self.top).parts) - 1]:
-                if set(os.listdir(folder)) <= {"__pycache__"}:
-                    remove(str(folder))
-        elif entry.startswith(snapshot.LINK_MODE):
-            os.symlink(self._link_target(git.on_disk(self.original, name), os.fsdecode(data)), path)
+        for folder in reversed(folders):
+            if set(os.listdir(folder)) <= {"__pycache__"}:
+                remove(str(folder))
+
+    def restore(self, name: str, entry: str) -> None:
+        """Give a file in the copy the mode and content of an entry from the original's history."""
+        data = _committed_content(self.original, name, entry)
+        path = git.on_disk(self.top, name)
+        for folder in self._folders_above(path):
+            if not _is_real_folder(str(folder)):
+                remove(str(folder))
+                folder.mkdir()
+        remove(str(path))
+
+        if is_link(entry):
+            original_link = git.on_disk(self.original, name)
+            os.symlink(self._link_target(original_link, os.fsdecode(data)), path)
+            return
+        path.write_bytes(data)
+        if is_executable(entry):
+            path.chmod(0o755)
         else:
-            path.write_bytes(data)
-            path.chmod(0o755 if entry.startswith("100755") else 0o644)
-            # Python and make go by whole seconds, and must not take this for the file that they built from.
-            os.utime(path, (self._clock + 2, self._clock + 2))
+            path.chmod(0o644)
+        # Python and make compare whole seconds, and must see that this file has changed.
+        changed_at = self._created_at + 2
+        os.utime(path, (changed_at, changed_at))
 
-    def leaks(self, search_path: str) -> list[str]:
-        """Editable installs outside the project that would make the copy import the original."""
-        found = []
-        for folder in dict.fromkeys(_python_libraries(search_path)):
-            for name in filter(_EDITABLE_INSTALL.fullmatch, fs.names_in(folder)):
-                with suppress(GateCheckError):
-                    data = fs.read(folder / name, 1 << 20, allow_hard_links=True)
-                    if self._mention.search(data) and not folder.is_relative_to(self.original):
-                        found.append(str(folder / name))
-        return found
+    def _folders_above(self, path: Path) -> list[Path]:
+        """The folders between the top of the copy and a path, outermost first."""
+        parents = path.relative_to(self.top).parents[:-1]
+        return [self.top / parent for parent in reversed(parents)]
 
 
-def _python_libraries(search_path: str) -> Iterator[Path]:
-    pythons = filter(
-        None, (shutil.which(name, path=search_path) for name in ("python", "python3", "pytest"))
-    )
-    prefixes = [
-        Path(os.path.expanduser("~/.local")),
-        *(Path(python).parent.parent for python in pythons),
-    ]
-    for prefix in (*prefixes, Path(sys.base_prefix)):
-        yield from prefix.glob("lib/python*/*-packages")
-        yield prefix / "Lib" / "site-packages"
+def _make_repository(folder: Path, original: Path) -> None:
+    """Make a repository with the original's refs and index, and with no remote to push to.
+
+    It borrows the original's objects, which git only ever reads.
+    """
+    folder.mkdir()
+    object_format = git.line(original, "rev-parse", "--show-object-format")
+    git.run(folder, "init", "-q", "--template=", f"--object-format={object_format}")
+    git_folder = folder / ".git"
+    original_git_folder = original / git.line(original, "rev-parse", "--git-common-dir")
+
+    (git_folder / "objects/info").mkdir(exist_ok=True)
+    objects = os.fsencode(original_git_folder / "objects")
+    (git_folder / "objects/info/alternates").write_bytes(objects + b"\n")
+
+    (git_folder / "info").mkdir(exist_ok=True)
+    for name in ("shallow", "info/exclude"):
+        with suppress(FileNotFoundError):
+            shutil.copyfile(original_git_folder / name, git_folder / name)
+
+    refs = git.run(original, "for-each-ref", "--format=%(objectname) %(refname)")
+    (git_folder / "packed-refs").write_bytes(refs)
+
+    branch = git.branch(original)
+    if branch:
+        head = f"ref: {branch}\n"
+    else:
+        head = f"{git.head(original)}\n"
+    (git_folder / "HEAD").write_bytes(os.fsencode(head))
+
+    staged = git.run(original, "ls-files", "-sz")
+    git.run(folder, "update-index", "-z", "--index-info", stdin=staged)
+
+
+def _committed_content(top: Path, name: str, entry: str) -> bytes:
+    """Read an entry's blob from the repository that holds the file, which may be a submodule."""
+    repository = worktree.find_top(git.on_disk(top, name).parent) or top
+    blob = blob_of(entry)
+    return git.blobs(repository, [blob]).get(blob, b"")
+
+
+def _is_virtualenv_script(path: str) -> bool:
+    grandparent = os.path.dirname(os.path.dirname(path))
+    return os.path.isfile(os.path.join(grandparent, "pyvenv.cfg"))
 
 
 def _is_real_folder(path: str) -> bool:
     return os.path.isdir(path) and not os.path.islink(path)
 
 
-def _signature(path: str) -> Signature:
-    status = os.lstat(path)
-    return (
-        status.st_ino,
-        status.st_size,
-        status.st_ctime_ns if sys.platform != "win32" else status.st_mtime_ns,
-    )
+def _signature(path: str) -> _Signature:
+    """A value that changes when the file does."""
+    file_stat = os.lstat(path)
+    if sys.platform == "win32":
+        changed_at = file_stat.st_mtime_ns  # st_ctime is the time of creation there
+    else:
+        changed_at = file_stat.st_ctime_ns
+    return file_stat.st_ino, file_stat.st_size, changed_at
 
 
 def remove(path: str) -> None:
+    """Delete a file or a whole folder, even a read-only one. Links are not followed."""
     if _is_real_folder(path):
         os.chmod(path, 0o700)
         for name in os.listdir(path):
@@ -208,10 +234,3 @@ def remove(path: str) -> None:
         if sys.platform == "win32" and not os.path.islink(path):
             os.chmod(path, stat.S_IWRITE)
         os.unlink(path)
-
-
-def original_content(top: Path, name: str, entry: str) -> bytes:
-    """From the repository that holds the file, which may be a submodule."""
-    holder = worktree.find_top(git.on_disk(top, name).parent) or top
-    blob = entry.split()[1]
-    return git.blobs(holder, [blob]).get(blob, b"")

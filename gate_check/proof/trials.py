@@ -1,0 +1,89 @@
+"""Running checks in a copy of the project from which some of the work has been taken out."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from gate_check.base.text import join_limited
+from gate_check.checks import child_environment
+from gate_check.checks.pool import CheckPool, Job, Result
+from gate_check.proof import editable_installs, worktree_copy
+from gate_check.proof.worktree_copy import WorktreeCopy
+
+
+class ChangedFile(NamedTuple):
+    name: str
+    base_entry: str | None  # None for a file that the base does not have
+
+
+Work = tuple[ChangedFile, ...]
+StepListener = Callable[[str], None]
+
+
+class TrialRunner:
+    def __init__(
+        self, copy: WorktreeCopy, environment: dict[str, str], progress: StepListener
+    ) -> None:
+        self._copy = copy
+        self._progress = progress
+        self._environment = copy.redirect_environment(environment)
+        # These would make a check in the copy import the original.
+        self.outside_installs = editable_installs.outside(copy.original, copy.original_pattern)
+
+    def leaves_the_copy(self, job: Job) -> bool:
+        """Whether the job's command or directory leads to files that are not in the copy."""
+        if self._copy.mentions_original(job.resolved.check):
+            return True
+        return not job.resolved.cwd.resolve().is_relative_to(self._copy.original)
+
+    def run(self, step: str, jobs: list[Job], taken_out: Work) -> dict[Job, Result]:
+        """Run the jobs in a fresh copy, with the files in `taken_out` as they are at the base."""
+        if not jobs:
+            return {}
+        self._progress(step)
+        self._copy.reset()
+        # New files go first, since one may be in the way of a file that comes back.
+        for change in sorted(taken_out, key=lambda change: change.base_entry is not None):
+            if change.base_entry is None:
+                self._copy.delete(change.name)
+            else:
+                self._copy.restore(change.name, change.base_entry)
+
+        original_jobs = {self._moved_into_copy(job): job for job in jobs}
+        results = {}
+        with CheckPool(self._environment, keep_outputs=False) as pool:
+            for result in pool.results(list(original_jobs), workers=1):
+                if result:
+                    results[original_jobs[result.job]] = result
+        return results
+
+    def _moved_into_copy(self, job: Job) -> Job:
+        relative_cwd = job.resolved.cwd.resolve().relative_to(self._copy.original)
+        return replace(job, resolved=job.resolved._replace(cwd=self._copy.top / relative_cwd))
+
+    def notes(self) -> list[str]:
+        """What the user should know about editable installs."""
+        notes = []
+        if self._copy.redirected_installs:
+            installs = join_limited(sorted(self._copy.redirected_installs))
+            notes.append(f"an editable install ({installs}) was pointed at the copy")
+        if self.outside_installs:
+            installs = join_limited(self.outside_installs)
+            notes.append(
+                f"an editable install ({installs}) makes the copy look at the original; "
+                "keep the virtualenv inside the project, or set PYTHONPATH in the CHECK"
+            )
+        return notes
+
+
+@contextmanager
+def in_temporary_copy(top: Path, progress: StepListener) -> Iterator[TrialRunner]:
+    folder = Path(tempfile.mkdtemp(prefix="gate-check-prove-")).resolve()
+    try:
+        with child_environment.prepared() as environment:
+            yield TrialRunner(WorktreeCopy(top, folder), environment, progress)
+    finally:
+        worktree_copy.remove(str(folder))
