@@ -108,7 +108,7 @@ def test_a_projects_link_is_refused_and_the_users_own_is_followed(folder):
     folder.run("install", "stop-hook", "--global").exits(0)
     assert len(commands(folder, target)) == 1
     folder.run("uninstall", "stop-hook", "--global").exits(0)
-    assert (folder.home / ".claude/settings.json").read_text() == "{}\n"
+    assert (folder.home / ".claude/settings.json").read_text() == "{}"
 
 
 def test_codexs_hook_goes_in_the_main_checkout(repo):

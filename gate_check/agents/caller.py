@@ -2,18 +2,22 @@
 
 import os
 
+from gate_check.hosts import registry
+
 ROLE_VARIABLE = "GATE_CHECK_ROLE"
 
 
 def session_ids() -> list[str]:
-    """The agent sessions that this process runs under: two when one host started the other.
-
-    A Codex subagent has a thread of its own, but the Stop hook knows it by its parent's session.
-    """
-    codex = os.environ.get("CODEX_SESSION_ID") or os.environ.get("CODEX_THREAD_ID")
-    return list(filter(None, (os.environ.get("CLAUDE_CODE_SESSION_ID"), codex)))
+    """The agent sessions that this process runs under: two when one host started the other."""
+    ids = []
+    for host in registry.ALL:
+        for variable in host.SESSION_VARIABLES:
+            if os.environ.get(variable):
+                ids.append(os.environ[variable])
+                break
+    return ids
 
 
 def worker_role() -> str | None:
-    """Set when `loop` started this process or one of its ancestors."""
+    """The role that `loop` gave to this process or to one of its ancestors, if any."""
     return os.environ.get(ROLE_VARIABLE) or None

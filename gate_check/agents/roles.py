@@ -7,8 +7,15 @@ from gate_check.system import installation
 BUILDERS = ("implementer", "recovery")
 WRITERS = ("planner", *BUILDERS)
 READERS = (
-    *("verifier", "explorer", "librarian", "gap-finder", "plan-critic"),
-    *("code-reviewer", "qa", "gate-reviewer", "fidelity-reviewer"),
+    "verifier",
+    "explorer",
+    "librarian",
+    "gap-finder",
+    "plan-critic",
+    "code-reviewer",
+    "qa",
+    "gate-reviewer",
+    "fidelity-reviewer",
 )
 ALL = (*WRITERS, *READERS)
 
@@ -19,8 +26,7 @@ class Prompt(NamedTuple):
 
 
 def prompt(role: str) -> Prompt:
-    """A role's file is a one-line description, a blank line, and the prompt."""
-    description, _, body = (
-        installation.asset(f"agents/{role}.md").read_text(encoding="utf-8").partition("\n\n")
-    )
+    """Read a role's file: a one-line description, a blank line, and the prompt."""
+    text = installation.asset(f"agents/{role}.md").read_text(encoding="utf-8")
+    description, _, body = text.partition("\n\n")
     return Prompt(description, body.strip())

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
+from gate_check.hosts import registry
 from gate_check.ledger import values
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -112,7 +113,7 @@ backends = together(
     click.option(
         "--backend",
         metavar="NAME",
-        help="claude, codex or openclaw. Default: the first that is installed.",
+        help=f"{registry.names_in_prose()}. Default: the first that is installed.",
     ),
     click.option(
         "--backend-command",

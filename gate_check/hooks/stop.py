@@ -12,8 +12,8 @@ from gate_check.base.text import join_limited, one_line, plural, shorten
 from gate_check.coordination import sessions
 from gate_check.coordination.sessions import Guard
 from gate_check.hooks import pending
-from gate_check.hooks.payload import Payload
 from gate_check.hooks.pending import Pending
+from gate_check.hosts.protocol import Decision, Payload
 from gate_check.ledger import layout
 from gate_check.status import verdict
 from gate_check.storage import journal, store
@@ -29,17 +29,16 @@ _WHY_LET_GO = {
     "released": "not blocking: this session was released",
     "uncounted": f"not blocking again, since {store.FOLDER}/ cannot be written",
 }
-_CODEX_HINT = " To wait for a subagent, call wait_agent; do not stop."
 _HONEST_EXIT = (
     "If a gate cannot be met, add `BLOCKED: <id> <reason>` (waiting on something) or `ABANDON: <id> <reason>` "
     "(given up) to its ledger, and tell the user. Do not weaken or delete it."
 )
 
 
-def answer(payload: Payload, roots: list[Path], scope: str | None) -> dict[str, str]:
+def answer(payload: Payload, roots: list[Path], scope: str | None) -> Decision:
     """The roots are where the agent is, and where it began. In another worktree, only ledgers that it owns count."""
     if payload.awaiting_agents:
-        return {}
+        return Decision()
     messages: list[str] = []
     for owed in _surveys(payload, roots, scope):
         outcome = _count_this_stop(owed, payload)
@@ -49,12 +48,8 @@ def answer(payload: Payload, roots: list[Path], scope: str | None) -> dict[str, 
             with store.tolerated():
                 owed.status.contracts.join([*handoffs, *(owed.gates if outcome == "block" else ())])
         if outcome == "block":
-            return {
-                "decision": "block",
-                "reason": _reason(owed) + _CODEX_HINT * (payload.host == "codex"),
-                **_system_message(messages),
-            }
-    return _system_message(messages)
+            return Decision(_reason(owed), _user_message(messages))
+    return Decision(user_message=_user_message(messages))
 
 
 def reminder(payload: Payload, roots: list[Path], scope: str | None) -> str:
@@ -195,9 +190,7 @@ def _for_the_user(owed: Pending, outcome: str) -> Iterator[str]:
         yield f"changes to the contract: {listed}; `{installation.command('--status')}` has the details."
 
 
-def _system_message(messages: list[str]) -> dict[str, str]:
-    return (
-        {"systemMessage": shorten(one_line(f"gate-check: {' '.join(messages)}"), 1500)}
-        if messages
-        else {}
-    )
+def _user_message(messages: list[str]) -> str | None:
+    if not messages:
+        return None
+    return shorten(one_line(f"gate-check: {' '.join(messages)}"), 1500)

@@ -13,14 +13,17 @@ from pathlib import Path
 
 from gate_check import REPORT_MARK
 from gate_check.base.errors import GateCheckError
+from gate_check.hosts import registry
 from gate_check.inputs.snapshot import Snapshot
 from gate_check.ledger import layout, parse, source
 from gate_check.system import fs, git
 
 _REPORT_START = rf"(?:<\?xml[^>]*>\s*)?{REPORT_MARK}" + r'|\{\s*"schema": 1,\s*"tool": "gate-check"'
 _ATTACHMENT = r"gates/evidence/[^/]*-[0-9a-f]{12}(?:\.\w+)?"
+_HOST_FILE_NAMES = "|".join(map(re.escape, registry.private_files()))
+_HOST_FILE = rf"(?:{_HOST_FILE_NAMES})(?:\.[\w-]+\.bak)?"
 _ALWAYS = re.compile(
-    r"(?:^|/)(?:(?:GATES\.md|\.DS_Store|\.coverage|\.eslintcache|\.unlazy-hook-state\.json|\.claude/settings\.local\.json(?:\.[\w-]+\.bak)?"
+    rf"(?:^|/)(?:(?:GATES\.md|\.DS_Store|\.coverage|\.eslintcache|\.unlazy-hook-state\.json|{_HOST_FILE}"
     rf"|__pycache__/[^/]+\.pyc|gates/evidence/\.gitattributes|{_ATTACHMENT})$"
     r"|\.unlazy/|\.gate-check/)"
 )
@@ -40,6 +43,7 @@ _SIGNS = (
     "Gate",
     "GATE",
     "ledger",
+    *(name for name in registry.private_files() if ".json" not in name),
 )
 
 Reader = Callable[[list[str]], dict[str, bytes]]

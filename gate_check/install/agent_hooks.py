@@ -1,53 +1,47 @@
 """Installing the Stop and session-start hooks in a host's settings."""
 
-import codecs
-import json
 import os
 import re
 import shutil
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
+from enum import StrEnum
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gate_check.base.errors import GateCheckError
-from gate_check.system import environment, fs, git, installation, locks, worktree
+from gate_check.hosts import settings
+from gate_check.hosts.protocol import Event, Hooks, Host
+from gate_check.hosts.settings import InstalledHook, SettingsFormat
+from gate_check.system import fs, installation, locks
 
-Json = dict[str, Any]
+# A host may read another exit code as "block", so a broken install must not give one.
+FAIL_OPEN = "|| exit 1"
+
+_QUOTED = r"""'[^']*'|"[^"]*\""""
+_OUR_CALL = r"""gate.check(?:\.exe)?['"]? hook (?:stop|session-start)\b"""
 
 
-class Outcome(NamedTuple):
+class Reach(StrEnum):
+    """Whom a settings file applies to."""
+
+    LOCAL = "local"  # this user, in this project
+    SHARED = "shared"  # everyone in this project
+    GLOBAL = "global"  # this user, in every project
+
+
+class SettingsUpdate(NamedTuple):
     changed: bool
     replaced_unlazy: bool = False
 
 
-def host_home(host: str) -> Path:
-    variable = {
-        "claude": "CLAUDE_CONFIG_DIR",
-        "codex": "CODEX_HOME",
-        "openclaw": "OPENCLAW_STATE_DIR",
-    }[host]
-    return Path(os.environ.get(variable) or environment.home() / f".{host}").absolute()
-
-
-def settings_file(host: str, root: Path, reach: str) -> Path:
-    """`reach` is `local`, `shared` or `global`. Only the user's own file may be a link, as into a dotfiles folder."""
-    name = (
-        "hooks.json"
-        if host == "codex"
-        else "settings.local.json"
-        if reach == "local"
-        else "settings.json"
-    )
-    if reach == "global":
-        return host_home(host) / name
-    top = worktree.find_top(root)
-    if host == "codex" and top and worktree.is_linked(top):  # Codex reads only the main checkout's
-        root = (
-            top / git.line(top, "rev-parse", "--git-common-dir")
-        ).resolve().parent / root.relative_to(top)
-    file = fs.real_folder(root, f".{host}") / name
+def settings_file(host: Host, hooks: Hooks, root: Path, reach: Reach) -> Path:
+    """Where the hooks go. Only the user's own file may be a link, as into a dotfiles folder."""
+    if reach is Reach.GLOBAL:
+        return host.home() / hooks.user_file
+    name = hooks.shared_file if reach is Reach.SHARED else hooks.local_file
+    *folders, file_name = name.split("/")
+    file = fs.real_folder(hooks.project_folder(root), *folders) / file_name
     if file.is_symlink():
         raise GateCheckError(
             "is a link, which could lead out of the project; replace it with a copy", file
@@ -56,140 +50,110 @@ def settings_file(host: str, root: Path, reach: str) -> Path:
 
 
 def program(*, portable: bool = False) -> str:
-    """How a hook starts gate-check. On Windows the line must suit both cmd.exe and Git's shell."""
+    """How a hook's command line starts gate-check."""
     if portable and shutil.which("gate-check"):
         return "gate-check"
     if sys.platform == "win32":
-        return " ".join(
-            f'"{word}"'.replace("\\", "/") if "\\" in word else word for word in installation.argv()
-        )
+        return " ".join(_for_windows(word) for word in installation.argv())
     return installation.shell_line(installation.argv())
 
 
-def handlers(scope: str | None, *, portable: bool) -> dict[str, Json]:
-    wanted: dict[str, Json] = json.loads(installation.asset("hooks/agent-hooks.json").read_bytes())
-    for handler in wanted.values():
-        with_options = handler["command"].replace("@OPTIONS@", f" --scope {scope}" if scope else "")
-        handler["command"] = with_options.replace("@GATE_CHECK@", program(portable=portable))
-    return wanted
+def _for_windows(word: str) -> str:
+    """Spell a path so that both cmd.exe and Git's shell can read it."""
+    if "\\" not in word:
+        return word
+    return '"' + word.replace("\\", "/") + '"'
+
+
+def commands(scope: str | None, *, portable: bool) -> dict[Event, str]:
+    """The command line for each event. Keep these stable: a host may trust a line by its hash."""
+    start = program(portable=portable)
+    options = f" --scope {scope}" if scope else ""
+    return {event: f"{start} hook {event.value}{options} {FAIL_OPEN}" for event in Event}
 
 
 def is_ours(command: str) -> bool:
-    """Not a compound command of the user's own that merely ends in ours."""
-    unquoted = re.sub(r"""'[^']*'|"[^"]*\"""", "", command).removesuffix("|| exit 1")
-    return bool(
-        re.search(r"""gate.check(?:\.exe)?['"]? hook (?:stop|session-start)\b""", command)
-    ) and not re.search("[;&|]", unquoted)
+    """Whether a command is our hook, and not a compound command of the user's that calls it."""
+    if not re.search(_OUR_CALL, command):
+        return False
+    unquoted = re.sub(_QUOTED, "", command).removesuffix(FAIL_OPEN)
+    return not re.search("[;&|]", unquoted)
 
 
 def is_unlazys(command: str) -> bool:
     words = re.sub("['\"]", "", command).split()
-    if any(word.startswith("--unlazy-") for word in words):
-        return all(word == "--unlazy-hook-v2" for word in words if word.startswith("--unlazy-"))
+    marks = {word for word in words if word.startswith("--unlazy-")}
+    if marks:
+        return marks == {"--unlazy-hook-v2"}
     return "stop-hook.mjs" in command.lower() and "unlazy" in command.lower()
 
 
-def installed(file: Path) -> Iterator[tuple[str, str]]:
-    """Each event and command in a settings file."""
-    for event, groups in load(file).get("hooks", {}).items():
-        if event in ("Stop", "SessionStart"):
-            yield from (
-                (event, str(handler.get("command")))
-                for group in groups
-                for handler in group["hooks"]
-            )
+def installed(hooks: Hooks, file: Path) -> list[InstalledHook]:
+    """Everyone's hooks for our events in a settings file."""
+    data = settings.read(file)
+    if data is None:
+        return []
+    try:
+        return hooks.settings_format().hooks(settings.decode(data))
+    except ValueError as error:
+        raise settings.invalid(file, error) from error
 
 
-def update(file: Path, wanted: dict[str, Json]) -> Outcome:
-    """Make `wanted` our only handlers. One that is already there keeps its position, since Codex trusts by position."""
+def update(hooks: Hooks, file: Path, wanted: dict[Event, str]) -> SettingsUpdate:
+    """Make `wanted` our only hooks in `file`, and change nothing else in it."""
     if not wanted and not os.path.lexists(file):
-        return Outcome(changed=False)
+        return SettingsUpdate(changed=False)
+    settings_format = hooks.settings_format()
     file.parent.mkdir(parents=True, exist_ok=True)
     with locks.locked(file.parent):
-        data = _read(file)
-        settings = _parse(data, file)
-        hooks = settings.setdefault("hooks", {})
-        taken = [
-            c for event in ("Stop", "SessionStart") for c in _put(hooks, event, wanted.get(event))
-        ]
-        if not hooks:
-            del settings["hooks"]
-        if settings == _parse(data, file) or not (wanted or taken):
-            return Outcome(changed=False)
-        if not settings and not file.is_symlink():
+        old_data = settings.read(file)
+        try:
+            old_text = None if old_data is None else settings.decode(old_data)
+            text, displaced = edit(settings_format, old_text, wanted)
+        except ValueError as error:
+            raise settings.invalid(file, error) from error
+        if text == old_text:
+            return SettingsUpdate(changed=False)
+        if text is None and not file.is_symlink():
             file.unlink()
-        elif not fs.replace(file.resolve(), _serialised(settings, data or b""), expected=data):
-            raise GateCheckError("changed while it was being updated; try again", file)
+        else:
+            data = settings.encode(text or settings_format.empty)
+            if not fs.replace(file.resolve(), data, expected=old_data):
+                raise GateCheckError("changed while it was being updated; try again", file)
     with suppress(OSError):
         file.parent.rmdir()  # only if that left it empty
-    return Outcome(True, any(map(is_unlazys, taken)))
+    return SettingsUpdate(changed=True, replaced_unlazy=any(map(is_unlazys, displaced)))
 
 
-def _put(hooks: Json, event: str, handler: Json | None) -> list[str]:
-    """Returns the commands that were taken out."""
-    taken, groups, is_placed = [], [], handler is None
-    for group in hooks.get(event, []):
-        kept = []
-        for present in group["hooks"]:
-            command = str(present.get("command"))
-            if is_ours(command) or (handler and is_unlazys(command)):
-                taken.append(command)
-                kept += [] if is_placed else [handler]
-                is_placed = True
-            else:
-                kept.append(present)
-        groups += [group | {"hooks": kept}] if kept or not group["hooks"] else []
-    hooks[event] = groups if is_placed else [*groups, {"hooks": [handler]}]
-    if not hooks[event]:
-        del hooks[event]
-    return taken
+def edit(
+    settings_format: SettingsFormat, text: str | None, wanted: dict[Event, str]
+) -> tuple[str | None, list[str]]:
+    """The text with `wanted` as our only hooks, and the commands that made way for them."""
+    displaced = []
+    for event in Event:
+        command = wanted.get(event)
+        old_hooks = _replaceable(settings_format, text, event, with_unlazys=bool(command))
+        displaced += [hook.command for hook in old_hooks]
+        if command and text and old_hooks:
+            # The first keeps its position, since a host may trust a hook by its position.
+            text = settings_format.replace(text, old_hooks.pop(0), command)
+        elif command:
+            text = settings_format.add(text, event, command)
+        for hook in reversed(old_hooks):  # last first, so that the others' positions hold
+            assert text is not None
+            text = settings_format.remove(text, hook)
+    return text, displaced
 
 
-def load(file: Path) -> Json:
-    return _parse(_read(file), file)
-
-
-def _read(file: Path) -> bytes | None:
-    return fs.read(file.resolve(), 8 << 20) if os.path.exists(file) else None
-
-
-def _parse(data: bytes | None, file: Path) -> Json:
-    try:
-        settings = {} if data is None else json.loads(data, object_pairs_hook=_without_repeats)
-        hooks = _expect(_expect(settings, dict, "the file").get("hooks", {}), dict, "hooks")
-        for event, groups in hooks.items():
-            for group in _expect(groups, list, event):
-                for handler in _expect(
-                    _expect(group, dict, f"each {event} group").get("hooks"),
-                    list,
-                    "a group's hooks",
-                ):
-                    _expect(handler, dict, "each handler")
-    except (ValueError, RecursionError) as error:
-        message = f"is not valid settings ({error}); mend it or delete it, then try again"
-        raise GateCheckError(message, file, getattr(error, "lineno", None)) from error
-    return dict(settings)
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:
-    if len(dict(pairs)) < len(pairs):
-        raise ValueError("a key is given twice, and saving would lose one")
-    return dict(pairs)
-
-
-def _expect(value: Any, kind: type, what: str) -> Any:
-    if not isinstance(value, kind):
-        raise ValueError(f"{what} must be {'an object' if kind is dict else 'a list'}")
-    return value
-
-
-def _serialised(settings: Json, old: bytes) -> bytes:
-    """In the old file's indent and line ends."""
-    indent = re.search(rb"\n([ \t]+)\"", old)
-    text = (
-        json.dumps(settings, indent=indent[1].decode() if indent else 2, ensure_ascii=False) + "\n"
-    )
-    data = text.replace("\n", "\r\n" if b"\r\n" in old else "\n").encode(
-        "utf-8", "backslashreplace"
-    )
-    return codecs.BOM_UTF8 + data if old.startswith(codecs.BOM_UTF8) else data
+def _replaceable(
+    settings_format: SettingsFormat, text: str | None, event: Event, *, with_unlazys: bool
+) -> list[InstalledHook]:
+    if text is None:
+        return []
+    replaceable = []
+    for hook in settings_format.hooks(text):
+        if hook.event is not event:
+            continue
+        if is_ours(hook.command) or (with_unlazys and is_unlazys(hook.command)):
+            replaceable.append(hook)
+    return replaceable

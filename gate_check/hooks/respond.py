@@ -1,0 +1,76 @@
+"""Answering a host's call: whether the gates matter to it, and in which projects.
+
+Most calls find no ledger, so nothing slow is imported until one is found.
+"""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from gate_check.agents import caller
+from gate_check.hooks.payload import read_payload
+from gate_check.hosts import registry
+from gate_check.hosts.protocol import Decision, Event, Payload
+from gate_check.ledger import layout
+
+
+def answer(event: Event, scope: str | None, provide_libraries: Callable[[], None]) -> str:
+    """Read the payload and return what to print, if anything. A failure never blocks."""
+    hooks = registry.HOOKS_BY_NAME[registry.DEFAULT.NAME]
+    try:
+        payload = read_payload()
+        if not payload or _is_exempt(event, payload):
+            return ""
+        hooks = registry.HOOKS_BY_NAME[payload.host]
+        roots = _roots(payload)
+        if not roots:
+            return ""
+        provide_libraries()
+        from gate_check.hooks import stop
+
+        if event is Event.STOP:
+            return hooks.stop_answer(stop.answer(payload, roots, scope))
+        reminder = stop.reminder(payload, roots, scope)
+        if not reminder:
+            return ""
+        return hooks.session_start_answer(reminder)
+    except Exception as error:
+        message = (
+            f"gate-check: the hook failed, so it is not blocking ({str(error)[:400]}); "
+            "run `gate-check doctor`"
+        )
+        return hooks.stop_answer(Decision(user_message=message))
+
+
+def _is_exempt(event: Event, payload: Payload) -> bool:
+    """Whether the session is left alone, whatever its gates say."""
+    if caller.worker_role():
+        return True  # the loop judges its own workers
+    if event is Event.STOP:
+        return payload.planning
+    return payload.source not in ("resume", "compact")  # a new session has forgotten nothing
+
+
+def _roots(payload: Payload) -> list[Path]:
+    """The project where the agent is, then the one where its session began."""
+    folders = [payload.cwd or "."]
+    for variable in registry.project_variables():
+        if os.environ.get(variable):
+            folders.append(os.environ[variable])
+    roots = []
+    for folder in folders:
+        root = _root_from(folder)
+        if root and root not in roots:
+            roots.append(root)
+    return roots
+
+
+def _root_from(start: str) -> Path | None:
+    try:
+        # A payload is UTF-8, whatever the locale.
+        folder = os.fsdecode(start.encode("utf-8", "surrogateescape"))
+        if not os.path.isdir(folder):
+            return None
+        return layout.find_root(Path(os.path.realpath(folder)))
+    except ValueError:
+        return None

@@ -1,0 +1,149 @@
+"""Claude Code."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gate_check.base.errors import GateCheckError
+from gate_check.base.json_input import dig
+from gate_check.hosts import common
+from gate_check.hosts.protocol import (
+    HOOK_TIMEOUT_SECONDS,
+    Answer,
+    Decision,
+    Event,
+    Hooks,
+    Json,
+    Payload,
+    Roles,
+)
+
+if TYPE_CHECKING:
+    from gate_check.hosts.settings import InstalledHook, JsonSettings
+
+_LOCAL_SETTINGS = ".claude/settings.local.json"
+_REVIEWER_TOOLS = ("Read", "Grep", "Glob", "Bash", "WebFetch", "WebSearch")
+_VITAL_TOOLS = {"Bash", "Write", "Edit"}
+
+
+class _Hooks:
+    def __init__(self) -> None:
+        self.event_names = {Event.STOP: "Stop", Event.SESSION_START: "SessionStart"}
+        self.shared_file = ".claude/settings.json"
+        self.local_file = _LOCAL_SETTINGS
+        self.user_file = "settings.json"
+        self.project_variables: tuple[str, ...] = ("CLAUDE_PROJECT_DIR",)
+        self.install_notes: tuple[str, ...] = ()
+
+    def project_folder(self, root: Path) -> Path:
+        return root
+
+    def settings_format(self) -> "JsonSettings":
+        from gate_check.hosts.settings import JsonSettings
+
+        return JsonSettings(self.event_names, _handler, group_key="hooks")
+
+    def recognises(self, sent: Json) -> bool:
+        """Never: other hosts send the same keys. It gets the payloads that they do not claim."""
+        return False
+
+    def read_payload(self, sent: Json) -> Payload:
+        return common.read_payload(NAME, sent, turn_key="prompt_id")
+
+    def stop_answer(self, decision: Decision) -> str:
+        return common.stop_answer(decision)
+
+    def session_start_answer(self, reminder: str) -> str:
+        return reminder
+
+    def why_disabled(self, file: Path, files_in_force: list[Path]) -> str | None:
+        for other in files_in_force:
+            try:
+                settings = self.settings_format().load(other)
+            except GateCheckError:
+                continue
+            if settings.get("disableAllHooks"):
+                return f"{other} sets disableAllHooks; delete that"
+        return None
+
+    def check_trust(self, file: Path, hook: "InstalledHook") -> str | None:
+        return None
+
+
+def _handler(command: str) -> Json:
+    return {"type": "command", "command": command, "timeout": HOOK_TIMEOUT_SECONDS}
+
+
+class _Roles:
+    folder = "agents"
+    suffix = ".md"
+
+    def definition(
+        self, *, name: str, description: str, prompt: str, read_only: bool, comment: str
+    ) -> str:
+        lines = ["---", f"# {comment}", f"name: {name}", f"description: {json.dumps(description)}"]
+        if read_only:
+            lines.append(f"tools: {', '.join(_REVIEWER_TOOLS)}")
+        lines += ["---", "", prompt]
+        return "\n".join(lines) + "\n"
+
+
+NAME = "claude"
+PROGRAM = "claude"
+LAIZY_NAME: str | None = "claude-code"
+SKILLS_FOLDER = "skills"
+SESSION_VARIABLES: tuple[str, ...] = ("CLAUDE_CODE_SESSION_ID",)
+PRIVATE_FILES: tuple[str, ...] = (_LOCAL_SETTINGS,)
+HOOKS: Hooks | None = _Hooks()
+ROLES: Roles | None = _Roles()
+
+
+def home() -> Path:
+    return common.home("CLAUDE_CONFIG_DIR", ".claude")
+
+
+def worker_arguments(
+    root: Path, model: str | None, *, read_only: bool, skip_permissions: bool
+) -> list[str]:
+    words = ["--print", "--output-format", "stream-json", "--verbose", *common.model_option(model)]
+    if read_only:
+        words += ["--permission-mode", "dontAsk"]
+        words += ["--disallowedTools", "Write,Edit,NotebookEdit"]
+        words += ["--allowedTools", ",".join(_REVIEWER_TOOLS)]
+    elif skip_permissions:
+        words.append("--dangerously-skip-permissions")
+    else:
+        words += ["--permission-mode", "acceptEdits", "--allowedTools", "Bash"]
+    return words
+
+
+def read_answer(code: int, out: str, err: str) -> Answer:
+    return common.read_json_output(NAME, code, out, err, _read_events)
+
+
+def _read_events(events: list[Json]) -> Answer:
+    result: Json = {}
+    for event in events:
+        if event.get("type") == "result":
+            result = event
+    text = str(result.get("result") or "")
+    # The result's subtype is `success` even after an API error.
+    outage = None
+    if result.get("terminal_reason") == "api_error" or result.get("api_error_status"):
+        outage = common.excerpt(text) or "API error"
+    cost = common.cost(result.get("total_cost_usd"))
+    return Answer(text, cost, outage, denied=_denied_tools(result))
+
+
+def _denied_tools(result: Json) -> str | None:
+    """Say which vital tools were denied. Claude exits 0 even if all of them were."""
+    denials = result.get("permission_denials")
+    if not isinstance(denials, list):
+        return None
+    tools = {str(dig(denial, "tool_name")) for denial in denials} & _VITAL_TOOLS
+    if not tools:
+        return None
+    return (
+        f"claude was denied {', '.join(sorted(tools))}; allow them in Claude's settings "
+        "(look under permissions.deny), or give --skip-permissions"
+    )

@@ -1,0 +1,177 @@
+"""OpenAI's Codex CLI."""
+
+import json
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gate_check.base.errors import GateCheckError
+from gate_check.base.json_input import dig
+from gate_check.hosts import common
+from gate_check.hosts.protocol import (
+    HOOK_TIMEOUT_SECONDS,
+    Answer,
+    Decision,
+    Event,
+    Hooks,
+    Json,
+    Payload,
+    Roles,
+)
+from gate_check.system import worktree
+
+if TYPE_CHECKING:
+    from gate_check.hosts.settings import InstalledHook, JsonSettings
+
+_BLOCK_HINT = " To wait for a subagent, call wait_agent; do not stop."
+_HOW_TO_TRUST = "start `codex` in the project, trust the project, and review the hook (/hooks)"
+_SANDBOX_REFUSAL = r"Read-only file system|bwrap:|sandbox.{0,20}denied"
+
+
+class _Hooks:
+    def __init__(self) -> None:
+        self.event_names = {Event.STOP: "Stop", Event.SESSION_START: "SessionStart"}
+        self.shared_file = ".codex/hooks.json"
+        self.local_file = self.shared_file
+        self.user_file = "hooks.json"
+        self.project_variables: tuple[str, ...] = ()
+        self.install_notes: tuple[str, ...] = (
+            "Codex skips a hook, silently, until you trust it. "
+            "Start `codex` here and review it (/hooks)",
+        )
+
+    def project_folder(self, root: Path) -> Path:
+        """In a linked worktree, Codex reads only the main checkout's settings."""
+        from gate_check.system import git
+
+        top = worktree.find_top(root)
+        if not top or not worktree.is_linked(top):
+            return root
+        git_folder = top / git.line(top, "rev-parse", "--git-common-dir")
+        return git_folder.resolve().parent / root.relative_to(top)
+
+    def settings_format(self) -> "JsonSettings":
+        from gate_check.hosts.settings import JsonSettings
+
+        return JsonSettings(self.event_names, _handler, group_key="hooks")
+
+    def recognises(self, sent: Json) -> bool:
+        return "turn_id" in sent
+
+    def read_payload(self, sent: Json) -> Payload:
+        return common.read_payload(NAME, sent, turn_key="turn_id")
+
+    def stop_answer(self, decision: Decision) -> str:
+        return common.stop_answer(decision, hint=_BLOCK_HINT)
+
+    def session_start_answer(self, reminder: str) -> str:
+        return reminder
+
+    def why_disabled(self, file: Path, files_in_force: list[Path]) -> str | None:
+        unknown_keys = self.settings_format().load(file).keys() - {"hooks", "description"}
+        if unknown_keys:
+            return f"Codex drops the whole file because of its key {min(unknown_keys)}; delete that"
+        return None
+
+    def check_trust(self, file: Path, hook: "InstalledHook") -> str | None:
+        config = _read_config()
+        group, index = hook.position
+        state = dig(config, "hooks", "state", f"{file}:stop:{group}:{index}")
+        if False in (dig(config, "features", "hooks"), dig(state, "enabled")):
+            raise GateCheckError(
+                "the hook is turned off in Codex's config.toml; turn it on (/hooks)"
+            )
+        if not dig(state, "trusted_hash") or not _is_in_trusted_folder(file, config):
+            raise GateCheckError(
+                f"Codex skips a hook in silence until you trust it; {_HOW_TO_TRUST}"
+            )
+        return f"the hook was trusted once. If its command has changed since, {_HOW_TO_TRUST}"
+
+
+def _handler(command: str) -> Json:
+    return {"type": "command", "command": command, "timeout": HOOK_TIMEOUT_SECONDS}
+
+
+def _read_config() -> Json:
+    import tomllib
+
+    try:
+        return tomllib.loads((home() / "config.toml").read_text(encoding="utf-8"))
+    except (OSError, ValueError):
+        return {}
+
+
+def _is_in_trusted_folder(file: Path, config: Json) -> bool:
+    if file.parent == home():
+        return True
+    levels = [dig(config, "projects", str(folder), "trust_level") for folder in file.parents]
+    return "trusted" in levels
+
+
+class _Roles:
+    folder = "agents"
+    suffix = ".toml"
+
+    def definition(
+        self, *, name: str, description: str, prompt: str, read_only: bool, comment: str
+    ) -> str:
+        keys = {"name": name, "description": description, "developer_instructions": prompt}
+        if read_only:
+            keys["sandbox_mode"] = "read-only"
+        lines = [f"{key} = {json.dumps(value)}\n" for key, value in keys.items()]
+        return f"# {comment}\n" + "".join(lines)
+
+
+NAME = "codex"
+PROGRAM = "codex"
+LAIZY_NAME: str | None = "codex-cli"
+SKILLS_FOLDER = "skills"
+# A subagent has a thread of its own, but the Stop hook knows it by its parent's session.
+SESSION_VARIABLES: tuple[str, ...] = ("CODEX_SESSION_ID", "CODEX_THREAD_ID")
+PRIVATE_FILES: tuple[str, ...] = ()
+HOOKS: Hooks | None = _Hooks()
+ROLES: Roles | None = _Roles()
+
+
+def home() -> Path:
+    return common.home("CODEX_HOME", ".codex")
+
+
+def worker_arguments(
+    root: Path, model: str | None, *, read_only: bool, skip_permissions: bool
+) -> list[str]:
+    words = ["exec", "--json"]
+    if read_only:
+        words += ["--sandbox", "read-only"]
+    elif skip_permissions:
+        words.append("--dangerously-bypass-approvals-and-sandbox")
+    else:
+        words += ["--sandbox", "workspace-write"]
+    return [*words, "--skip-git-repo-check", *common.model_option(model), "-C", str(root), "-"]
+
+
+def read_answer(code: int, out: str, err: str) -> Answer:
+    return common.read_json_output(NAME, code, out, err, _read_events)
+
+
+def _read_events(events: list[Json]) -> Answer:
+    text = None
+    outage = None
+    denied = None
+    for event in events:
+        # Items of type `error` include mere warnings, so only a failed turn is an outage.
+        if event.get("type") == "turn.failed":
+            outage = common.excerpt(str(dig(event, "error", "message")))
+        elif event.get("type") == "item.completed":
+            item = event.get("item")
+            if dig(item, "type") == "agent_message":
+                text = str(dig(item, "text"))
+            if re.search(_SANDBOX_REFUSAL, str(dig(item, "aggregated_output"))):
+                denied = (
+                    "codex's sandbox refused its commands; "
+                    "mend the sandbox, or give --skip-permissions"
+                )
+    if text is None and outage is None and events[-1].get("type") == "error":
+        # It ended while it was still reconnecting.
+        outage = common.excerpt(str(events[-1].get("message")))
+    return Answer(text or "", outage=outage, denied=denied)

@@ -1,0 +1,117 @@
+"""What several hosts do in the same way."""
+
+import json
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from gate_check.base import json_input
+from gate_check.base.text import one_line, shorten
+from gate_check.hosts.protocol import Answer, Decision, Json, Payload
+from gate_check.system import environment
+
+_LOGGED_OUT = (
+    r"(?i)not logged in|/login|api[ _]key|unauthorized|\b40[13]\b|missing environment variable"
+)
+
+
+def home(variable: str, default_name: str) -> Path:
+    """The folder that `variable` names, or else `default_name` in the user's home."""
+    folder = os.environ.get(variable) or environment.home() / default_name
+    return Path(folder).absolute()
+
+
+def first_text(sent: Json, *keys: str) -> str:
+    """The value of the first of these keys that holds a string, or an empty one."""
+    for key in keys:
+        value = sent.get(key)
+        if isinstance(value, str):
+            return value
+    return ""
+
+
+def read_payload(host: str, sent: Json, *, turn_key: str) -> Payload:
+    """Read a payload in the form that Claude Code began and other hosts copied."""
+    continuing = sent.get("stop_hook_active")
+    if not isinstance(continuing, bool):
+        continuing = None
+    tasks = sent.get("background_tasks")
+    return Payload(
+        host=host,
+        cwd=first_text(sent, "cwd"),
+        session=first_text(sent, "session_id", "sessionId") or "anonymous",
+        turn=first_text(sent, turn_key)[:100],
+        continuing=continuing,
+        source=first_text(sent, "source"),
+        planning=first_text(sent, "permission_mode") == "plan",
+        awaiting_agents=isinstance(tasks, list) and any(map(_is_running_agent, tasks)),
+    )
+
+
+def _is_running_agent(task: object) -> bool:
+    """Whether a background task is an agent at work. A shell, such as a server, may never end."""
+    if not isinstance(task, dict):
+        return False
+    if task.get("status", "running") not in ("running", "pending"):
+        return False
+    kind = str(task.get("type"))
+    return "agent" in kind or "workflow" in kind or "teammate" in kind
+
+
+def stop_answer(decision: Decision, *, hint: str = "") -> str:
+    """Write a decision in the form that goes with `read_payload`. `hint` ends a block's reason."""
+    answer = {}
+    if decision.block_reason:
+        answer["decision"] = "block"
+        answer["reason"] = decision.block_reason + hint
+    if decision.user_message:
+        answer["systemMessage"] = decision.user_message
+    if not answer:
+        return ""
+    return json.dumps(answer, separators=(",", ":"))
+
+
+def model_option(model: str | None) -> list[str]:
+    if model:
+        return ["--model", model]
+    return []
+
+
+def read_json_output(
+    host: str, code: int, out: str, err: str, read_events: Callable[[list[Json]], Answer]
+) -> Answer:
+    """Read a worker that prints JSON objects. `read_events` is given at least one."""
+    events = _events(out)
+    if not events:
+        if code <= 0:
+            return Answer(out)
+        complaint = excerpt(err or out)
+        return Answer(out, refusal=f"{host} did not start work (exit {code}: {complaint})")
+    answer = read_events(events)
+    if answer.outage and re.search(_LOGGED_OUT, answer.outage):
+        refusal = f"{host} is not logged in ({answer.outage}); log in"
+        return answer._replace(outage=None, refusal=refusal)
+    return answer
+
+
+def _events(out: str) -> list[Json]:
+    """The objects in the output: one a line, or a single one that is spread over lines."""
+    if out.startswith("{\n"):
+        pieces = [out]
+    else:
+        pieces = out.split("\n")
+    parsed = [json_input.parse_object(piece) for piece in pieces]
+    return [event for event in parsed if event is not None]
+
+
+def excerpt(text: str) -> str:
+    """A host's own words, cut to fit in one of our messages."""
+    return shorten(one_line(text), 300)
+
+
+def cost(value: object) -> float:
+    """A reported cost in dollars, or 0 if it cannot be one."""
+    if isinstance(value, int | float) and 0 <= value < 1e6:
+        return float(value)
+    return 0

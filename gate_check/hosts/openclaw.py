@@ -1,0 +1,40 @@
+"""OpenClaw. It takes the skill and can be a worker, but has no hooks and no agent files."""
+
+from pathlib import Path
+
+from gate_check.base.json_input import dig
+from gate_check.hosts import common
+from gate_check.hosts.protocol import Answer, Hooks, Json, Roles
+
+NAME = "openclaw"
+PROGRAM = "openclaw"
+LAIZY_NAME: str | None = None
+SKILLS_FOLDER = "skills"
+SESSION_VARIABLES: tuple[str, ...] = ()
+PRIVATE_FILES: tuple[str, ...] = ()
+HOOKS: Hooks | None = None
+ROLES: Roles | None = None
+
+
+def home() -> Path:
+    return common.home("OPENCLAW_STATE_DIR", ".openclaw")
+
+
+def worker_arguments(
+    root: Path, model: str | None, *, read_only: bool, skip_permissions: bool
+) -> list[str]:
+    words = ["agent", "exec", "--message-file", "-", "--cwd", str(root), "--json"]
+    return words + common.model_option(model)
+
+
+def read_answer(code: int, out: str, err: str) -> Answer:
+    return common.read_json_output(NAME, code, out, err, _read_events)
+
+
+def _read_events(events: list[Json]) -> Answer:
+    result = events[-1]
+    error = dig(result, "error", "message")
+    outage = None
+    if error and result.get("status") != "timeout":
+        outage = common.excerpt(str(error))
+    return Answer(str(result.get("final") or ""), common.cost(result.get("costUsd")), outage)

@@ -1,0 +1,121 @@
+"""What gate-check needs to know about a host. A host is a module that fits `Host`.
+
+The Stop hook and `--status` import every host, so a host imports anything slow where it is used.
+"""
+
+from enum import Enum
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    from gate_check.hosts.settings import InstalledHook, SettingsFormat
+
+Json = dict[str, Any]
+
+HOOK_TIMEOUT_SECONDS = 30
+
+
+class Event(Enum):
+    """When a host calls us. The value is the word after `gate-check hook`."""
+
+    STOP = "stop"
+    SESSION_START = "session-start"
+
+
+class Payload(NamedTuple):
+    """What a host sent to a hook. A text that it did not send is empty."""
+
+    host: str
+    cwd: str
+    session: str
+    turn: str
+    continuing: bool | None  # whether a Stop hook has blocked in this turn, if the host says
+    source: str  # why the session started: `resume`, `compact`, or anything else
+    planning: bool
+    awaiting_agents: bool
+
+
+class Decision(NamedTuple):
+    """What the Stop hook has to say."""
+
+    block_reason: str | None = None  # for the agent; None lets it stop
+    user_message: str | None = None
+
+
+class Answer(NamedTuple):
+    """What a worker said, and how it ended."""
+
+    text: str
+    cost: float = 0
+    outage: str | None = None  # the service failed, not the worker
+    refusal: str | None = None  # nothing will work until a person acts
+    denied: str | None = None  # the same, if the worker also got nothing done
+
+
+class Hooks(Protocol):
+    """How a host's hooks are installed, called and checked."""
+
+    event_names: dict[Event, str]
+    shared_file: str  # from the project's folder; the settings that are committed
+    local_file: str  # the ones that are not, or `shared_file` again if there are none
+    user_file: str  # from the host's home
+    project_variables: tuple[str, ...]  # each may name the folder where the session began
+    install_notes: tuple[str, ...]
+
+    def project_folder(self, root: Path) -> Path:
+        """The folder whose settings the host reads when it works in `root`."""
+
+    def settings_format(self) -> "SettingsFormat":
+        """How hooks are written in the settings."""
+
+    def recognises(self, sent: Json) -> bool:
+        """Whether only this host could have sent this payload."""
+
+    def read_payload(self, sent: Json) -> Payload:
+        """Read a payload, in which any key may be missing or of the wrong type."""
+
+    def stop_answer(self, decision: Decision) -> str:
+        """What the Stop hook prints. Empty for nothing."""
+
+    def session_start_answer(self, reminder: str) -> str:
+        """What the session-start hook prints so that the agent reads `reminder`."""
+
+    def why_disabled(self, file: Path, files_in_force: list[Path]) -> str | None:
+        """Why the host would run no hook from `file`, and the remedy."""
+
+    def check_trust(self, file: Path, hook: "InstalledHook") -> str | None:
+        """A note on the host's trust in our Stop hook. Raises GateCheckError if it has none."""
+
+
+class Roles(Protocol):
+    """How the loop's roles are written as a host's own agents."""
+
+    folder: str  # from the host's home
+    suffix: str
+
+    def definition(
+        self, *, name: str, description: str, prompt: str, read_only: bool, comment: str
+    ) -> str:
+        """The text of an agent's file. It must hold `comment`, which marks the file as ours."""
+
+
+class Host(Protocol):
+    NAME: str  # for --host and --backend
+    PROGRAM: str
+    LAIZY_NAME: str | None  # also accepted as a backend's name
+    SKILLS_FOLDER: str  # from the host's home
+    SESSION_VARIABLES: tuple[str, ...]  # in an agent's shell, the first that is set is its session
+    PRIVATE_FILES: tuple[str, ...]  # in any folder of a project; never a check's inputs
+    HOOKS: Hooks | None
+    ROLES: Roles | None
+
+    def home(self) -> Path:
+        """The folder of the user's own settings."""
+
+    def worker_arguments(
+        self, root: Path, model: str | None, *, read_only: bool, skip_permissions: bool
+    ) -> list[str]:
+        """The words after `PROGRAM` that start a worker. Its brief is on standard input."""
+
+    def read_answer(self, code: int, out: str, err: str) -> Answer:
+        """Read a worker's exit code and the end of its output."""

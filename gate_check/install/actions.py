@@ -1,0 +1,166 @@
+"""What `install` and `uninstall` do for each part, and what they say about it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from gate_check.base.errors import GateCheckError
+from gate_check.hosts.protocol import Event, Hooks, Host
+from gate_check.install import agent_hooks, git_hook, skill
+from gate_check.install.agent_hooks import Reach
+from gate_check.ledger import layout
+from gate_check.system import fs, installation, worktree
+
+# Each line is said as soon as it is true, since a later step may be refused.
+Say = Callable[[str], None]
+
+
+class Part(StrEnum):
+    SKILL = "skill"
+    STOP_HOOK = "stop-hook"
+    PRE_COMMIT = "pre-commit"
+
+
+@dataclass(frozen=True)
+class InstallOptions:
+    part: Part
+    host: Host
+    roles: bool
+    reach: Reach
+    scope: str | None
+    allow_unmet: bool
+
+
+def why_unsupported(options: InstallOptions) -> str | None:
+    """Why the host cannot take what is asked for, if it cannot."""
+    host = options.host
+    lacks_hooks = options.part is Part.STOP_HOOK and not host.HOOKS
+    lacks_roles = options.roles and not host.ROLES
+    if not lacks_hooks and not lacks_roles:
+        return None
+    if host.HOOKS:
+        return f"--host {host.NAME} does not take --roles"
+    if host.ROLES:
+        return f"--host {host.NAME} takes only the skill"
+    return f"--host {host.NAME} takes only the skill, without --roles"
+
+
+def install(options: InstallOptions, say: Say) -> None:
+    if options.part is Part.SKILL:
+        _install_skill(options, say)
+    elif options.part is Part.STOP_HOOK:
+        _install_stop_hook(options, say)
+    else:
+        _install_commit_hook(options, say)
+
+
+def uninstall(options: InstallOptions, say: Say) -> None:
+    if options.part is Part.SKILL:
+        _uninstall_skill(options.host, say)
+    elif options.part is Part.STOP_HOOK:
+        _uninstall_stop_hook(options, say)
+    else:
+        _uninstall_commit_hook(say)
+
+
+def _installed(what: str, place: Path, changed: bool) -> str:
+    if changed:
+        return f"Installed {what} into {place}"
+    return f"Already installed in {place}"
+
+
+def _removed(what: str, place: Path, changed: bool) -> str:
+    if changed:
+        return f"Removed {what} from {place}"
+    return f"Nothing to remove from {place}"
+
+
+def _install_skill(options: InstallOptions, say: Say) -> None:
+    host = options.host
+    role_files = None
+    if options.roles and host.ROLES:
+        role_files = skill.RoleFiles(host, host.ROLES)
+        role_files.refuse_foreign()
+    changed = skill.install(host)
+    say(_installed("the gate-check skill", skill.folder(host), changed))
+    if role_files:
+        changed = role_files.install()
+        say(_installed("the roles", role_files.folder, changed))
+
+
+def _uninstall_skill(host: Host, say: Say) -> None:
+    if host.ROLES:
+        role_files = skill.RoleFiles(host, host.ROLES)
+        if role_files.uninstall():
+            say(_removed("the roles", role_files.folder, changed=True))
+    changed = skill.uninstall(host)
+    say(_removed("the gate-check skill", skill.folder(host), changed))
+
+
+def _project_root() -> Path:
+    return layout.find_root(Path.cwd()) or worktree.find_top(Path.cwd()) or Path.cwd()
+
+
+def _hooks_of(host: Host) -> Hooks:
+    assert host.HOOKS, "why_unsupported() is asked first"
+    return host.HOOKS
+
+
+def _install_stop_hook(options: InstallOptions, say: Say) -> None:
+    hooks = _hooks_of(options.host)
+    root = _project_root()
+    file = agent_hooks.settings_file(options.host, hooks, root, options.reach)
+    commands = agent_hooks.commands(options.scope, portable=options.reach is Reach.SHARED)
+    update = agent_hooks.update(hooks, file, commands)
+
+    say(_installed("the gate-check Stop hook", file, update.changed))
+    say(f"  command: {commands[Event.STOP]}")
+    if update.replaced_unlazy:
+        say("  note: it replaces unlazy's Stop hook, which was in this file")
+    if options.reach is Reach.SHARED:
+        if commands[Event.STOP].startswith("gate-check "):
+            say("  warning: everyone needs gate-check on their PATH")
+        else:
+            say("  warning: the path is for this machine only")
+    elif options.reach is Reach.LOCAL:
+        say(f"  note: the path is for this machine only, so keep {fs.label(file, root)} out of git")
+    for note in hooks.install_notes:
+        say(f"  note: {note}")
+    say(f"  check it with: {installation.command('doctor')}")
+
+
+def _uninstall_stop_hook(options: InstallOptions, say: Say) -> None:
+    hooks = _hooks_of(options.host)
+    file = agent_hooks.settings_file(options.host, hooks, _project_root(), options.reach)
+    update = agent_hooks.update(hooks, file, {})
+    say(_removed("the gate-check Stop hook", file, update.changed))
+
+
+def _worktree_top() -> Path:
+    top = worktree.find_top(Path.cwd())
+    if not top:
+        raise GateCheckError(
+            "is not in a git worktree; run this inside the repository, or `git init` first",
+            Path.cwd(),
+        )
+    return top
+
+
+def _install_commit_hook(options: InstallOptions, say: Say) -> None:
+    top = _worktree_top()
+    hook = git_hook.locate(top)
+    arguments = []
+    if options.allow_unmet:
+        arguments.append("--allow-unmet")
+    root = _project_root()
+    if root != top:
+        arguments += ["--root", fs.label(root, top)]
+    changed = git_hook.install(hook, arguments)
+    say(_installed("the gate-check commit hook", hook.file, changed))
+
+
+def _uninstall_commit_hook(say: Say) -> None:
+    hook = git_hook.locate(_worktree_top())
+    changed = git_hook.uninstall(hook)
+    say(_removed("the gate-check commit hook", hook.file, changed))

@@ -1,0 +1,163 @@
+"""Finding each host's installed hooks, and trying them on a project with an open gate."""
+
+import re
+from pathlib import Path
+
+from gate_check.base.errors import GateCheckError
+from gate_check.coordination import sessions
+from gate_check.hosts import registry
+from gate_check.hosts.protocol import Event, Hooks, Host
+from gate_check.hosts.settings import InstalledHook
+from gate_check.install import agent_hooks, trial
+from gate_check.install.agent_hooks import Reach
+from gate_check.install.findings import Finding, Level
+from gate_check.system import git, installation, worktree
+
+_PAYLOAD = '{"session_id": "doctor", "source": "resume", "stop_hook_active": false}'
+
+
+def examine(root: Path) -> list[Finding]:
+    repeats = []
+    findings = []
+    for host in registry.ALL:
+        if not host.HOOKS:
+            continue
+        examiner = _HostExaminer(host, host.HOOKS, root)
+        findings += examiner.examine()
+        subject = examiner.subject(Event.STOP)
+        if sum(finding.subject == subject for finding in findings) > 1:
+            message = "it is installed more than once, so a stop may count twice; uninstall one"
+            repeats.append(Finding(subject, Level.NOTE, message))
+    if not findings:
+        remedy = installation.command("install", "stop-hook")
+        return [Finding("Stop hook", Level.NOTE, f"not installed: {remedy}")]
+    return repeats + findings
+
+
+class _HostExaminer:
+    """Examines one host's hooks for the project at `root`."""
+
+    def __init__(self, host: Host, hooks: Hooks, root: Path) -> None:
+        self._host = host
+        self._hooks = hooks
+        self._root = root
+
+    def subject(self, event: Event) -> str:
+        return f"{self._host.NAME} {self._hooks.event_names[event]} hook"
+
+    def examine(self) -> list[Finding]:
+        findings = []
+        seen = set()
+        for folder, reach in self._places():
+            try:
+                file = agent_hooks.settings_file(self._host, self._hooks, folder, reach)
+                if file in seen:
+                    continue
+                installed = agent_hooks.installed(self._hooks, file)
+            except GateCheckError as error:
+                message = f"{error} (the host skips such a file in silence)"
+                findings.append(Finding(f"{self._host.NAME} settings", Level.PROBLEM, message))
+                continue
+            seen.add(file)
+            for hook in installed:
+                findings += self._examine_hook(hook, file, folder, reach)
+        return findings
+
+    def _places(self) -> list[tuple[Path, Reach]]:
+        """Where to look: in the project, at the top of its worktree, and in the user's home."""
+        folders = [self._root]
+        top = worktree.find_top(self._root)
+        if top and top != self._root:
+            folders.append(top)
+        places = []
+        for folder in folders:
+            if self._hooks.shared_file != self._hooks.local_file:
+                places.append((folder, Reach.SHARED))
+            places.append((folder, Reach.LOCAL))
+        places.append((self._root, Reach.GLOBAL))
+        return places
+
+    def _examine_hook(
+        self, hook: InstalledHook, file: Path, folder: Path, reach: Reach
+    ) -> list[Finding]:
+        subject = self.subject(hook.event)
+        if agent_hooks.is_unlazys(hook.command):
+            message = f"{file} still has unlazy's hook; replace it: {self._install_command(reach)}"
+            return [Finding(subject, Level.PROBLEM, message)]
+        if not agent_hooks.is_ours(hook.command):
+            return []
+
+        fault = (
+            self._why_not_run(file, hook.command)
+            or _why_broken(hook.command)
+            or self._hooks.why_disabled(file, self._files_in_force(folder))
+        )
+        if fault:
+            message = f"{file}: {fault}; run: {self._install_command(reach)}"
+            findings = [Finding(subject, Level.PROBLEM, message)]
+        elif hook.event is Event.STOP:
+            findings = [Finding(subject, Level.OK, f"{file}: works; {self._last_fired()}")]
+        else:
+            findings = [Finding(subject, Level.OK, f"{file}: works")]
+        if hook.event is Event.STOP:
+            findings += self._trust(file, hook)
+        return findings
+
+    def _install_command(self, reach: Reach) -> str:
+        words = ["install", "stop-hook", "--host", self._host.NAME]
+        if reach is not Reach.LOCAL:
+            words.append(f"--{reach}")
+        return installation.command(*words)
+
+    def _why_not_run(self, file: Path, command: str) -> str | None:
+        """Refuse a command that came with a clone, unless we would write the same one."""
+        top = worktree.find_top(file.parent)
+        if not top or file.is_relative_to(self._host.home()) or not _is_tracked(top, file):
+            return None
+        programs = "|".join(map(re.escape, ("gate-check", agent_hooks.program())))
+        our_line = rf"(?:{programs}) hook [a-z-]+(?: --scope [\w.-]+)?(?: \|\| exit 1)?"
+        if re.fullmatch(our_line, command):
+            return None
+        return "its command is committed and is not this installation's, so it was not run"
+
+    def _files_in_force(self, folder: Path) -> list[Path]:
+        """The settings that apply in `folder`, narrowest first."""
+        files = []
+        for reach in Reach:
+            try:
+                files.append(agent_hooks.settings_file(self._host, self._hooks, folder, reach))
+            except GateCheckError:
+                continue  # it has a finding of its own
+        return files
+
+    def _last_fired(self) -> str:
+        fired = sessions.load(self._root).fired.get(self._host.NAME)
+        if fired:
+            return f"last fired on a ledger here {fired}"
+        return "it has not fired on a ledger here yet"
+
+    def _trust(self, file: Path, hook: InstalledHook) -> list[Finding]:
+        subject = f"{self._host.NAME} trust"
+        try:
+            note = self._hooks.check_trust(file, hook)
+        except GateCheckError as error:
+            return [Finding(subject, Level.PROBLEM, str(error))]
+        if note:
+            return [Finding(subject, Level.NOTE, note)]
+        return []
+
+
+def _is_tracked(top: Path, file: Path) -> bool:
+    return bool(git.run(top, "ls-files", "--", f":(literal){git.name_of(file, top)}"))
+
+
+def _why_broken(command: str) -> str | None:
+    scope_option = re.search(r"--scope[ =]([A-Za-z0-9][\w.-]*)", command)
+    scope = scope_option[1] if scope_option else None
+    with trial.scratch_project(scope) as folder:
+        result = trial.run(command, folder, _PAYLOAD)
+    if result.code != 0 or trial.GATE_ID not in result.out:
+        return f"it did not notice an open gate ({result.summary})"
+    if not command.endswith(agent_hooks.FAIL_OPEN):
+        return f"it lacks `{agent_hooks.FAIL_OPEN}`, so a broken install would block"
+    return None
