@@ -78,7 +78,8 @@ def test_the_printed_remedy_works(folder):
 def test_what_is_shown_is_what_runs(folder):
     folder.ledger(gate("G1", "echo \x1b[2K\u202esafe\u200b\u3164x", title="a \x1b]0;title\x07"))
     for done in (folder.run(), folder.run("--status")):
-        assert r"echo \x1b[2K\u202esafe\u200b\u3164x" in done.out and "\x1b" not in done.text
+        assert r"echo \x1b[2K\u202esafe\u200b\u3164x" in done.out
+        assert "\x1b" not in done.text
 
 
 def test_an_unwritable_store_approves_for_one_call(folder):

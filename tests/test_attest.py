@@ -73,7 +73,8 @@ def test_an_attachment_must_be_what_its_name_claims(folder, name, content):
         .exits(2)
         .err
     )
-    assert folder.states() == ["open"] and not folder.exists("gates")
+    assert folder.states() == ["open"]
+    assert not folder.exists("gates")
 
 
 def test_what_an_attestation_expires_with(repo):

@@ -37,7 +37,8 @@ def test_usage_errors(folder, arguments, said):
     folder.ledger(OK)
     assert said in folder.run(*arguments.split()).exits(2).err
     report = folder.run("--json", *arguments.split()).exits(2).json
-    assert report["verdict"] == "error" and said in report["errors"][0]["message"]
+    assert report["verdict"] == "error"
+    assert said in report["errors"][0]["message"]
 
 
 @posix_only
@@ -81,7 +82,8 @@ def test_something_else_in_the_ledgers_place(folder, make, said):
     make(folder.root / "GATES.md")
     for arguments in ([], ["GATES.md"]):
         err = folder.run("--approve", *arguments).exits(2).err
-        assert "GATES.md" in err and said in err
+        assert "GATES.md" in err
+        assert said in err
 
 
 def test_one_broken_ledger_stops_everything(folder):
@@ -94,7 +96,9 @@ def test_one_broken_ledger_stops_everything(folder):
 def test_a_read_only_ledger_is_left_alone(folder):
     folder.ledger(OK).chmod(0o444)
     done = folder.run("--approve").exits(2)
-    assert "read-only" in done.err and "ALL MET" not in done.out and "[x]" not in folder.read()
+    assert "read-only" in done.err
+    assert "ALL MET" not in done.out
+    assert "[x]" not in folder.read()
 
 
 @posix_only
@@ -108,16 +112,15 @@ def test_a_full_or_read_only_disk(folder, spoil):
     script = f"""mount -t tmpfs -o size=64k none . && cd "$PWD" && cp {original} GATES.md && {spoil}
         {shlex.join(GATE_CHECK)} --approve; echo "exit $?"; cmp GATES.md {original} && ls -A"""
     done = folder.call(["unshare", "-rm", "sh", "-c", script]).exits(0)
-    assert "exit 2" in done.out and "tmp" not in done.out.partition("exit 2")[2]
+    assert "exit 2" in done.out
+    assert "tmp" not in done.out.partition("exit 2")[2]
     assert "GATES.md: cannot update" in done.err
 
 
 def test_junit_overwrites_no_other_file_and_reports_a_broken_ledger(folder):
     before = folder.ledger(OK, "```").read_bytes()
-    assert (
-        "not a JUnit file" in folder.run("--junit", "GATES.md").exits(2).err
-        and folder.read().encode() == before
-    )
+    assert "not a JUnit file" in folder.run("--junit", "GATES.md").exits(2).err
+    assert folder.read().encode() == before
     folder.run("--junit", "out.xml").exits(2)
     assert "unclosed" in folder.read("out.xml")
 

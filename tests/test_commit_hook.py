@@ -40,7 +40,8 @@ def test_each_form_of_commit_is_judged(hooked, form, linked):
     assert "UNMET GATES:G1 (stale" in here.sh(form).exits(1).err
     here.pass_all()
     here.sh(form).exits(0)
-    assert here.git("status", "--porcelain") == "" and hooked.read(".git/config") == config
+    assert here.git("status", "--porcelain") == ""
+    assert hooked.read(".git/config") == config
 
 
 def test_the_hook_writes_nothing_and_runs_nothing(hooked):

@@ -174,7 +174,8 @@ def test_a_gate_added_and_dropped_within_the_branch_is_seen_by_git(repo):
 
 def test_closing_unfinished_needs_a_reason_which_outlives_the_ledger(tried):
     before = tried.read()
-    assert "G2 is open" in tried.run("close").exits(2).err and tried.read() == before
+    assert "G2 is open" in tried.run("close").exits(2).err
+    assert tried.read() == before
     tried.run("close", "-m", "too hard").exits(0)
     assert from_git_alone(tried) == [("removed", f"GATES:{name}", True) for name in ("G1", "G2")]
     tried.run("init").exits(0)
@@ -205,7 +206,8 @@ def test_a_protected_test_gutted_in_the_ledgers_own_commit_or_behind_a_rename(re
     repo.edit("# Gates: test", "# Another title")
     assert from_git_alone(repo) == [("changed", "GATES:PROTECT", False)]
     repo.sh("mkdir gates; git mv GATES.md gates/leaf-1.md")
-    assert repo.disclosures() and from_git_alone(repo)
+    assert repo.disclosures()
+    assert from_git_alone(repo)
 
 
 @pytest.mark.parametrize("protect", ["tests/**", "misspelt/**"])

@@ -39,10 +39,8 @@ def test_the_directory_is_the_same_however_the_ledger_was_found(folder, name):
 def test_a_cwd_from_unlazys_other_rule_gets_the_corrected_line(folder):
     folder.write("app/marker", "")
     folder.ledger(gate("G1", "echo ok", CWD="../app"), name="gates/leaf-1.md")
-    assert (
-        "gates/leaf-1.md:5: CWD" in (err := folder.run("--approve").exits(2).err)
-        and "`CWD: app`" in err
-    )
+    assert "gates/leaf-1.md:5: CWD" in (err := folder.run("--approve").exits(2).err)
+    assert "`CWD: app`" in err
     folder.edit("../app", "missing", "gates/leaf-1.md")
     assert "not a directory" in folder.run("--approve").exits(2).err
 

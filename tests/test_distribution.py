@@ -68,9 +68,8 @@ def test_the_readmes_first_command_and_its_transcript(newcomer):
         assert re.fullmatch(
             re.escape(shown).replace(re.escape("...\n"), "(?:.*\n)*"), newcomer.sh(command).out
         ), command
-    assert newcomer.git("status", "--porcelain") == "" and list(
-        newcomer.home.glob(".cache/gate-check/libraries-*/click")
-    )
+    assert newcomer.git("status", "--porcelain") == ""
+    assert list(newcomer.home.glob(".cache/gate-check/libraries-*/click"))
 
     (walk,) = blocks((CHECKOUT / "examples/payment-migration/README.md").read_text(), "sh")[1:]
     newcomer.sh(main_job).exits(0)

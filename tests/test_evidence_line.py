@@ -71,7 +71,8 @@ def test_evidence_holds_no_secret_and_no_home(folder, secret):
     folder.ledger(gate("G1", python("print(open('said.txt').read())"), "ok", CWD="../home"))
     folder.run("--approve", env={"DEPLOY_TOKEN": "s3cr3t-from-env"}).exits(0)
     evidence = folder.read().partition("EVIDENCE:")[2]
-    assert "***" in evidence and "cwd=~;" in evidence
+    assert "***" in evidence
+    assert "cwd=~;" in evidence
     assert not any(
         text in evidence for text in (str(folder.home), "alice", "hunter22", "s3cr3t", "a1a1")
     )

@@ -48,7 +48,8 @@ def passed(repo):
 def test_stale_after(passed, change, named):
     passed.sh(change).exits(0)
     (status,) = passed.status()["gates"]
-    assert status["state"] == "stale" and named in status["reason"]
+    assert status["state"] == "stale"
+    assert named in status["reason"]
 
 
 def test_an_edit_of_the_same_size_in_the_same_second_is_seen(repo):
@@ -115,7 +116,8 @@ def test_git_is_never_written_to_and_runs_no_configured_command(passed):
     passed.sh("echo new >new.txt; touch app.txt; rm src/a.py")
     before = passed.bytes_under(".git")
     passed.pass_all()
-    assert passed.bytes_under(".git") == before and not passed.exists("../hooked")
+    assert passed.bytes_under(".git") == before
+    assert not passed.exists("../hooked")
 
 
 def test_a_git_failure_is_an_error_and_never_a_pass(passed):
@@ -167,7 +169,8 @@ def test_ledgers_with_unusual_names_do_not_stale_each_other(repo):
 def test_an_edit_during_the_run_spoils_the_pass_for_good(repo):
     repo.ledger(gate("G1", SLOW))
     code, out = during_a_check(repo, lambda: repo.write("app.txt", "edited\n"))
-    assert code == 1 and "INPUTS: !app.txt" in out
+    assert code == 1
+    assert "INPUTS: !app.txt" in out
     assert "app.txt" in repo.status()["gates"][0]["reason"]
     repo.write("app.txt", "good\n")
     assert repo.states() == ["stale"], "the check may have seen only the edited file"

@@ -66,11 +66,11 @@ def imported(sandbox, text, name="plan.md"):
 @pytest.mark.parametrize("name", ["GATES.md", "gates/leaf-1.md", "gates/node-1.md"])
 def test_a_template_parses_is_open_and_is_never_overwritten(folder, name):
     folder.run("init", name).exits(0)
-    assert "PASS" not in folder.run("--approve").exits(1).out and folder.states() == ["open"] * 3
+    assert "PASS" not in folder.run("--approve").exits(1).out
+    assert folder.states() == ["open"] * 3
     folder.append("my edit", name)
-    assert "close" in folder.run("init", name).exits(2).err and folder.read(name).endswith(
-        "my edit"
-    )
+    assert "close" in folder.run("init", name).exits(2).err
+    assert folder.read(name).endswith("my edit")
 
 
 @pytest.mark.parametrize("resave", ["crlf", "notepad", "ansi", "bom"])
@@ -83,16 +83,15 @@ def test_laizys_plan(folder, resave):
         "leaf-2:G1": None,
         "leaf-3:G1": None,
     }
-    assert (
-        warned == [19]
-        and "API-1 - Take a payment" in folder.read("gates/leaf-1.md")
-        and "Café" in folder.read()
-    )
+    assert warned == [19]
+    assert "API-1 - Take a payment" in folder.read("gates/leaf-1.md")
+    assert "Café" in folder.read()
 
 
 def test_lazycodexs_plan(folder):
     needs, checks, warned = imported(folder, LAZYCODEX)
-    assert needs == {"GATES": [], "leaf-1": [], "leaf-2": ["leaf-1"]} and warned == [4]
+    assert needs == {"GATES": [], "leaf-1": [], "leaf-2": ["leaf-1"]}
+    assert warned == [4]
     assert list(checks.values()) == [None, None, None, "pytest tests/test_model.py", None, None]
     assert [line for line in folder.read().splitlines() if "BY:" in line] == [
         "  BY: gate-reviewer",
@@ -117,7 +116,8 @@ def test_goals_json(folder):
         {"title": "Receipts", "successCriteria": [untouched]},
     ]
     needs, checks, _ = imported(folder, json.dumps({"goals": goals}), "goals.json")
-    assert needs["leaf-2"] == ["leaf-1"] and checks == {
+    assert needs["leaf-2"] == ["leaf-1"]
+    assert checks == {
         "GATES:G1": None,
         "leaf-1:G1": "npm test",
         "leaf-2:G1": None,
@@ -129,11 +129,10 @@ def test_an_outline_of_any_depth(folder):
     needs, checks, warned = imported(
         folder, f"# Shop\n## Front\n1. [x] Cart\n   CHECK: make cart\n2. Pay\n•odd\n## Back\n{deep}"
     )
-    assert (
-        list(needs)[:5] == ["GATES", "node-1", "leaf-1.1", "leaf-1.2", "node-2"]
-        and f"leaf-2{'.1' * 30}" in needs
-    )
-    assert checks["leaf-1.1:G1"] == "make cart" and warned == [6]
+    assert list(needs)[:5] == ["GATES", "node-1", "leaf-1.1", "leaf-1.2", "node-2"]
+    assert f"leaf-2{'.1' * 30}" in needs
+    assert checks["leaf-1.1:G1"] == "make cart"
+    assert warned == [6]
 
 
 @pytest.mark.parametrize(

@@ -86,7 +86,5 @@ def test_reading_never_imports_the_code_that_runs_checks(repo, command):
 
 def test_with_no_ledger_the_stop_hook_imports_nothing_heavy(repo):
     modules = imported_by(repo, "hook stop")
-    assert (
-        "gate_check.cli.hook" in modules
-        and not {"click", "markdown_it", "subprocess", "dataclasses"} & modules
-    )
+    assert "gate_check.cli.hook" in modules
+    assert not {"click", "markdown_it", "subprocess", "dataclasses"} & modules

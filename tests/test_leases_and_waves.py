@@ -20,7 +20,8 @@ def test_leases_are_unlazys_file_for_file(folder):
         == "CLAIMED 2 path(s) for api/leaf-1: src/*.js, docs\n"
     )
     lease = json.loads(folder.read(".unlazy/locks/702986336d2f9f01b5febb95.lease"))
-    assert list(lease) == ["scope", "leaf", "globs", "pid"] and lease["globs"] == [
+    assert list(lease) == ["scope", "leaf", "globs", "pid"]
+    assert lease["globs"] == [
         "src/*.js",
         "docs",
     ]
@@ -107,7 +108,8 @@ def test_a_wave_holds_back_the_verdict_until_it_is_complete(folder):
         == "COMPLETE w1 (2/2 returned)\n"
     )
     state = json.loads(folder.read(WAVES))
-    assert state["theirs"] and list(state["waves"]["w1"]) == [
+    assert state["theirs"]
+    assert list(state["waves"]["w1"]) == [
         "leaves",
         "state",
         "openedAt",
@@ -150,4 +152,5 @@ def test_a_damaged_wave_file_is_named_and_never_done(folder, old, new):
     dispatch(folder, "open --leaf a")
     folder.edit(old, new, WAVES)
     for done in (folder.run(), dispatch(folder, "seal")):
-        assert WAVES in done.exits(2).err and "invalid dispatch state" in done.err
+        assert WAVES in done.exits(2).err
+        assert "invalid dispatch state" in done.err

@@ -177,7 +177,8 @@ def test_nesting_past_markdowns_limit_hides_nothing():
 )
 def test_a_form_with_one_reading_is_read(text, expected):
     ledger = read(text)
-    assert not ledger.errors and not ledger.warnings
+    assert not ledger.errors
+    assert not ledger.warnings
     assert [(one.id, one.title, one.check) for one in ledger.gates] == expected
 
 

@@ -126,7 +126,8 @@ def test_any_output_changes_only_one_box_and_one_evidence_line(data, printed, dr
     )
     after = read(before.source.spliced(edit.set_evidence(before, target, evidence, ticked=True)))
 
-    assert not after.errors and len(evidence.encode("utf-16-le")) <= 1800
+    assert not after.errors
+    assert len(evidence.encode("utf-16-le")) <= 1800
     assert without_boxes_and_evidence(after) == without_boxes_and_evidence(before)
     for old, new in zip(before.gates, after.gates, strict=True):
         assert (new.id, new.title, new.check, new.expect) == (
@@ -136,6 +137,7 @@ def test_any_output_changes_only_one_box_and_one_evidence_line(data, printed, dr
             old.expect,
         )
         if old is target:
-            assert new.ticked and line_format.parse_pass(new.evidence)[:3] == record[:3]
+            assert new.ticked
+            assert line_format.parse_pass(new.evidence)[:3] == record[:3]
         else:
             assert (new.ticked, new.evidence) == (old.ticked, old.evidence)

@@ -85,9 +85,8 @@ def test_a_sound_gate_gets_no_warning(check, expect):
 def test_unlazys_rules_markers_and_json(folder):
     folder.ledger(gate("G1", title="Improve 3 things"), gate("G2", "true"), "ABANDON: G2 no")
     out = folder.run("lint", "GATES.md").exits(0).out
-    assert out.startswith("GATES.md\n  WARN  G1: is judged by hand") and out.endswith(
-        "LINT OK (4 warning(s))\n"
-    )
+    assert out.startswith("GATES.md\n  WARN  G1: is judged by hand")
+    assert out.endswith("LINT OK (4 warning(s))\n")
     assert (
         folder.run("lint", "--strict")
         .exits(1)
@@ -135,7 +134,8 @@ def test_fix_keeps_the_meaning_and_settles(folder, case):
     before = meaning()
     folder.run("lint", "--fix").exits(0)
     fixed = read(path.read_bytes())
-    assert meaning() == before and "FIXED" not in folder.run("lint", "--fix").out
+    assert meaning() == before
+    assert "FIXED" not in folder.run("lint", "--fix").out
     assert all(
         fixed.source.lines[one.row].startswith(f"- [{'x' if one.ticked else ' '}] {one.id}: ")
         for one in fixed.gates
@@ -147,7 +147,8 @@ def test_fix_numbers_gates_and_keeps_a_pass(repo):
     repo.pass_all()
     repo.append("\n- [ ] no id here\n  CHECK: ls\n")
     repo.run("lint", "--fix").exits(0)
-    assert "- [ ] G2: no id here" in repo.read() and repo.states() == ["passed", "open"]
+    assert "- [ ] G2: no id here" in repo.read()
+    assert repo.states() == ["passed", "open"]
 
 
 def test_fix_rewrites_unlazys_calls_and_a_run_points_to_it(repo):

@@ -30,7 +30,8 @@ def test_show_gives_the_whole_last_run(folder):
             folder.env["PATH"],
         )
     )
-    assert "\x1b" not in out and "\x07" not in out
+    assert "\x1b" not in out
+    assert "\x07" not in out
     assert folder.run("show", "GATES:G1", "--json").json["last_run"]["exit"] == 3
 
 
@@ -55,7 +56,8 @@ def test_the_journal_and_the_outputs_are_bounded(tmp_path, monkeypatch):
         store.save_blob(tmp_path, b"%100d" % n)
     store.prune(tmp_path, most_bytes=1000)
     kept = [int(event["text"]) for event in journal.newest_first(tmp_path)]
-    assert kept == list(range(199, 199 - len(kept), -1)) and 10 < len(kept) < 100
+    assert kept == list(range(199, 199 - len(kept), -1))
+    assert 10 < len(kept) < 100
     assert len(list((tmp_path / ".gate-check/blobs").iterdir())) == 10
 
 

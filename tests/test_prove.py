@@ -41,7 +41,8 @@ def test_the_examples_gates_are_proven_and_a_vacuous_one_is_not(repo):
     repo.sh("mv ../00* migrations").exits(0)
     repo.commit()
     out = repo.run("prove").exits(1).out
-    assert out.count("  PROVEN GATES:") == 3 and "VACUOUS GATES:G4" in out
+    assert out.count("  PROVEN GATES:") == 3
+    assert "VACUOUS GATES:G4" in out
     repo.edit("  EXPECT: ok\n", "  EXPECT: ok\n  REGRESSION: the folder lists\n")
     repo.run("prove").exits(0)
 
@@ -85,7 +86,8 @@ def test_tests_stay_and_ignored_dependencies_come_along(repo):
 def test_prove_needs_approval_and_some_work(repo):
     repo.ledger(gate("G1", f"touch {repo.base}/ran"))
     assert "APPROVAL REQUIRED" in repo.run("prove").exits(1).out
-    assert "--base" in repo.run("prove", "--approve").exits(1).out and not repo.exists("../ran")
+    assert "--base" in repo.run("prove", "--approve").exits(1).out
+    assert not repo.exists("../ran")
 
 
 @pytest.mark.parametrize("linked", [False, True])
@@ -108,7 +110,8 @@ def test_the_users_files_index_and_stash_are_untouched(repo, linked, interrupted
         process.send_signal(signal.SIGTERM)
     code, out = finish(process)
     assert (code == 130 and not is_alive(pid)) if interrupted else "INCONCLUSIVE GATES:G2" in out
-    assert users_bytes(repo) == before and not list((repo.base / "tmp").iterdir())
+    assert users_bytes(repo) == before
+    assert not list((repo.base / "tmp").iterdir())
 
 
 @pytest.mark.parametrize(
@@ -129,4 +132,5 @@ def test_an_editable_install(repo, place, verdict, said):
     repo.ledger(gate("G1", "python -c 'import shop; assert shop.PRICE == 2'"))
     repo.pass_all()
     out = repo.run("prove").out
-    assert f"{verdict} GATES:G1" in out and said in out
+    assert f"{verdict} GATES:G1" in out
+    assert said in out

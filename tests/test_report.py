@@ -33,7 +33,8 @@ def test_the_report_gives_the_measured_state(repo):
         repo.write("../shot.png", PNG),
     )
     out = repo.run("report").exits(1).out
-    assert "## HANDOFF REQUIRED: 3 of 4 gates met" in out and "| 2 | 1 | 0 | 0 | 1 | 0 |" in out
+    assert "## HANDOFF REQUIRED: 3 of 4 gates met" in out
+    assert "| 2 | 1 | 0 | 0 | 1 | 0 |" in out
     assert all(
         text in out
         for text in ("`new feature`", "no device", "by Ann: it lines up", "](gates/evidence/shot-")
@@ -72,11 +73,9 @@ def test_other_peoples_text_stays_text(repo):
         "code",
         "pre",
     }
-    assert (
-        html.count("<h2>") == 1
-        and "<strong>bold" not in html
-        and "&quot;]; click" not in html.partition("<pre>")[2].partition("</pre>")[0]
-    )
+    assert html.count("<h2>") == 1
+    assert "<strong>bold" not in html
+    assert "&quot;]; click" not in html.partition("<pre>")[2].partition("</pre>")[0]
     suites = ElementTree.parse(repo.base / "out/junit.xml").getroot()
     assert (suites.get("tests"), suites.get("failures")) == ("5", "2")
     assert suites.find("testsuite/testcase").get("name") == f"GATES:G1: {NASTY}"
@@ -91,7 +90,8 @@ def test_our_own_reports_are_not_inputs(repo):
     repo.sh(
         f"{call} report >summary.md && {call} report --json >out.json && {call} --reverify --json >run.json"
     ).exits(0)
-    assert "ALL MET" in repo.read("summary.md") and repo.states() == ["passed"]
+    assert "ALL MET" in repo.read("summary.md")
+    assert repo.states() == ["passed"]
 
 
 def test_shards_cover_every_ledger_once(folder):
@@ -126,4 +126,5 @@ def test_the_documented_workflows_commands(repo, app, codes):
         r"run: gate-check (.*)", (CHECKOUT / "references/github-actions.yml").read_text()
     )
     assert [repo.sh(f"{shlex.join(GATE_CHECK)} {step}", env=env).code for step in steps] == codes
-    assert "GATES:G1" in (repo.home / "summary").read_text() and (repo.home / "gates.xml").exists()
+    assert "GATES:G1" in (repo.home / "summary").read_text()
+    assert (repo.home / "gates.xml").exists()

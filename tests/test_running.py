@@ -18,7 +18,8 @@ def test_from_status_through_approve_to_reverify(folder):
     folder.ledger(gate("G1", python("print('12 passed')"), r"/[1-9]\d* passed/"), gate("G2", COUNT))
     assert "UNMET: 2 (met: 0)\n  GATES:G1, GATES:G2" in folder.run("--status").exits(1).out
     done = folder.pass_all()
-    assert "  PASS GATES:G1: " in done.out and "GATES.md: 2 gates\nALL MET (2 met)" in done.out
+    assert "  PASS GATES:G1: " in done.out
+    assert "GATES.md: 2 gates\nALL MET (2 met)" in done.out
     assert done.out.count("PATH: ") == 1
     written = folder.read()
     assert 'printed="12 passed"' in written
@@ -55,7 +56,9 @@ def test_a_failure_shows_the_lines_that_matter(folder):
     )
     folder.ledger(gate("G1", python("print(open('log').read()); raise SystemExit(1)")))
     out = folder.run("--approve").exits(1).out
-    assert "1998 != 1999" in out and "1 failed" in out and out.count("noise") < 8
+    assert "1998 != 1999" in out
+    assert "1 failed" in out
+    assert out.count("noise") < 8
 
 
 @pytest.mark.parametrize(
@@ -222,12 +225,11 @@ def test_the_shell_can_be_chosen(folder):
 def test_a_handoff_is_never_success_and_is_not_run(folder, key, word):
     folder.ledger(gate("G1", "echo ok"), gate("G2", COUNT), f"{key}: G2 no test device")
     out = folder.run("--approve").exits(1).out
-    assert (
-        f"HANDOFF REQUIRED: 1 {word} (met: 1)" in out
-        and "no test device" in out
-        and "ALL MET" not in out
-    )
-    assert folder.status()["verdict"] == "handoff" and not folder.exists("../count")
+    assert f"HANDOFF REQUIRED: 1 {word} (met: 1)" in out
+    assert "no test device" in out
+    assert "ALL MET" not in out
+    assert folder.status()["verdict"] == "handoff"
+    assert not folder.exists("../count")
 
 
 def test_a_placeholder_is_open_and_never_run(folder):
@@ -236,7 +238,8 @@ def test_a_placeholder_is_open_and_never_run(folder):
         gate("G2", "node <skill-dir>/x.mjs"),
         gate("G3", "echo ok", "<html>"),
     )
-    assert outcomes(folder) == ["wrong-output"] and not folder.exists("../count")
+    assert outcomes(folder) == ["wrong-output"]
+    assert not folder.exists("../count")
 
 
 def test_a_selection_is_partial_and_never_all_met(folder):
@@ -262,7 +265,8 @@ def test_a_closed_pipe_loses_no_result(folder):
     folder.ledger(*(gate(f"G{n}", f"echo {n}") for n in range(5)))
     process = folder.start("--approve")
     process.stdout.close()
-    assert process.wait() == 0 and folder.states() == ["passed"] * 5
+    assert process.wait() == 0
+    assert folder.states() == ["passed"] * 5
 
 
 @posix_only
@@ -271,7 +275,8 @@ def test_termination_ends_the_checks(folder):
     process = folder.start("--approve")
     pid = pid_in(folder.base / "pid")
     process.terminate()
-    assert finish(process)[0] == 130 and not is_alive(pid)
+    assert finish(process)[0] == 130
+    assert not is_alive(pid)
 
 
 @posix_only

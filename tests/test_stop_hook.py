@@ -18,7 +18,8 @@ def stop(sandbox, session="a", *arguments, env=None, **payload):
         .out
     )
     answer = json.loads(out) if out else {}
-    assert answer.keys() <= {"decision", "reason", "systemMessage"} and out.count("\n") <= 1
+    assert answer.keys() <= {"decision", "reason", "systemMessage"}
+    assert out.count("\n") <= 1
     assert ('"decision":"block"' in out) == ("reason" in answer)
     return answer
 
@@ -34,10 +35,8 @@ def run_as(sandbox, session, *arguments):
 def test_an_open_gate_blocks_with_ids_and_the_way_out(folder):
     folder.ledger(gate("G1", "echo >../ran", title="SECRET PROSE"))
     reason = stop(folder)["reason"]
-    assert (
-        all(text in reason for text in ("GATES:G1", "--approve", "BLOCKED:", "ABANDON:"))
-        and "SECRET" not in reason
-    )
+    assert all(text in reason for text in ("GATES:G1", "--approve", "BLOCKED:", "ABANDON:"))
+    assert "SECRET" not in reason
     assert not folder.exists("../ran")
     folder.pass_all()
     assert stop(folder) == {}
@@ -71,7 +70,8 @@ def test_a_huge_payload_and_one_that_is_never_closed_still_block(folder):
     process = folder.start("hook", "stop", stdin=subprocess.PIPE)
     process.stdin.write(b'{"session_id": "b"}')
     process.stdin.flush()
-    assert process.wait(120) == 0 and "block" in finish(process)[1]
+    assert process.wait(120) == 0
+    assert "block" in finish(process)[1]
 
 
 @posix_only
@@ -130,14 +130,18 @@ def test_what_is_let_through_spends_no_block(folder):
 def test_handoffs_are_let_through_and_told(folder):
     folder.ledger(OPEN, "ABANDON: G1 SECRET REASON")
     (said,) = stop(folder).values()
-    assert "HANDOFF REQUIRED" in said and "GATES:G1" in said and "SECRET" not in said
+    assert "HANDOFF REQUIRED" in said
+    assert "GATES:G1" in said
+    assert "SECRET" not in said
 
 
 def test_a_gates_file_about_something_else_is_ignored_but_an_emptied_ledger_is_not(folder):
     folder.write("GATES.md", "# Release gates\n\nWe ship when support agrees.\n")
-    assert stop(folder) == {} and not folder.exists(".gate-check")
+    assert stop(folder) == {}
+    assert not folder.exists(".gate-check")
     folder.ledger("- [ ] SECRET, and no id")
-    assert "GATES.md:3" in (reason := stop(folder)["reason"]) and "SECRET" not in reason
+    assert "GATES.md:3" in (reason := stop(folder)["reason"])
+    assert "SECRET" not in reason
     folder.write("GATES.md", "")
     assert blocks(folder)
 
@@ -218,9 +222,8 @@ def test_scopes_and_waves(folder):
     assert "2 pipelines" in stop(folder)["systemMessage"]
     assert "dispatch:w1" in stop(folder, "a", "--scope", "web")["reason"]
     folder.run("--scope", "api", "--bind", "a").exits(0)
-    assert "--scope api" in stop(folder, "a")["reason"] and not blocks(
-        folder, "b", "--scope", "api"
-    )
+    assert "--scope api" in stop(folder, "a")["reason"]
+    assert not blocks(folder, "b", "--scope", "api")
 
 
 def test_a_gate_that_was_blocked_on_cannot_be_dropped_quietly(folder):
@@ -242,7 +245,8 @@ def test_session_start_restates_the_open_gates(folder, source, is_said):
         .exits(0)
         .out
     )
-    assert ("GATES:G1" in out) == is_said and not folder.exists(".gate-check")
+    assert ("GATES:G1" in out) == is_said
+    assert not folder.exists(".gate-check")
 
 
 def test_a_codex_subagents_run_is_its_parents(folder):

@@ -38,7 +38,8 @@ def test_the_prompt_shows_the_oracle_and_only_yes_approves(folder, terminal, ans
     child.expect_exact("[y/N]")
     child.send(answer)
     status, seen = end_of(child)
-    assert status == code and "Traceback" not in seen
+    assert status == code
+    assert "Traceback" not in seen
     assert folder.exists("../ran") == (code == 0)
     assert len(folder.run("approvals", "--json").json["approvals"]) == (code == 0)
 
@@ -54,9 +55,11 @@ def test_progress_is_shown_and_ctrl_c_keeps_finished_results(folder, terminal):
     pid = pid_in(folder.base / "pid")
     child.sendintr()
     status, seen = end_of(child)
-    assert status == 130 and "INTERRUPTED" in seen
+    assert status == 130
+    assert "INTERRUPTED" in seen
     assert folder.states() == ["passed", "open", "open"]
-    assert not is_alive(pid) and not folder.exists("../ran")
+    assert not is_alive(pid)
+    assert not folder.exists("../ran")
 
 
 def test_colour_is_for_terminals_that_want_it(folder, terminal):
@@ -74,4 +77,5 @@ def test_the_loop_shows_its_tree_and_ctrl_c_ends_the_worker(folder, terminal):
     child.expect(r"leaf-1  implementer \d+s 0/1, attempt 1")
     pid = pid_in(folder.base / "pid")
     child.sendintr()
-    assert end_of(child)[0] == 130 and not is_alive(pid)
+    assert end_of(child)[0] == 130
+    assert not is_alive(pid)

@@ -54,7 +54,8 @@ def test_the_example_goes_from_all_open_to_all_verified(repo):
             repo.write(f"expenses/{work[name]}", (example / "expenses" / work[name]).read_bytes())
         repo.pass_all("--only", name)
     assert order == ["leaf-1.1", "leaf-1.2", "node-1", "leaf-2", "GATES"]
-    assert set(states(repo).values()) == {"VERIFIED"} and "UNOBSERVED" not in repo.run("tree").out
+    assert set(states(repo).values()) == {"VERIFIED"}
+    assert "UNOBSERVED" not in repo.run("tree").out
     repo.append("# an edit\n", "expenses/table.py")
     assert [name for name, state in states(repo).items() if state == "STALE"] == ["GATES", "leaf-2"]
 
@@ -85,10 +86,8 @@ def test_parents_come_from_file_names(folder):
         "leaf-1.2.1-types:G1",
         "node-1:G1",
     ]
-    assert (
-        "n1 --> n2" in folder.run("tree", "--mermaid").out
-        and "```mermaid" in folder.run("report").out
-    )
+    assert "n1 --> n2" in folder.run("tree", "--mermaid").out
+    assert "```mermaid" in folder.run("report").out
 
 
 @pytest.mark.parametrize(
@@ -184,5 +183,6 @@ def test_a_required_outcome_with_no_gate_is_listed(folder):
 def test_265_ledgers_stay_readable(folder, names):
     grow(folder, "GATES", *names)
     lines = folder.run("tree").exits(0).out.splitlines()
-    assert 20 < len(lines) < 70 and "0/265" in lines[0]
+    assert 20 < len(lines) < 70
+    assert "0/265" in lines[0]
     assert len(states(folder)) == 265 < len(folder.run("tree", "--all").out.splitlines())

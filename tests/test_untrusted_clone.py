@@ -78,4 +78,5 @@ def test_planted_state_runs_nothing_and_kills_nobody(repo):
         repo.run("loop", "--backend-command", "true").exits(1)
         is_alive = bystander.poll() is None
         bystander.kill()
-    assert is_alive and not repo.exists("../ran")
+    assert is_alive
+    assert not repo.exists("../ran")

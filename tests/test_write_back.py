@@ -24,14 +24,18 @@ def test_an_edit_made_during_a_run_survives_and_counts(folder):
         folder.append("\n" + gate("G3"))
 
     code, out = during_a_check(folder, edit)
-    assert code == 1 and "STALE GATES:G2" in out
-    assert "echo new" in folder.read() and folder.states() == ["passed", "open", "open"]
+    assert code == 1
+    assert "STALE GATES:G2" in out
+    assert "echo new" in folder.read()
+    assert folder.states() == ["passed", "open", "open"]
 
 
 def test_a_ledger_broken_during_a_run_is_left_as_it_is(folder):
     folder.ledger(gate("G1", SLOW))
     code, out = during_a_check(folder, lambda: folder.append("```\n"))
-    assert code == 2 and "unclosed" in out and "[x]" not in folder.read()
+    assert code == 2
+    assert "unclosed" in out
+    assert "[x]" not in folder.read()
 
 
 def test_twelve_runs_at_once_lose_no_result(folder):
@@ -64,7 +68,8 @@ def test_a_kill_at_any_moment_leaves_a_whole_ledger_and_no_stuck_lock(folder):
         process.kill()
         finish(process)
         states = folder.states()
-        assert len(states) == 20 and states[0] == "open"
+        assert len(states) == 20
+        assert states[0] == "open"
     folder.run().exits(1)
     assert folder.states().count("passed") == 19
 

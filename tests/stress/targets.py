@@ -56,7 +56,8 @@ def evidence(data):
             or line_format.parse_attestation(moved)
         ).inputs == "abc"
     written = line_format.format_attestation(ATTESTATION._replace(by=text, note=text))
-    assert written.isprintable() and line_format.parse_attestation(written)[2:] == ATTESTATION[2:]
+    assert written.isprintable()
+    assert line_format.parse_attestation(written)[2:] == ATTESTATION[2:]
 
 
 def plan(data):
@@ -80,7 +81,8 @@ def journal_file(data):
     store.path(ROOT, "journal.jsonl", create=True).write_bytes(data)
     journal.add(ROOT, "note", text="last")
     events = list(journal.newest_first(ROOT))
-    assert events[0]["text"] == "last" and json.dumps(events, allow_nan=False)
+    assert events[0]["text"] == "last"
+    assert json.dumps(events, allow_nan=False)
 
 
 TARGETS = {
