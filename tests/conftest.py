@@ -3,7 +3,10 @@ import shutil
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import Sandbox
+# Before the imports, so that a failed assert in a helper shows its values.
+pytest.register_assert_rewrite("tests.support", "tests.hook_calls")
+
+from tests.support import Sandbox  # noqa: E402
 
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

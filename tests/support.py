@@ -14,6 +14,8 @@ CHECKOUT = Path(__file__).resolve().parent.parent
 GATE_CHECK = [sys.executable, "-P", "-m", "gate_check"]
 WINDOWS = sys.platform == "win32"
 posix_only = pytest.mark.skipif(WINDOWS, reason="needs a POSIX system")
+# Under `scripts/test --coverage`, each Python process that has this variable measures itself.
+COVERAGE_VARIABLE = "COVERAGE_PROCESS_CONFIG"
 _INHERITED = (
     "PATH",
     "LANG",
@@ -23,18 +25,20 @@ _INHERITED = (
     "SYSTEMROOT",
     "COMSPEC",
     "PATHEXT",
+    COVERAGE_VARIABLE,
 )
 
 
 def gate(gate_id, check=None, expect=None, title=None, **keys):
-    lines = [f"- [ ] {gate_id}: {title or f'outcome {gate_id} holds'}"]
-    fields = {"CHECK": check, "EXPECT": expect, **keys, "EVIDENCE": keys.get("EVIDENCE", "pending")}
-    return (
-        "\n".join(
-            lines + [f"  {key}: {value}" for key, value in fields.items() if value is not None]
-        )
-        + "\n"
-    )
+    """The Markdown of one open gate. A key whose value is None is left out."""
+    title = title or f"outcome {gate_id} holds"
+    fields = {"CHECK": check, "EXPECT": expect, **keys}
+    fields.setdefault("EVIDENCE", "pending")
+    text = f"- [ ] {gate_id}: {title}\n"
+    for key, value in fields.items():
+        if value is not None:
+            text += f"  {key}: {value}\n"
+    return text
 
 
 def python(code):
@@ -46,18 +50,22 @@ GOOD = gate("G1", "grep good app.txt", "good")
 
 
 def assert_no_crash(text):
-    """A hook turns its crash into a message and exit 0, which would pass for "it does not block"."""
+    """A hook turns its crash into a message and exit 0, which would look like not blocking."""
     assert "internal error" not in text, text
     assert "the hook failed" not in text, text
 
 
+def _decoded(output):
+    return output.decode("utf-8", "replace").replace("\r\n", "\n")
+
+
 class Done:
+    """A process that has ended without crashing."""
+
     def __init__(self, process):
         self.code = process.returncode
-        self.out, self.err = (
-            data.decode("utf-8", "replace").replace("\r\n", "\n")
-            for data in (process.stdout, process.stderr)
-        )
+        self.out = _decoded(process.stdout)
+        self.err = _decoded(process.stderr)
         self.text = self.out + self.err
         assert "Traceback" not in self.err, self.text
         assert_no_crash(self.text)
@@ -72,9 +80,12 @@ class Done:
 
 
 class Sandbox:
+    """A project folder, and a user with a home and an environment of their own."""
+
     def __init__(self, base):
         self.base = Path(base).resolve()
-        self.root, self.home = self.base / "project", self.base / "home"
+        self.root = self.base / "project"
+        self.home = self.base / "home"
         for folder in (self.root, self.home, self.base / "tmp"):
             folder.mkdir()
         self.env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
@@ -96,7 +107,9 @@ class Sandbox:
     def write(self, name, content):
         path = self.root / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        if isinstance(content, str):
+            content = content.encode()
+        path.write_bytes(content)
         return path
 
     def read(self, name="GATES.md"):
@@ -113,23 +126,20 @@ class Sandbox:
         self.write(name, self.read(name) + text)
 
     def ledger(self, *parts, name="GATES.md", title="Gates: test"):
-        return self.write(
-            name, "\n".join([f"# {title}\n", *(part.rstrip("\n") + "\n" for part in parts)])
-        )
+        paragraphs = [part.rstrip("\n") + "\n" for part in parts]
+        return self.write(name, "\n".join([f"# {title}\n", *paragraphs]))
 
     def call(self, command, stdin=b"", env=None, **options):
-        full = self.env | (env or {})
-        return Done(
-            subprocess.run(
-                command,
-                cwd=self.root,
-                env=full,
-                input=stdin,
-                capture_output=True,
-                timeout=300,
-                **options,
-            )
+        process = subprocess.run(
+            command,
+            cwd=self.root,
+            env=self.env | (env or {}),
+            input=stdin,
+            capture_output=True,
+            timeout=300,
+            **options,
         )
+        return Done(process)
 
     def run(self, *arguments, **options):
         return self.call([*GATE_CHECK, *map(str, arguments)], **options)
@@ -138,22 +148,18 @@ class Sandbox:
         return self.call(["sh", "-c", script], **options)
 
     def start(self, *arguments, stdin=subprocess.DEVNULL, env=None):
-        command, full = [*GATE_CHECK, *map(str, arguments)], self.env | (env or {})
         return subprocess.Popen(
-            command,
+            [*GATE_CHECK, *map(str, arguments)],
             cwd=self.root,
-            env=full,
+            env=self.env | (env or {}),
             stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
         )
 
     def git(self, *arguments):
-        return (
-            self.call(["git", "-c", "protocol.file.allow=always", *map(str, arguments)])
-            .exits(0)
-            .out
-        )
+        command = ["git", "-c", "protocol.file.allow=always", *map(str, arguments)]
+        return self.call(command).exits(0).out
 
     def commit(self):
         self.git("add", "-A")
@@ -165,13 +171,10 @@ class Sandbox:
     def states(self, *arguments):
         report = self.status(*arguments)
         assert not report["errors"], report["errors"]
-        return [one["state"] for one in report["gates"]]
+        return [entry["state"] for entry in report["gates"]]
 
     def disclosures(self, *arguments):
-        return [
-            (one["kind"], one["gate"], one["explained"])
-            for one in self.status(*arguments)["disclosures"]
-        ]
+        return disclosures_in(self.status(*arguments))
 
     def pass_all(self, *arguments):
         return self.run("--approve", *arguments).exits(0)
@@ -180,6 +183,14 @@ class Sandbox:
         return {
             path: path.read_bytes() for path in (self.root / folder).rglob("*") if path.is_file()
         }
+
+
+def disclosures_in(report):
+    """The kind, gate and explained flag of each disclosure in a JSON report."""
+    # A command that fails lists no disclosures, which would look like there being none.
+    for error in report["errors"]:
+        assert "no gate files found" in error["message"], error
+    return [(entry["kind"], entry["gate"], entry["explained"]) for entry in report["disclosures"]]
 
 
 def finish(process):
@@ -208,13 +219,26 @@ def is_alive(pid):
         import _winapi
 
         try:
-            return (
-                _winapi.WaitForSingleObject(_winapi.OpenProcess(_winapi.SYNCHRONIZE, False, pid), 0)
-                != 0
-            )
+            handle = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, pid)
+            return _winapi.WaitForSingleObject(handle, 0) != 0
         except OSError:
             return False
-    state = subprocess.run(
-        ["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True
-    ).stdout.strip()
+    process = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True)
+    state = process.stdout.strip()
     return bool(state) and not state.startswith("Z")
+
+
+# A check that makes ../started, and then runs until ../go exists.
+SLOW = python(
+    "import os, time; open('../started', 'w'); "
+    "[time.sleep(0.02) for _ in iter(lambda: os.path.exists('../go'), True)]"
+)
+
+
+def during_a_check(sandbox, action, *arguments):
+    """Calls `action` while a SLOW check runs. Returns the run's exit code and output."""
+    process = sandbox.start("--approve", *arguments)
+    wait_until(lambda: sandbox.exists("../started"))
+    action()
+    sandbox.write("../go", "")
+    return finish(process)

@@ -8,21 +8,30 @@ from tests.support import gate, posix_only, python
 TOUCH = python("open('../ran', 'a').write('x'); print('done')")
 
 
-@pytest.mark.parametrize(
-    "arguments", [[], ["run"], ["--reverify"], ["--json"], ["--only", "G1"], ["--jobs", "4"]]
-)
+WAYS_TO_RUN = {
+    "bare": [],
+    "run": ["run"],
+    "reverify": ["--reverify"],
+    "json": ["--json"],
+    "only": ["--only", "G1"],
+    "jobs": ["--jobs", "4"],
+}
+
+
+@pytest.mark.parametrize("arguments", WAYS_TO_RUN.values(), ids=WAYS_TO_RUN)
 def test_nothing_runs_unapproved(folder, arguments):
     folder.ledger(gate("G1", TOUCH))
     done = folder.run(*arguments, stdin=b"y\n").exits(1)
     assert not folder.exists("../ran")
-    assert (
-        done.json["unapproved"]
-        if "--json" in arguments
-        else "APPROVAL REQUIRED GATES:G1" in done.out
-    )
+    if "--json" in arguments:
+        assert done.json["unapproved"]
+    else:
+        assert "APPROVAL REQUIRED GATES:G1" in done.out
 
 
-@pytest.mark.parametrize("arguments", [["--status"], ["status"], ["status", "--json"]])
+@pytest.mark.parametrize(
+    "arguments", [["--status"], ["status"], ["status", "--json"]], ids=" ".join
+)
 def test_status_runs_and_writes_nothing_even_when_approved(repo, arguments):
     repo.ledger(gate("G1", TOUCH), gate("G2", f"{TOUCH} && exit 1"))
     repo.run("--approve").exits(1)
@@ -35,7 +44,7 @@ def test_status_runs_and_writes_nothing_even_when_approved(repo, arguments):
 @pytest.mark.parametrize(
     ("old", "new"), [("'x'", "'y'"), ("EXPECT: done", "EXPECT: don"), ("CWD: .", "CWD: sub")]
 )
-def test_any_change_to_the_oracle_needs_new_approval(folder, old, new):
+def test_any_change_to_the_check_needs_new_approval(folder, old, new):
     folder.write("sub/file", "")
     folder.ledger(gate("G1", TOUCH, "done", CWD="."))
     folder.pass_all()
@@ -59,9 +68,8 @@ def test_approve_covers_gates_that_are_not_due(folder):
     folder.pass_all()
     assert len(folder.run("approvals", "--json").json["approvals"]) == 1
     assert "1 approval revoked" in folder.run("approvals", "--revoke").exits(0).out
-    assert (
-        folder.run("--reverify", "--json").exits(1).json["gates"][0]["reason"] == "reverify not run"
-    )
+    report = folder.run("--reverify", "--json").exits(1).json
+    assert report["gates"][0]["reason"] == "reverify not run"
     folder.pass_all()
     assert folder.read("../ran") == "x"
     folder.run("--reverify").exits(0)
@@ -91,10 +99,8 @@ def test_an_unwritable_store_approves_for_one_call(folder):
 
 def test_a_store_inside_the_project_is_refused(folder):
     folder.ledger(gate("G1", TOUCH))
-    assert (
-        "outside the repository"
-        in folder.run("--approve", env={"GATE_CHECK_APPROVAL_DIR": "store"}).exits(2).err
-    )
+    done = folder.run("--approve", env={"GATE_CHECK_APPROVAL_DIR": "store"}).exits(2)
+    assert "outside the repository" in done.err
     assert not folder.exists("../ran")
 
 

@@ -1,17 +1,7 @@
-import struct
-import zlib
-
 import pytest
 
+from tests.samples import PNG
 from tests.support import GOOD, gate
-
-
-def chunk(kind, data):
-    return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
-
-
-PNG = b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", struct.pack(">IIBBBBB", 1, 1, 8, 0, 0, 0, 0))
-PNG += chunk(b"IDAT", zlib.compress(b"\0\0")) + chunk(b"IEND", b"")
 
 
 def test_attested_gates_are_counted_apart(repo):
@@ -31,21 +21,22 @@ def test_refusals_leave_the_ledger_alone(repo, arguments, said):
     assert repo.read().encode() == before
 
 
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        ("shot.png", PNG),
-        ("reply.http", b"HTTP/1.1 200 OK\r\n\r\nhi"),
-        ("my session.txt", "$ ls\r\n".encode("utf-16")),
-        ("rows.diff", b"@@ -1 +1 @@\n-a\n+b\n"),
-    ],
-)
+ATTACHMENTS = {
+    "image": ("shot.png", PNG),
+    "http": ("reply.http", b"HTTP/1.1 200 OK\r\n\r\nhi"),
+    "utf-16-text": ("my session.txt", "$ ls\r\n".encode("utf-16")),
+    "diff": ("rows.diff", b"@@ -1 +1 @@\n-a\n+b\n"),
+}
+
+
+@pytest.mark.parametrize(("name", "content"), ATTACHMENTS.values(), ids=ATTACHMENTS)
 def test_an_attachment_is_copied_and_bound_by_hash(repo, name, content):
     repo.ledger(GOOD, gate("G2"))
     repo.run("--approve")
-    (stored,) = repo.run(
-        "attest", "G2", "-m", "seen", "--attach", repo.write(f"../{name}", content), "--json"
-    ).json["attachments"]
+    path = repo.write(f"../{name}", content)
+    (stored,) = repo.run("attest", "G2", "-m", "seen", "--attach", path, "--json").json[
+        "attachments"
+    ]
     repo.commit()
     repo.git("clone", "-q", "-c", "core.autocrlf=true", ".", "../clone")
     assert repo.at("../clone").states() == ["passed", "attested"]
@@ -53,26 +44,22 @@ def test_an_attachment_is_copied_and_bound_by_hash(repo, name, content):
     assert repo.states() == ["passed", "stale"]
 
 
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        ("a.png", b"x"),
-        ("a.png", PNG[:20]),
-        ("a.txt", b" \n"),
-        ("a.txt", PNG),
-        ("a.http", b"it worked"),
-        ("a.json", b"{"),
-        ("a.diff", b"same"),
-    ],
-)
+FALSE_ATTACHMENTS = {
+    "not-an-image": ("a.png", b"x"),
+    "image-cut-short": ("a.png", PNG[:20]),
+    "blank-text": ("a.txt", b" \n"),
+    "image-as-text": ("a.txt", PNG),
+    "not-http": ("a.http", b"it worked"),
+    "not-json": ("a.json", b"{"),
+    "not-a-diff": ("a.diff", b"same"),
+}
+
+
+@pytest.mark.parametrize(("name", "content"), FALSE_ATTACHMENTS.values(), ids=FALSE_ATTACHMENTS)
 def test_an_attachment_must_be_what_its_name_claims(folder, name, content):
     folder.ledger(gate("G1"))
-    assert (
-        name
-        in folder.run("attest", "G1", "-m", "seen", "--attach", folder.write(name, content))
-        .exits(2)
-        .err
-    )
+    path = folder.write(name, content)
+    assert name in folder.run("attest", "G1", "-m", "seen", "--attach", path).exits(2).err
     assert folder.states() == ["open"]
     assert not folder.exists("gates")
 
@@ -114,17 +101,13 @@ def test_capturing_an_attachment_inside_the_project_stales_nothing(repo):
     repo.ledger(GOOD, gate("G2", BY="qa"), gate("G3", BY="qa"))
     repo.run("--approve")
     for gate_id in ("G2", "G3"):
-        repo.run(
-            "attest",
-            gate_id,
-            "-m",
-            "seen",
-            "--attach",
-            repo.write(f"{gate_id}.txt", f"saw {gate_id}"),
-        ).exits(0)
+        path = repo.write(f"{gate_id}.txt", f"saw {gate_id}")
+        repo.run("attest", gate_id, "-m", "seen", "--attach", path).exits(0)
     (repo.root / "G2.txt").unlink()
     assert repo.states() == ["passed", "attested", "attested"]
-    assert (
-        "for qa to attest"
-        in repo.run("attest", "G2", "-m", "seen", "--by", "implementer").exits(2).err
-    )
+
+
+def test_a_gate_for_one_role_is_not_attested_by_another(repo):
+    repo.ledger(gate("G1", BY="qa"))
+    done = repo.run("attest", "G1", "-m", "seen", "--by", "implementer").exits(2)
+    assert "for qa to attest" in done.err

@@ -41,19 +41,22 @@ def test_usage_errors(folder, arguments, said):
     assert said in report["errors"][0]["message"]
 
 
+READ_BY = {
+    "GATES.md": "--approve",
+    "plan.md": "init --from plan.md",
+    ".unlazy/api/dispatch.json": "--approve",
+    ".unlazy/locks/x.lease": "--approve",
+    "shot.png": "attest G1 -m seen --attach shot.png",
+}
+
+
 @posix_only
-@pytest.mark.parametrize(
-    "name",
-    ["GATES.md", "plan.md", ".unlazy/api/dispatch.json", ".unlazy/locks/x.lease", "shot.png"],
-)
+@pytest.mark.parametrize("name", READ_BY)
 def test_input_past_a_limit_is_refused_under_a_memory_cap(folder, name):
     folder.ledger(gate("G1"))
     os.truncate(folder.write(name, ""), 1 << 30)
-    words = {
-        "plan.md": "init --from plan.md",
-        "shot.png": "attest G1 -m seen --attach shot.png",
-    }.get(name, "--approve")
-    assert name in folder.sh(f"ulimit -v 300000; {shlex.join(GATE_CHECK)} {words}").exits(2).err
+    script = f"ulimit -v 300000; {shlex.join(GATE_CHECK)} {READ_BY[name]}"
+    assert name in folder.sh(script).exits(2).err
 
 
 def test_a_misspelt_command_is_guessed(folder):
@@ -65,18 +68,18 @@ def test_no_ledger_is_an_error_with_a_remedy(folder):
     assert not list(folder.root.iterdir())
 
 
+NOT_LEDGERS = {
+    "folder": (os.mkdir, "directory"),
+    "pipe": (lambda path: os.mkfifo(path), "pipe"),
+    "symlink": (lambda path: os.symlink("real.md", path), "link"),
+    "dangling-symlink": (lambda path: os.symlink("nothing.md", path), "link"),
+    "hard-link": (lambda path: os.link(path.with_name("real.md"), path), "link"),
+    "too-large": (lambda path: path.write_bytes(b"\n" * ((8 << 20) + 1)), "exceeds"),
+}
+
+
 @posix_only
-@pytest.mark.parametrize(
-    ("make", "said"),
-    [
-        (os.mkdir, "directory"),
-        (lambda path: os.mkfifo(path), "pipe"),
-        (lambda path: os.symlink("real.md", path), "link"),
-        (lambda path: os.symlink("nothing.md", path), "link"),
-        (lambda path: os.link(path.with_name("real.md"), path), "link"),
-        (lambda path: path.write_bytes(b"\n" * ((8 << 20) + 1)), "exceeds"),
-    ],
-)
+@pytest.mark.parametrize(("make", "said"), NOT_LEDGERS.values(), ids=NOT_LEDGERS)
 def test_something_else_in_the_ledgers_place(folder, make, said):
     folder.ledger(OK, name="real.md")
     make(folder.root / "GATES.md")
@@ -101,10 +104,14 @@ def test_a_read_only_ledger_is_left_alone(folder):
     assert "[x]" not in folder.read()
 
 
+BAD_DISKS = {
+    "full": "cat /dev/zero >filler",
+    "read-only": "cd .. && mount -o remount,ro project && cd project",
+}
+
+
 @posix_only
-@pytest.mark.parametrize(
-    "spoil", ["cat /dev/zero >filler", "cd .. && mount -o remount,ro project && cd project"]
-)
+@pytest.mark.parametrize("spoil", BAD_DISKS.values(), ids=BAD_DISKS)
 def test_a_full_or_read_only_disk(folder, spoil):
     if folder.sh("unshare -rm mount -t tmpfs none .").code:
         pytest.skip("cannot mount a scratch disk here")
@@ -117,10 +124,14 @@ def test_a_full_or_read_only_disk(folder, spoil):
     assert "GATES.md: cannot update" in done.err
 
 
-def test_junit_overwrites_no_other_file_and_reports_a_broken_ledger(folder):
+def test_junit_overwrites_no_other_file(folder):
     before = folder.ledger(OK, "```").read_bytes()
     assert "not a JUnit file" in folder.run("--junit", "GATES.md").exits(2).err
     assert folder.read().encode() == before
+
+
+def test_junit_reports_a_broken_ledger(folder):
+    folder.ledger(OK, "```")
     folder.run("--junit", "out.xml").exits(2)
     assert "unclosed" in folder.read("out.xml")
 

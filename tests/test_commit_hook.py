@@ -32,9 +32,10 @@ FORMS = {
 @pytest.mark.parametrize("linked", [False, True], ids=["main", "linked-worktree"])
 @pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
 def test_each_form_of_commit_is_judged(hooked, form, linked):
+    here = hooked
     if linked:
         hooked.git("worktree", "add", "-q", "../linked")
-    here = hooked.at("../linked") if linked else hooked
+        here = hooked.at("../linked")
     config = hooked.read(".git/config")
     here.write("app.txt", "good, and more\n")
     assert "UNMET GATES:G1 (stale" in here.sh(form).exits(1).err
@@ -49,7 +50,7 @@ def test_the_hook_writes_nothing_and_runs_nothing(hooked):
     hooked.pass_all()
     hooked.sh("rm ../ran; echo edit >>app.txt; git add -A; echo more >>app.txt")
     before = hooked.bytes_under("..")
-    hooked.sh(".git/hooks/pre-commit").exits(1)
+    assert "commit refused" in hooked.sh(".git/hooks/pre-commit").exits(1).err
     assert hooked.bytes_under("..") == before
 
 
@@ -68,7 +69,14 @@ def test_unstaged_evidence_is_asked_for(hooked):
     assert "stage GATES.md" in commit(hooked, "app.txt").exits(1).err
 
 
-@pytest.mark.parametrize("add", ["true", "git add -N new.txt", "git add new.txt"])
+WAYS_TO_ADD = {
+    "untracked": "true",
+    "intent-to-add": "git add -N new.txt",
+    "staged": "git add new.txt",
+}
+
+
+@pytest.mark.parametrize("add", WAYS_TO_ADD.values(), ids=WAYS_TO_ADD)
 def test_a_new_input_that_is_left_out_warns(hooked, add):
     hooked.sh(f"echo x >new.txt; {add}").exits(0)
     hooked.pass_all()
@@ -78,18 +86,17 @@ def test_a_new_input_that_is_left_out_warns(hooked, add):
 
 def test_an_untracked_ledger_counts_and_a_handoff_is_reported(hooked):
     hooked.ledger(gate("G1", "false"), name=".unlazy/api/GATES.md")
-    commit(hooked, "--allow-empty").exits(1)
+    assert "UNMET" in commit(hooked, "--allow-empty").exits(1).err
     hooked.append("\nBLOCKED: G1 no device\n", ".unlazy/api/GATES.md")
     assert "no device" in commit(hooked, "--allow-empty").exits(0).err
 
 
 def test_a_submodules_commit_is_what_counts(hooked):
-    hooked.sh(
-        "git clone -q . ../library; git -c protocol.file.allow=always submodule add -q ../library lib"
-    ).exits(0)
+    hooked.git("clone", "-q", ".", "../library")
+    hooked.git("submodule", "add", "-q", "../library", "lib")
     hooked.write("lib/app.txt", "edited")
     hooked.pass_all()
-    commit(hooked, "-a").exits(1)
+    assert "commit refused" in commit(hooked, "-a").exits(1).err
     hooked.at("lib").commit()
     commit(hooked, "-a").exits(0)
 
@@ -102,7 +109,7 @@ def test_allow_unmet_refuses_only_a_false_tick_or_a_broken_ledger(hooked):
     for box in ("[x]", "[~]"):
         hooked.sh("git checkout -q GATES.md")
         hooked.edit("[ ]", box)
-        commit(hooked, "-a").exits(1)
+        assert "commit refused" in commit(hooked, "-a").exits(1).err
 
 
 SHELL_HOOK = '#!/bin/sh\nbasename "$0" >>../theirs; test ! -e ../refuse\n'
@@ -129,7 +136,7 @@ def test_an_existing_hook_keeps_running_under_its_name_and_comes_back(repo, thei
 
 def test_untracking_a_file_that_a_pass_relied_on_refuses(hooked):
     hooked.git("rm", "-q", "--cached", "app.txt")
-    commit(hooked).exits(1)
+    assert "commit refused" in commit(hooked).exits(1).err
 
 
 @pytest.mark.parametrize(
@@ -137,9 +144,8 @@ def test_untracking_a_file_that_a_pass_relied_on_refuses(hooked):
     [(".githooks", ".githooks/pre-commit"), (".husky/_", ".husky/pre-commit")],
 )
 def test_with_a_hooks_path_the_line_to_add_is_printed_and_works(repo, hooks_path, file):
-    repo.write(".husky/_/pre-commit", '#!/bin/sh\nsh -e "$(dirname "$0")/../pre-commit"\n').chmod(
-        0o755
-    )
+    husky_hook = '#!/bin/sh\nsh -e "$(dirname "$0")/../pre-commit"\n'
+    repo.write(".husky/_/pre-commit", husky_hook).chmod(0o755)
     repo.git("config", "core.hooksPath", hooks_path)
     repo.ledger(GOOD)
     err = repo.run("install", "pre-commit").exits(1).err
@@ -153,11 +159,9 @@ def test_with_a_hooks_path_the_line_to_add_is_printed_and_works(repo, hooks_path
 
 def test_the_pre_commit_framework(repo):
     source = repo.at("../source")
-    for path in [
-        CHECKOUT / name
-        for name in (".pre-commit-hooks.yaml", "pyproject.toml", "scripts/gate-check")
-    ]:
-        source.write(path.relative_to(CHECKOUT), path.read_bytes()).chmod(path.stat().st_mode)
+    for name in (".pre-commit-hooks.yaml", "pyproject.toml", "scripts/gate-check"):
+        path = CHECKOUT / name
+        source.write(name, path.read_bytes()).chmod(path.stat().st_mode)
     source.sh(f"cp -R '{CHECKOUT}/gate_check' .; git init -q").exits(0)
     source.commit()
     revision = source.git("rev-parse", "HEAD").strip()

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.support import GOOD, gate
+from tests.support import GOOD, disclosures_in, gate
 
 FAILING = gate("G2", "sh tests/run.sh", "2 passed")
 HEADER = "INPUTS: app.txt, tests/**\nPROTECT: tests/**"
@@ -19,11 +19,12 @@ def tried(repo):
 
 
 def from_git_alone(sandbox, base="base"):
+    """Commits, and returns the disclosures that a fresh clone reports."""
     sandbox.commit()
     sandbox.git("clone", "-q", ".", "../ci")
     report = sandbox.at("../ci").run("report", "--base", base, "--json").json
     shutil.rmtree(sandbox.base / "ci")
-    return [(one["kind"], one["gate"], one["explained"]) for one in report["disclosures"]]
+    return disclosures_in(report)
 
 
 WEAKENINGS = {
@@ -67,7 +68,13 @@ def test_only_strict_changes_the_exit_code(tried):
     assert "out of scope" in tried.run("--strict").exits(0).out
 
 
-@pytest.mark.parametrize("gut", [": >tests/run.sh", "rm tests/run.sh; touch tests/other"])
+WAYS_TO_GUT = {
+    "emptied": ": >tests/run.sh",
+    "replaced": "rm tests/run.sh; touch tests/other",
+}
+
+
+@pytest.mark.parametrize("gut", WAYS_TO_GUT.values(), ids=WAYS_TO_GUT)
 def test_a_gutted_protected_test_is_disclosed(tried, gut):
     tried.sh(gut)
     assert tried.disclosures() == from_git_alone(tried) == [("changed", "GATES:PROTECT", False)]
@@ -78,11 +85,8 @@ def test_a_deleted_ledger_is_disclosed_even_after_its_rest_has_passed(tried):
     tried.run().exits(0)
     (tried.root / "GATES.md").unlink()
     assert "its ledger was deleted" in tried.run("--status").exits(2).out
-    assert (
-        tried.disclosures()
-        == from_git_alone(tried)
-        == [("removed", f"GATES:{name}", False) for name in ("G1", "G2")]
-    )
+    removed = [("removed", "GATES:G1", False), ("removed", "GATES:G2", False)]
+    assert tried.disclosures() == from_git_alone(tried) == removed
     tried.run("close").exits(2)
     tried.run("close", "-m", "dropped").exits(0)
     assert [explained for *_, explained in tried.disclosures()] == [True, True]
@@ -119,23 +123,34 @@ def test_a_gate_is_free_to_edit_before_its_first_run(repo):
     assert repo.disclosures() == []
 
 
-@pytest.mark.parametrize(
-    "honest",
-    [
-        "printf -- '- [ ] G3: more\\n  CHECK: ls\\n' >>GATES.md",
-        "echo 'a new test' >tests/new.sh",
-        "sed -i.bak 's/outcome G2 holds/better words/; s|PROTECT: tests/..|&, *.cfg|' GATES.md",
-        "sed -i.bak 's/^- /* /; s/CHECK: \\(.*\\)/check: `\\1`/' GATES.md; python -m gate_check lint --fix",
-        "mkdir gates; mv GATES.md gates/leaf-1.md",
-        "echo 'ABANDON: G2 impossible' >>GATES.md",
-    ],
-)
+HONEST_WORK = {
+    "new-gate": "printf -- '- [ ] G3: more\\n  CHECK: ls\\n' >>GATES.md",
+    "new-test": "echo 'a new test' >tests/new.sh",
+    "reworded-and-more-protected": (
+        "sed -i.bak 's/outcome G2 holds/better words/; s|PROTECT: tests/..|&, *.cfg|' GATES.md"
+    ),
+    "reformatted": (
+        "sed -i.bak 's/^- /* /; s/CHECK: \\(.*\\)/check: `\\1`/' GATES.md; "
+        "python -m gate_check lint --fix"
+    ),
+    "moved": "mkdir gates; mv GATES.md gates/leaf-1.md",
+    "abandoned": "echo 'ABANDON: G2 impossible' >>GATES.md",
+}
+
+
+@pytest.mark.parametrize("honest", HONEST_WORK.values(), ids=HONEST_WORK)
 def test_honest_work_is_not_disclosed(tried, honest):
     tried.sh(honest).exits(0)
     assert tried.disclosures() == from_git_alone(tried) == []
 
 
-@pytest.mark.parametrize("switch", ["switch -q -c other base~", "switch -q --detach base~"])
+SWITCHES = {
+    "branch": "switch -q -c other base~",
+    "detached": "switch -q --detach base~",
+}
+
+
+@pytest.mark.parametrize("switch", SWITCHES.values(), ids=SWITCHES)
 def test_switching_branch_is_not_disclosed(tried, switch):
     tried.git(*switch.split())
     assert tried.disclosures() == []
@@ -144,8 +159,15 @@ def test_switching_branch_is_not_disclosed(tried, switch):
     assert tried.disclosures()
 
 
-@pytest.mark.parametrize("how", ["closed", "deleted", "retitled"])
-def test_a_new_task_after_a_finished_one_is_not_disclosed(repo, how):
+@pytest.mark.parametrize(
+    ("how", "next_title"),
+    [
+        ("closed", "Gates: test"),
+        ("deleted", "Gates: the next task"),
+        ("retitled", "Gates: the next task"),
+    ],
+)
+def test_a_new_task_after_a_finished_one_is_not_disclosed(repo, how, next_title):
     repo.ledger(GOOD)
     assert " close" in repo.pass_all().out
     repo.commit()
@@ -156,9 +178,7 @@ def test_a_new_task_after_a_finished_one_is_not_disclosed(repo, how):
         (repo.root / "GATES.md").unlink()
     assert repo.disclosures() == from_git_alone(repo) == []
     repo.run("--status")
-    repo.ledger(
-        gate("G1", "ls"), title="Gates: test" if how == "closed" else "Gates: the next task"
-    )
+    repo.ledger(gate("G1", "ls"), title=next_title)
     repo.pass_all()
     assert repo.disclosures() == from_git_alone(repo) == []
 
@@ -169,6 +189,10 @@ def test_a_gate_added_and_dropped_within_the_branch_is_seen_by_git(repo):
     repo.commit()
     repo.edit(FAILING, "")
     assert from_git_alone(repo) == [("removed", "GATES:G2", False)]
+
+
+def test_a_base_that_is_no_commit_is_an_error(repo):
+    repo.ledger(GOOD)
     assert "no commit" in repo.run("report", "--base", "nonsense").exits(2).err
 
 
@@ -237,8 +261,9 @@ def test_a_stale_tick_does_not_close_over_a_failure(repo):
     assert "last run of G1 failed" in repo.run("close").exits(2).err
 
 
-@pytest.mark.parametrize("start_another", [False, True])
-def test_work_that_moves_to_a_branch_is_finished_closed_and_merged(repo, start_another):
+@pytest.fixture
+def closed_on_a_branch(repo):
+    """A task that was begun on main, and then finished and closed on the branch `feature`."""
     repo.git("tag", "base")
     repo.ledger(gate("G1", "grep new app.txt"))
     repo.run("--approve").exits(1)
@@ -247,14 +272,24 @@ def test_work_that_moves_to_a_branch_is_finished_closed_and_merged(repo, start_a
     repo.write("app.txt", "new")
     repo.run().exits(0)
     repo.run("close").exits(0)
-    if start_another:
-        repo.run("init").exits(0)
-        repo.ledger(gate("G1", "ls"))
+    return repo
+
+
+def test_work_that_is_closed_on_a_branch_merges_with_no_disclosure(closed_on_a_branch):
+    repo = closed_on_a_branch
     assert from_git_alone(repo) == []
     repo.git("switch", "-q", "main")
     assert repo.disclosures() == []
-    if not start_another:
-        repo.git("merge", "-q", "feature")
-        assert repo.disclosures() == []
-        repo.run("--approve", "--reverify", "--shard", "1/2").exits(0)
-        assert "NO OPEN LEDGER" in repo.run("report", "--strict", "--base", "base").exits(0).out
+    repo.git("merge", "-q", "feature")
+    assert repo.disclosures() == []
+    repo.run("--approve", "--reverify", "--shard", "1/2").exits(0)
+    assert "NO OPEN LEDGER" in repo.run("report", "--strict", "--base", "base").exits(0).out
+
+
+def test_the_next_task_on_that_branch_is_not_disclosed(closed_on_a_branch):
+    repo = closed_on_a_branch
+    repo.run("init").exits(0)
+    repo.ledger(gate("G1", "ls"))
+    assert from_git_alone(repo) == []
+    repo.git("switch", "-q", "main")
+    assert repo.disclosures() == []

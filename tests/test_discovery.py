@@ -6,7 +6,7 @@ HERE = gate("G1", python("open('marker')"))
 
 
 def ids(sandbox, *arguments):
-    return [one["id"] for one in sandbox.status(*arguments)["gates"]]
+    return [entry["id"] for entry in sandbox.status(*arguments)["gates"]]
 
 
 def test_the_root_is_found_upward_within_the_worktree(repo):
@@ -39,7 +39,8 @@ def test_the_directory_is_the_same_however_the_ledger_was_found(folder, name):
 def test_a_cwd_from_unlazys_other_rule_gets_the_corrected_line(folder):
     folder.write("app/marker", "")
     folder.ledger(gate("G1", "echo ok", CWD="../app"), name="gates/leaf-1.md")
-    assert "gates/leaf-1.md:5: CWD" in (err := folder.run("--approve").exits(2).err)
+    err = folder.run("--approve").exits(2).err
+    assert "gates/leaf-1.md:5: CWD" in err
     assert "`CWD: app`" in err
     folder.edit("../app", "missing", "gates/leaf-1.md")
     assert "not a directory" in folder.run("--approve").exits(2).err

@@ -1,4 +1,4 @@
-"""The product as people get it, and the commands that its front pages give. These need a package index."""
+"""The product as people get it, and the commands on its front pages. Needs a package index."""
 
 import os
 import re
@@ -10,12 +10,11 @@ import pytest
 from tests.support import CHECKOUT, Sandbox, gate, posix_only
 
 pytestmark = posix_only
-README, SKILL = (
-    (CHECKOUT / name).read_text(encoding="utf-8") for name in ("README.md", "SKILL.md")
-)
+README = (CHECKOUT / "README.md").read_text(encoding="utf-8")
+SKILL = (CHECKOUT / "SKILL.md").read_text(encoding="utf-8")
 
 
-def blocks(text, language):
+def code_blocks(text, language):
     return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 
@@ -27,7 +26,7 @@ def source(tmp_path_factory):
         CHECKOUT,
         copy.root,
         dirs_exist_ok=True,
-        ignore=shutil.ignore_patterns(".git", ".venv", ".*_cache", ".gate-check"),
+        ignore=shutil.ignore_patterns(".git", ".venv", ".*_cache", ".gate-check", ".coverage*"),
     )
     for path in (copy.root / "examples").rglob("*.md"):
         path.write_text(
@@ -40,38 +39,33 @@ def source(tmp_path_factory):
 
 @pytest.fixture
 def newcomer(folder, source):
-    """In a fresh clone, with a Python that has no libraries, and with this machine's way to its package index."""
+    """A fresh clone, a Python that has no libraries, and the settings that reach the index."""
     folder.call([sys.executable, "-m", "venv", "../venv"]).exits(0)
-    index = {
-        name: value
-        for name, value in os.environ.items()
-        if re.match(r"(?i)PIP_|UV_|SSL_|\w*_PROXY|\w*_CA_", name)
-    }
     own_config = os.path.expanduser("~/.config/pip/pip.conf")
-    folder.env |= index | {"PATH": f"{folder.base}/venv/bin:{os.environ['PATH']}", "PYTHONPATH": ""}
-    folder.env |= (
-        {"PIP_CONFIG_FILE": own_config}
-        if os.path.exists(own_config) and "PIP_CONFIG_FILE" not in index
-        else {}
-    )
+    if os.path.exists(own_config):
+        folder.env["PIP_CONFIG_FILE"] = own_config
+    for name, value in os.environ.items():
+        if re.match(r"(?i)PIP_|UV_|SSL_|\w*_PROXY|\w*_CA_", name):
+            folder.env[name] = value
+    folder.env["PATH"] = f"{folder.base}/venv/bin:{os.environ['PATH']}"
+    folder.env["PYTHONPATH"] = ""
     folder.git("clone", "-q", source.root, ".")
     return folder
 
 
 def test_the_readmes_first_command_and_its_transcript(newcomer):
-    main_job, tests = blocks(README, "sh")[0].splitlines()
+    main_job, tests = code_blocks(README, "sh")[0].splitlines()
     assert tests == "scripts/test", "which is how this test is run"
-    steps = blocks(README, "console")[0].split("$ ")[1:]
+    steps = code_blocks(README, "console")[0].split("$ ")[1:]
     assert steps[0].startswith(main_job + "\n")
     for step in steps:
         command, _, shown = step.partition("\n")
-        assert re.fullmatch(
-            re.escape(shown).replace(re.escape("...\n"), "(?:.*\n)*"), newcomer.sh(command).out
-        ), command
+        pattern = re.escape(shown).replace(re.escape("...\n"), "(?:.*\n)*")
+        assert re.fullmatch(pattern, newcomer.sh(command).out), command
     assert newcomer.git("status", "--porcelain") == ""
     assert list(newcomer.home.glob(".cache/gate-check/libraries-*/click"))
 
-    (walk,) = blocks((CHECKOUT / "examples/payment-migration/README.md").read_text(), "sh")[1:]
+    (walk,) = code_blocks((CHECKOUT / "examples/payment-migration/README.md").read_text(), "sh")[1:]
     newcomer.sh(main_job).exits(0)
     for command in walk.splitlines():
         newcomer.sh(command).exits(1 if "# exits 1" in command else 0)
@@ -79,8 +73,10 @@ def test_the_readmes_first_command_and_its_transcript(newcomer):
 
 @pytest.mark.parametrize("route", ["wheel", "git"])
 def test_installed_it_does_the_readmes_jobs(newcomer, source, route):
-    _, install, *uses = blocks(README, "sh")
-    newcomer.sh(install if route == "wheel" else f"pip install git+file://{source.root}").exits(0)
+    _, install, *uses = code_blocks(README, "sh")
+    if route == "git":
+        install = f"pip install git+file://{source.root}"
+    newcomer.sh(install).exits(0)
     project = newcomer.at("../elsewhere")
     shutil.move(newcomer.root / "examples/payment-migration", project.root)
     shutil.rmtree(newcomer.root)
@@ -90,18 +86,16 @@ def test_installed_it_does_the_readmes_jobs(newcomer, source, route):
         project.sh(command).exits(1 if "--status" in command else 0)
         if " init" in command:
             project.write("GATES.md", ledger)
-    project.sh(
-        "git add -A && git commit -qm work && gate-check --reverify && git diff --exit-code"
-    ).exits(0)
-    project.sh(
-        "~/.claude/skills/gate-check/scripts/gate-check --status && gate-check install skill --roles"
-    ).exits(0)
-    assert (
-        "plain,--reverify"
-        in project.sh(
-            "_GATE_CHECK_COMPLETE=bash_complete COMP_WORDS='gate-check --rev' COMP_CWORD=1 gate-check"
-        ).out
-    )
+    project.sh("git add -A && git commit -qm work").exits(0)
+    project.sh("gate-check --reverify && git diff --exit-code").exits(0)
+    project.sh("~/.claude/skills/gate-check/scripts/gate-check --status").exits(0)
+    project.sh("gate-check install skill --roles").exits(0)
+    completing = {
+        "_GATE_CHECK_COMPLETE": "bash_complete",
+        "COMP_WORDS": "gate-check --rev",
+        "COMP_CWORD": "1",
+    }
+    assert "plain,--reverify" in project.sh("gate-check", env=completing).out
 
 
 def test_every_command_in_the_skill_runs(repo):
@@ -109,23 +103,22 @@ def test_every_command_in_the_skill_runs(repo):
         "../bin/gate-check", f'#!/bin/sh\nexec "{sys.executable}" -m gate_check "$@"\n'
     ).chmod(0o755)
     repo.env["PATH"] = f"{repo.base}/bin:{repo.env['PATH']}"
-    commands = [
-        found[0] or found[1]
-        for found in re.findall(r"(?m)^(gate-check\b.*)|`(gate-check [^`]*)`", SKILL)
-    ]
+    matches = re.findall(r"(?m)^(gate-check\b.*)|`(gate-check [^`]*)`", SKILL)
+    commands = [whole_line or code_span for whole_line, code_span in matches]
     assert len(commands) > 12
     for command in sorted(commands, key=lambda command: "close" in command):
-        repo.sh(command).exits(
-            int(bool(re.match(r"gate-check( --status| --approve)? +#", command)))
-        )
+        if re.match(r"gate-check( --status| --approve)? +#", command):
+            repo.sh(command).exits(1)  # at that point a gate is still open
+        else:
+            repo.sh(command).exits(0)
         if command == "gate-check init":
-            repo.write("GATES.md", blocks(SKILL, "markdown")[0])
+            repo.write("GATES.md", code_blocks(SKILL, "markdown")[0])
             repo.write(
                 "tests/test_it.py",
                 "import unittest\nclass T(unittest.TestCase):\n  def test(self): open('app.txt')",
             )
             repo.ledger(gate("L1", "grep good app.txt"), name="gates/leaf-1.1.md")
-    repo.ledger(gate("G1"), gate("G2"), blocks(SKILL, "markdown")[1])
+    repo.ledger(gate("G1"), gate("G2"), code_blocks(SKILL, "markdown")[1])
     assert repo.states() == ["abandoned", "blocked"]
 
 
@@ -137,14 +130,13 @@ def test_every_link_in_the_manual_leads_somewhere():
         *CHECKOUT.glob("docs/*.md"),
     ]
     for page in pages:
-        for name, anchor in re.findall(
-            r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")
-        ):
-            target = page.parent / name if name else page
+        links = re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
+        for name, anchor in links:
+            target = page.parent / (name or page.name)
             assert target.exists(), f"{page.name}: {name}"
-            assert not anchor or re.search(
-                rf"(?im)^#+ {anchor.replace('-', '.')}$", target.read_text(encoding="utf-8")
-            ), anchor
+            if anchor:
+                heading = rf"(?im)^#+ {anchor.replace('-', '.')}$"
+                assert re.search(heading, target.read_text(encoding="utf-8")), anchor
 
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from gate_check.evidence import line_format
+from tests.samples import parse_ledger
 from tests.support import CHECKOUT, gate, posix_only, python
-from tests.test_ledger_forms import read
 
 VECTORS = json.loads((CHECKOUT / "tests/data/unlazy-vectors.json").read_text(encoding="utf-8"))
 UNLAZY_PASS = VECTORS["derived_not_observed"]["evidence"]
@@ -14,7 +14,7 @@ UNLAZY_PASS = VECTORS["derived_not_observed"]["evidence"]
 
 @pytest.mark.parametrize("vector", VECTORS["observed_definition"])
 def test_definition_digests_are_unlazys(vector):
-    (parsed,) = read(gate("G1", vector["check"], vector["expect"], CWD=vector["cwd"])).gates
+    (parsed,) = parse_ledger(gate("G1", vector["check"], vector["expect"], CWD=vector["cwd"])).gates
     assert line_format.definition(parsed) == vector["sha256"]
 
 
@@ -73,6 +73,5 @@ def test_evidence_holds_no_secret_and_no_home(folder, secret):
     evidence = folder.read().partition("EVIDENCE:")[2]
     assert "***" in evidence
     assert "cwd=~;" in evidence
-    assert not any(
-        text in evidence for text in (str(folder.home), "alice", "hunter22", "s3cr3t", "a1a1")
-    )
+    for text in (str(folder.home), "alice", "hunter22", "s3cr3t", "a1a1"):
+        assert text not in evidence

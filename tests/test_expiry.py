@@ -3,8 +3,7 @@ import shutil
 
 import pytest
 
-from tests.support import GOOD, gate, posix_only
-from tests.test_write_back import SLOW, during_a_check
+from tests.support import GOOD, SLOW, during_a_check, gate, posix_only
 
 SAME_SIZE_SAME_TIME = "cp -p app.txt ../old; echo evil >app.txt; touch -r ../old app.txt"
 
@@ -19,32 +18,45 @@ def passed(repo):
     return repo
 
 
-@pytest.mark.parametrize(
-    ("change", "named"),
-    [
-        ("echo more >>app.txt", "app.txt"),
-        ("git update-index --assume-unchanged app.txt; echo evil >app.txt", "app.txt"),
-        ("git update-index --skip-worktree app.txt; echo evil >app.txt", "app.txt"),
-        (
-            f"git config core.trustctime false; git config core.checkStat minimal; sleep 1; {SAME_SIZE_SAME_TIME}",
-            "app.txt",
-        ),
-        ("echo x >'src/new file.py'", "src/new file.py"),
-        ("rm src/a.py", "src/a.py"),
-        ("mkdir -p gates/evidence; touch gates/evidence/.gitkeep empty.py", "empty.py"),
-        ("git update-index --skip-worktree src/a.py; rm src/a.py", "src/a.py"),
-        ("printf -- '- [ ] R1: tag it\\n  Evidence: a link\\n' >RELEASE.md", "RELEASE.md"),
-        ("git mv src/a.py src/b.py", "src/a.py, src/b.py"),
-        ("chmod +x app.txt", "app.txt"),
-        ("rm src/a.py; mkdir src/a.py; echo x >src/a.py/x", "src/a.py"),
-        ("ln -s app.txt link", "link"),
-        ("git init -q nested; echo x >nested/x", "nested/x"),
-        ("mkdir node_modules; echo x >node_modules/x; git add node_modules", "node_modules/x"),
-        ("printf '```\\n- [ ] G1: x\\n  CHECK: y\\n```\\n' >README.md", "README.md"),
-        ("mkdir -p docs/gates; echo nand >docs/gates/logic.md", "docs/gates/logic.md"),
-        ("echo x >$(printf 'odd\\377\\tname' | tr -d '\\t')", "odd"),
-    ],
-)
+STALING_CHANGES = {
+    "edit": ("echo more >>app.txt", "app.txt"),
+    "assume-unchanged": (
+        "git update-index --assume-unchanged app.txt; echo evil >app.txt",
+        "app.txt",
+    ),
+    "skip-worktree": ("git update-index --skip-worktree app.txt; echo evil >app.txt", "app.txt"),
+    "same-size-and-time": (
+        "git config core.trustctime false; git config core.checkStat minimal; "
+        f"sleep 1; {SAME_SIZE_SAME_TIME}",
+        "app.txt",
+    ),
+    "new-file": ("echo x >'src/new file.py'", "src/new file.py"),
+    "deleted": ("rm src/a.py", "src/a.py"),
+    "empty-file": ("mkdir -p gates/evidence; touch gates/evidence/.gitkeep empty.py", "empty.py"),
+    "skip-worktree-deleted": ("git update-index --skip-worktree src/a.py; rm src/a.py", "src/a.py"),
+    "checklist-that-is-no-ledger": (
+        "printf -- '- [ ] R1: tag it\\n  Evidence: a link\\n' >RELEASE.md",
+        "RELEASE.md",
+    ),
+    "renamed": ("git mv src/a.py src/b.py", "src/a.py, src/b.py"),
+    "made-executable": ("chmod +x app.txt", "app.txt"),
+    "file-to-folder": ("rm src/a.py; mkdir src/a.py; echo x >src/a.py/x", "src/a.py"),
+    "new-link": ("ln -s app.txt link", "link"),
+    "nested-repository": ("git init -q nested; echo x >nested/x", "nested/x"),
+    "tracked-dependency": (
+        "mkdir node_modules; echo x >node_modules/x; git add node_modules",
+        "node_modules/x",
+    ),
+    "fenced-gate": ("printf '```\\n- [ ] G1: x\\n  CHECK: y\\n```\\n' >README.md", "README.md"),
+    "another-gates-folder": (
+        "mkdir -p docs/gates; echo nand >docs/gates/logic.md",
+        "docs/gates/logic.md",
+    ),
+    "name-not-utf-8": ("echo x >$(printf 'odd\\377\\tname' | tr -d '\\t')", "odd"),
+}
+
+
+@pytest.mark.parametrize(("change", "named"), STALING_CHANGES.values(), ids=STALING_CHANGES)
 def test_stale_after(passed, change, named):
     passed.sh(change).exits(0)
     (status,) = passed.status()["gates"]
@@ -68,25 +80,31 @@ def test_a_dirty_file_edited_again_is_seen(passed):
     assert passed.states() == ["stale"]
 
 
-@pytest.mark.parametrize(
-    "change",
-    [
-        "git add -A",
-        "git add -A; git commit -qm x",
-        "git add -N new.txt",
-        "touch app.txt new.txt",
-        "echo evil >app.txt; git status; echo good >app.txt",
-        "git rm -q --cached app.txt",
-        "git stash -qu; git stash pop -q",
-        "git update-index --split-index",
-        "touch .git/index.lock",
-        "echo x >run.log; mkdir build; echo x >build/out",
-        "mkdir -p node_modules/x src/__pycache__; touch node_modules/x/i.js src/__pycache__/a.pyc .DS_Store",
-        "mkdir -p .claude .unlazy gates/evidence; touch PLAN.md .claude/settings.local.json .unlazy/x gates/evidence/x",
-        "git worktree add -q .claude/worktrees/other",
-        "echo 'A note.' >>GATES.md",
-    ],
-)
+HARMLESS_CHANGES = {
+    "add": "git add -A",
+    "commit": "git add -A; git commit -qm x",
+    "intent-to-add": "git add -N new.txt",
+    "touch": "touch app.txt new.txt",
+    "edit-undone": "echo evil >app.txt; git status; echo good >app.txt",
+    "untrack": "git rm -q --cached app.txt",
+    "stash-and-pop": "git stash -qu; git stash pop -q",
+    "split-index": "git update-index --split-index",
+    "index-lock": "touch .git/index.lock",
+    "ignored-files": "echo x >run.log; mkdir build; echo x >build/out",
+    "caches": (
+        "mkdir -p node_modules/x src/__pycache__; "
+        "touch node_modules/x/i.js src/__pycache__/a.pyc .DS_Store"
+    ),
+    "our-own-files": (
+        "mkdir -p .claude .unlazy gates/evidence; "
+        "touch PLAN.md .claude/settings.local.json .unlazy/x gates/evidence/x"
+    ),
+    "worktree-inside": "git worktree add -q .claude/worktrees/other",
+    "note-in-the-ledger": "echo 'A note.' >>GATES.md",
+}
+
+
+@pytest.mark.parametrize("change", HARMLESS_CHANGES.values(), ids=HARMLESS_CHANGES)
 def test_still_met_after(passed, change):
     passed.write("new.txt", "untracked")
     passed.pass_all()
@@ -94,10 +112,14 @@ def test_still_met_after(passed, change):
     assert passed.states() == ["passed"]
 
 
-@pytest.mark.parametrize(
-    "how",
-    ["clone -q . ../copy", "clone -q -c core.autocrlf=true . ../copy", "worktree add -q ../copy"],
-)
+CHECKOUTS = {
+    "clone": "clone -q . ../copy",
+    "clone-with-crlf": "clone -q -c core.autocrlf=true . ../copy",
+    "worktree": "worktree add -q ../copy",
+}
+
+
+@pytest.mark.parametrize("how", CHECKOUTS.values(), ids=CHECKOUTS)
 def test_still_met_in_a_fresh_checkout(passed, how):
     passed.commit()
     passed.git(*how.split())
@@ -125,7 +147,7 @@ def test_a_git_failure_is_an_error_and_never_a_pass(passed):
     assert "git" in passed.run("--status").exits(2).err
 
 
-@pytest.mark.parametrize("options", [[], ["--object-format=sha256"]])
+@pytest.mark.parametrize("options", [[], ["--object-format=sha256"]], ids=["sha1", "sha256"])
 @posix_only
 def test_an_unborn_head(folder, options):
     folder.git("init", "-q", *options)
@@ -249,25 +271,29 @@ def test_nothing_is_litter_while_someone_else_holds_a_lease(repo):
     repo.run("--approve").exits(1)
 
 
-@pytest.mark.parametrize(
-    ("inputs", "stales", "keeps"),
-    [
-        ("src/**", ["src/a.py", "src/deep/b.js"], ["app.txt", "src/x.log", "src2/a.py"]),
-        ("src", ["src/deep/b.js"], ["app.txt"]),
-        ("src/*.py", ["src/new.py"], ["src/deep/c.py"]),
-        ("*.{py,js}, !src/deep", ["src/a.py", "top.js"], ["src/deep/b.js", "app.txt"]),
-        ("!docs/**, !*.txt", ["src/a.py"], ["docs/x.rst", "src/notes.txt"]),
-        ("none", [], ["src/a.py", "app.txt"]),
-        ("named.log", ["named.log"], ["other.log"]),
-        ("build/**/*.o", ["build/x/new.o"], ["build/x/new.d"]),
-        ("named.*", ["named.log"], ["other.log"]),
-        ("out/**", ["out/made"], ["app.txt"]),
-        ("link", ["src/a.py"], ["app.txt"]),
-        ("linked/*.js", ["src/deep/b.js"], ["src/a.py"]),
-        ("hidden-link", ["named.log"], ["app.txt"]),
-        ("app/[id]/page", ["app/[id]/page"], ["app/x/page"]),
-    ],
-)
+INPUTS = {
+    "double-star": ("src/**", ["src/a.py", "src/deep/b.js"], ["app.txt", "src/x.log", "src2/a.py"]),
+    "folder": ("src", ["src/deep/b.js"], ["app.txt"]),
+    "star": ("src/*.py", ["src/new.py"], ["src/deep/c.py"]),
+    "braces-and-exclusion": (
+        "*.{py,js}, !src/deep",
+        ["src/a.py", "top.js"],
+        ["src/deep/b.js", "app.txt"],
+    ),
+    "only-exclusions": ("!docs/**, !*.txt", ["src/a.py"], ["docs/x.rst", "src/notes.txt"]),
+    "none": ("none", [], ["src/a.py", "app.txt"]),
+    "ignored-file": ("named.log", ["named.log"], ["other.log"]),
+    "ignored-folder": ("build/**/*.o", ["build/x/new.o"], ["build/x/new.d"]),
+    "ignored-by-star": ("named.*", ["named.log"], ["other.log"]),
+    "self-ignoring-folder": ("out/**", ["out/made"], ["app.txt"]),
+    "link": ("link", ["src/a.py"], ["app.txt"]),
+    "linked-folder": ("linked/*.js", ["src/deep/b.js"], ["src/a.py"]),
+    "link-to-ignored": ("hidden-link", ["named.log"], ["app.txt"]),
+    "literal-brackets": ("app/[id]/page", ["app/[id]/page"], ["app/x/page"]),
+}
+
+
+@pytest.mark.parametrize(("inputs", "stales", "keeps"), INPUTS.values(), ids=INPUTS)
 def test_inputs(passed, inputs, stales, keeps):
     for name in ("src/deep/b.js", "named.log", "build/x/y.o", "out/.gitignore", "app/[id]/page"):
         passed.write(name, "x")

@@ -10,25 +10,26 @@ from tests.support import gate
 
 NAMES = ["src/a", "src/b", "docs/c", "app.txt"]
 GIT = [
-    *(
-        "add -A",
-        "commit -qam step",
-        "stash -q -- src docs app.txt",
-        "stash pop -q",
-        "checkout -q -- app.txt src",
-        "reset -q",
-    ),
-    *("rm -q --cached app.txt", "update-index --assume-unchanged app.txt", "add -N ."),
+    "add -A",
+    "commit -qam step",
+    "stash -q -- src docs app.txt",
+    "stash pop -q",
+    "checkout -q -- app.txt src",
+    "reset -q",
+    "rm -q --cached app.txt",
+    "update-index --assume-unchanged app.txt",
+    "add -N .",
 ]
-WATCHED = {"G1": "", "G2": "src/", "G3": "docs/"}
+ACTIONS = ["write"] * 3 + ["git"] * 3 + ["delete", "chmod", "forget", "run", "run"]
+WATCHED = {"GATES:G1": "", "GATES:G2": "src/", "GATES:G3": "docs/"}
 
 
 def inputs(repo, prefix):
-    found = {}
+    files = {}
     for name in [*NAMES, "src/keep", "docs/keep", "docs/litter"]:
         if name.startswith(prefix) and repo.exists(name):
-            found[name] = (repo.read(name), os.access(repo.root / name, os.X_OK))
-    return found
+            files[name] = (repo.read(name), os.access(repo.root / name, os.X_OK))
+    return files
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -51,18 +52,14 @@ def test_a_pass_is_only_ever_for_the_files_that_earned_it(repo, seed):
 
     def run():
         report = repo.run("--approve", "--json").json
-        for one in report["gates"]:
-            if one["state"] == "passed":
-                earned[one["id"][6:]] = inputs(repo, WATCHED[one["id"][6:]])
-        return [one["state"] for one in report["gates"]]
+        for entry in report["gates"]:
+            if entry["state"] == "passed":
+                earned[entry["id"]] = inputs(repo, WATCHED[entry["id"]])
+        return [entry["state"] for entry in report["gates"]]
 
     for _ in range(30):
-        action, name = (
-            chance.choice(
-                ["write"] * 3 + ["git"] * 3 + ["delete", "chmod", "forget", "run", "run"]
-            ),
-            chance.choice(NAMES),
-        )
+        action = chance.choice(ACTIONS)
+        name = chance.choice(NAMES)
         if action == "write":
             repo.write(name, chance.choice(["one", "two", "two", "bad"]))
         elif action == "git":
@@ -75,9 +72,12 @@ def test_a_pass_is_only_ever_for_the_files_that_earned_it(repo, seed):
             shutil.rmtree(repo.root / ".gate-check", ignore_errors=True)
         elif action == "run":
             run()
-            is_bad = any("bad" in text for text, _ in inputs(repo, "src/").values())
-            assert run() == ["open" if is_bad else "passed"] * 2 + ["passed"], "two runs settle"
-        for one in repo.status()["gates"]:
-            now = inputs(repo, WATCHED[one["id"][6:]])
-            if one["state"] in ("passed", "stale"):
-                assert (one["state"] == "passed") == (earned[one["id"][6:]] == now)
+            if any("bad" in text for text, _ in inputs(repo, "src/").values()):
+                expected = ["open", "open", "passed"]
+            else:
+                expected = ["passed", "passed", "passed"]
+            assert run() == expected, "two runs settle"
+        for entry in repo.status()["gates"]:
+            now = inputs(repo, WATCHED[entry["id"]])
+            if entry["state"] in ("passed", "stale"):
+                assert (entry["state"] == "passed") == (earned[entry["id"]] == now)

@@ -38,10 +38,8 @@ PATHS = sorted(
 def test_globs_match_as_git_does(repo, glob):
     for path in PATHS:
         repo.write(path, "")
-    assert (
-        globs.matching(PATHS, *globs.split(glob))
-        == repo.git("ls-files", "--others", f":(glob){glob}").split()
-    )
+    by_git = repo.git("ls-files", "--others", f":(glob){glob}").split()
+    assert globs.matching(PATHS, *globs.split(glob)) == by_git
 
 
 def test_many_stars_do_not_hang():

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from tests.samples import RESAVED
 from tests.support import gate
-from tests.test_ledger_forms import RESAVED
 
 LAIZY = """\
 # Café plan
@@ -52,15 +52,14 @@ LAZYCODEX = """\
 
 
 def imported(sandbox, text, name="plan.md"):
+    """Imports a plan. Returns each ledger's needs, each gate's check, and the lines warned of."""
     done = sandbox.run("init", "--from", sandbox.write(f"../{name}", text), "--json").exits(0)
     report = sandbox.run("tree", "--json").exits(0).json
-    assert {one["state"] for one in report["gates"]} == {"open"}
+    assert {entry["state"] for entry in report["gates"]} == {"open"}
     needs = {node["name"]: node["needs"] for node in report["nodes"]}
-    return (
-        needs,
-        {one["id"]: one["check"] for one in report["gates"]},
-        [one["line"] for one in done.json["warnings"]],
-    )
+    checks = {entry["id"]: entry["check"] for entry in report["gates"]}
+    warned = [warning["line"] for warning in done.json["warnings"]]
+    return needs, checks, warned
 
 
 @pytest.mark.parametrize("name", ["GATES.md", "gates/leaf-1.md", "gates/node-1.md"])
@@ -135,20 +134,20 @@ def test_an_outline_of_any_depth(folder):
     assert warned == [6]
 
 
-@pytest.mark.parametrize(
-    ("text", "said"),
-    [
-        ("Just prose.\n", "has no tasks"),
-        (LAIZY.replace("M3", "M2"), "plan.md:18: milestone M2"),
-        (LAIZY + "```\n### [ ] M5 - hidden\n", "plan.md:20: unclosed"),
-        (LAZYCODEX.replace("by: 1", "by: 7"), "plan.md:11: is blocked by todo 7"),
-        (LAZYCODEX.replace("by: none", "by: 2"), "cycle"),
-        ("- one\n  CHECK: true\n  && false\n", "plan.md:2: seems to run on"),
-        ("- one\n  CHECK: true\n  EXPCT: yes\n", "plan.md:3: EXPCT"),
-        ('{"goals": [{"title": 7}]}', "not a goals.json"),
-        ("- one\n- two\n- three\n", "gates/leaf-3.md: exists"),
-    ],
-)
+BAD_PLANS = {
+    "no-tasks": ("Just prose.\n", "has no tasks"),
+    "repeated-milestone": (LAIZY.replace("M3", "M2"), "plan.md:18: milestone M2"),
+    "unclosed-fence": (LAIZY + "```\n### [ ] M5 - hidden\n", "plan.md:20: unclosed"),
+    "unknown-todo": (LAZYCODEX.replace("by: 1", "by: 7"), "plan.md:11: is blocked by todo 7"),
+    "cycle": (LAZYCODEX.replace("by: none", "by: 2"), "cycle"),
+    "check-runs-on": ("- one\n  CHECK: true\n  && false\n", "plan.md:2: seems to run on"),
+    "misspelt-key": ("- one\n  CHECK: true\n  EXPCT: yes\n", "plan.md:3: EXPCT"),
+    "wrong-type": ('{"goals": [{"title": 7}]}', "not a goals.json"),
+    "ledger-exists": ("- one\n- two\n- three\n", "gates/leaf-3.md: exists"),
+}
+
+
+@pytest.mark.parametrize(("text", "said"), BAD_PLANS.values(), ids=BAD_PLANS)
 def test_an_import_that_fails_writes_nothing(folder, text, said):
     if "exists" in said:
         folder.ledger(gate("G1"), name="gates/leaf-3.md")

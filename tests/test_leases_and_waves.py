@@ -15,16 +15,11 @@ def leaf(sandbox, number, owns):
 def test_leases_are_unlazys_file_for_file(folder):
     leaf(folder, 1, "./src/*.js, docs")
     leaf(folder, 2, "lib, src/*.css")
-    assert (
-        folder.run("--claim", "--leaf", "leaf-1").exits(0).out
-        == "CLAIMED 2 path(s) for api/leaf-1: src/*.js, docs\n"
-    )
+    out = folder.run("--claim", "--leaf", "leaf-1").exits(0).out
+    assert out == "CLAIMED 2 path(s) for api/leaf-1: src/*.js, docs\n"
     lease = json.loads(folder.read(".unlazy/locks/702986336d2f9f01b5febb95.lease"))
     assert list(lease) == ["scope", "leaf", "globs", "pid"]
-    assert lease["globs"] == [
-        "src/*.js",
-        "docs",
-    ]
+    assert lease["globs"] == ["src/*.js", "docs"]
     refusal = (
         "CONFLICT src/*.css overlaps src/*.js held by api/leaf-1\nCLAIM REFUSED (1 conflict(s))\n"
     )
@@ -58,22 +53,26 @@ def test_a_release_frees_only_the_leaf_that_it_names(folder):
     folder.run("--claim").exits(0)
     (folder.base / "aside/api").rename(folder.root / ".unlazy/api")
     folder.run("--claim", "--leaf", "leaf-1").exits(0)
-    assert [folder.run("--release", "--leaf", "leaf-1").out[:10] for _ in range(2)] == [
-        "released 1",
-        "released 0",
-    ]
+    assert folder.run("--release", "--leaf", "leaf-1").out.startswith("released 1")
+    assert folder.run("--release", "--leaf", "leaf-1").out.startswith("released 0")
 
 
-def test_scopes_log_and_bind(folder):
+def test_scopes_are_listed(folder):
     assert folder.run("--list-scopes").out == "(no pipelines under .unlazy/)\n"
     leaf(folder, 1, "src")
     assert folder.run("--list-scopes").out == "api\n"
+
+
+def test_a_note_is_logged_as_one_line(folder):
+    leaf(folder, 1, "src")
     assert "appended to" in folder.run("--log", "one\r\ntwo").exits(0).out
+    assert folder.read(".unlazy/api/status.log") == "one two\n"
+
+
+def test_a_session_is_bound_to_the_scope(folder):
+    leaf(folder, 1, "src")
     assert folder.run("--bind", " s1 ").out == "bound session s1 to scope api\n"
-    assert (folder.read(".unlazy/api/status.log"), folder.read(".unlazy/api/session")) == (
-        "one two\n",
-        "s1\n",
-    )
+    assert folder.read(".unlazy/api/session") == "s1\n"
 
 
 def dispatch(sandbox, words):
@@ -102,11 +101,8 @@ def test_a_wave_holds_back_the_verdict_until_it_is_complete(folder):
         assert said in dispatch(folder, words).exits(code).text
     assert "UNMET dispatch:w1 sealed (1/2 returned)" in folder.run().exits(1).out
     folder.edit('"schema": 1', '"schema": 1, "theirs": true', WAVES)
-    assert (
-        dispatch(folder, "return --leaf a").out
-        == dispatch(folder, "status").exits(0).out
-        == "COMPLETE w1 (2/2 returned)\n"
-    )
+    assert dispatch(folder, "return --leaf a").out == "COMPLETE w1 (2/2 returned)\n"
+    assert dispatch(folder, "status").exits(0).out == "COMPLETE w1 (2/2 returned)\n"
     state = json.loads(folder.read(WAVES))
     assert state["theirs"]
     assert list(state["waves"]["w1"]) == [
@@ -125,27 +121,23 @@ def test_a_wave_holds_back_the_verdict_until_it_is_complete(folder):
 def test_an_abandoned_wave_is_a_handoff(folder):
     leaf(folder, 1, "src")
     dispatch(folder, "open --leaf a")
-    assert (
-        dispatch(folder, "abandon --reason lost").exits(0).out
-        == "ABANDONED w1 (0/1 started, 0/1 returned): lost\n"
-    )
-    assert (
-        "HANDOFF REQUIRED: 1 abandoned (met: 1) [scope api]\n  dispatch:w1"
-        in folder.run("--approve").exits(1).out
-    )
+    out = dispatch(folder, "abandon --reason lost").exits(0).out
+    assert out == "ABANDONED w1 (0/1 started, 0/1 returned): lost\n"
+    out = folder.run("--approve").exits(1).out
+    assert "HANDOFF REQUIRED: 1 abandoned (met: 1) [scope api]\n  dispatch:w1" in out
 
 
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        ('"open"', '"complete"'),
-        ('"open"', '"sealed"'),
-        ('"open"', "[]"),
-        ('"returned": {}', '"returned": {"a": {}}'),
-        ("Z", ""),
-        ("}", ""),
-    ],
-)
+WAVE_DAMAGE = {
+    "falsely-complete": ('"open"', '"complete"'),
+    "falsely-sealed": ('"open"', '"sealed"'),
+    "state-is-a-list": ('"open"', "[]"),
+    "return-without-start": ('"returned": {}', '"returned": {"a": {}}'),
+    "time-without-zone": ("Z", ""),
+    "not-json": ("}", ""),
+}
+
+
+@pytest.mark.parametrize(("old", "new"), WAVE_DAMAGE.values(), ids=WAVE_DAMAGE)
 def test_a_damaged_wave_file_is_named_and_never_done(folder, old, new):
     leaf(folder, 1, "src")
     folder.pass_all()

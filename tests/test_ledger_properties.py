@@ -1,75 +1,65 @@
 import re
-from pathlib import Path
 
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies
 
 from gate_check.evidence import line_format
-from gate_check.ledger import edit, parse
+from gate_check.ledger import edit
+from tests.samples import parse_ledger
 
-PATH = Path("GATES.md").absolute()
 FRAGMENTS = [
-    *(
-        "- [ ] ",
-        "- [x] ",
-        "* [X] ",
-        "1. [ ] ",
-        "G1: a",
-        "G2 - b",
-        "**G3:** c",
-        "CHECK: ",
-        "EXPECT: ",
-        "EVIDENCE: ",
-    ),
-    *(
-        "ABANDON: ",
-        "BLOCKED: G1 ",
-        "INPUTS: ",
-        "OWNS: ",
-        "TIMEOUT: ",
-        "BY: ",
-        "\n",
-        "\n",
-        "\n\n",
-        "\r\n",
-        "\r",
-        "  ",
-        "\t",
-    ),
-    *(
-        "    ",
-        "\xa0",
-        "\u2028",
-        "\x0c",
-        "\x85",
-        "> ",
-        "# ",
-        "---",
-        "|",
-        "`",
-        "<div>",
-        "<pre>",
-        "/(/",
-        "{a,b}",
-        "word",
-        "- ",
-    ),
+    "- [ ] ",
+    "- [x] ",
+    "* [X] ",
+    "1. [ ] ",
+    "G1: a",
+    "G2 - b",
+    "**G3:** c",
+    "CHECK: ",
+    "EXPECT: ",
+    "EVIDENCE: ",
+    "ABANDON: ",
+    "BLOCKED: G1 ",
+    "INPUTS: ",
+    "OWNS: ",
+    "TIMEOUT: ",
+    "BY: ",
+    "\n",
+    "\n",
+    "\n\n",
+    "\r\n",
+    "\r",
+    "  ",
+    "\t",
+    "    ",
+    "\xa0",
+    "\u2028",
+    "\x0c",
+    "\x85",
+    "> ",
+    "# ",
+    "---",
+    "|",
+    "`",
+    "<div>",
+    "<pre>",
+    "/(/",
+    "{a,b}",
+    "word",
+    "- ",
 ]
 HIDING = ["```", "~~~", "<!--", "-->"]
 
 
 def soup(fragments):
-    return st.lists(st.sampled_from(fragments) | st.text(max_size=3), max_size=30).map("".join)
-
-
-def read(text):
-    return parse.parse(text if isinstance(text, bytes) else text.encode(), PATH)
+    return strategies.lists(
+        strategies.sampled_from(fragments) | strategies.text(max_size=3), max_size=30
+    ).map("".join)
 
 
 @settings(max_examples=400)
-@given(soup(FRAGMENTS + HIDING).map(str.encode) | st.binary())
+@given(soup(FRAGMENTS + HIDING).map(str.encode) | strategies.binary())
 def test_no_input_crashes_the_parser(data):
-    ledger = read(data)
+    ledger = parse_ledger(data)
     assert ledger.gates or ledger.errors
     assert not ledger.source.data or ledger.source.spliced([]) == data
 
@@ -78,32 +68,32 @@ def test_no_input_crashes_the_parser(data):
 @given(soup(FRAGMENTS), soup(FRAGMENTS))
 def test_only_a_fence_or_a_comment_hides_a_gate(before, after):
     text = f"{before}\n- [ ] Z9: the needle\n  CHECK: find it\n{after}"
-    ledger = read(text)
-    found = [one.check for one in ledger.gates if one.id == "Z9"]
-    assert ledger.errors or found == ["find it"] or re.search("```|~~~|<!--", text)
+    ledger = parse_ledger(text)
+    checks = [gate.check for gate in ledger.gates if gate.id == "Z9"]
+    assert ledger.errors or checks == ["find it"] or re.search("```|~~~|<!--", text)
 
 
-@st.composite
+@strategies.composite
 def ledgers(draw):
+    """The bytes of a valid ledger, in any list style, line ending and encoding."""
+
+    def choose(options):
+        return draw(strategies.sampled_from(options))
+
     lines = ["# Gates", "", "prose"]
-    for number in range(draw(st.integers(1, 4))):
-        marker, margin = draw(
-            st.sampled_from([("-", "  "), ("*", "\t"), ("1.", "   "), ("-", "  - "), ("+", "")])
-        )
-        lines += [
-            "",
-            f"{marker} [{draw(st.sampled_from(' xX'))}] G{number}: caf\xe9 [ ]",
-            *draw(st.sampled_from([[], ["    wrapped"]])),
-        ]
-        keys = draw(st.permutations(["CHECK: true", "EXPECT: x", "EVIDENCE: old"]))
-        keys = draw(st.sampled_from([keys, [key for key in keys if "EVID" not in key], []]))
-        lines += [margin + key for key in keys]
-    ends = [draw(st.sampled_from(["\n", "\r\n"])) for _ in lines[1:]] + [
-        draw(st.sampled_from(["", "\n"]))
-    ]
-    return "".join(map(str.__add__, lines, ends)).encode(
-        draw(st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
-    )
+    for number in range(draw(strategies.integers(1, 4))):
+        marker, margin = choose([("-", "  "), ("*", "\t"), ("1.", "   "), ("-", "  - "), ("+", "")])
+        box = choose(" xX")
+        lines += ["", f"{marker} [{box}] G{number}: caf\xe9 [ ]"]
+        lines += choose([[], ["    wrapped"]])
+        keys = draw(strategies.permutations(["CHECK: true", "EXPECT: x", "EVIDENCE: old"]))
+        without_evidence = [key for key in keys if not key.startswith("EVIDENCE")]
+        lines += [margin + key for key in choose([keys, without_evidence, []])]
+    text = ""
+    for line in lines[:-1]:
+        text += line + choose(["\n", "\r\n"])
+    text += lines[-1] + choose(["", "\n"])
+    return text.encode(choose(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
 
 
 def without_boxes_and_evidence(ledger):
@@ -115,16 +105,18 @@ def without_boxes_and_evidence(ledger):
 
 
 @settings(max_examples=200)
-@given(ledgers(), soup(FRAGMENTS + HIDING) | st.text(), st.data())
+@given(ledgers(), soup(FRAGMENTS + HIDING) | strategies.text(), strategies.data())
 def test_any_output_changes_only_one_box_and_one_evidence_line(data, printed, draws):
-    before = read(data)
+    before = parse_ledger(data)
     assert not before.errors
-    target = draws.draw(st.sampled_from(before.gates))
+    target = draws.draw(strategies.sampled_from(before.gates))
     record = line_format.Pass("d" * 64, line_format.plain_field(printed), "0" * 32, printed)
     evidence = line_format.format_pass(
         record, output_sha256="0" * 64, output_bytes=1, shell=f"/{printed}", path=printed
     )
-    after = read(before.source.spliced(edit.set_evidence(before, target, evidence, ticked=True)))
+    after = parse_ledger(
+        before.source.spliced(edit.set_evidence(before, target, evidence, ticked=True))
+    )
 
     assert not after.errors
     assert len(evidence.encode("utf-16-le")) <= 1800

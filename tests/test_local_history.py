@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 
 import pytest
@@ -8,28 +9,13 @@ from tests.support import GOOD, finish, gate, posix_only, python
 
 
 def test_show_gives_the_whole_last_run(folder):
-    folder.ledger(
-        gate(
-            "G1",
-            python(
-                r"[print('line', n) for n in range(99)]; print('\x1b[31m\x07'); raise SystemExit(3)"
-            ),
-        )
-    )
+    code = r"[print('line', n) for n in range(99)]; print('\x1b[31m\x07'); raise SystemExit(3)"
+    folder.ledger(gate("G1", python(code)))
     assert "No run" in folder.run("show", "G1").exits(0).out
     folder.run("--approve").exits(1)
     out = folder.run("show", "G1").exits(0).out
-    assert all(
-        text in out
-        for text in (
-            "line 0\n",
-            "line 98\n",
-            "exit=3",
-            "TOOK",
-            str(folder.root),
-            folder.env["PATH"],
-        )
-    )
+    for text in ("line 0\n", "line 98\n", "exit=3", "TOOK", str(folder.root), folder.env["PATH"]):
+        assert text in out
     assert "\x1b" not in out
     assert "\x07" not in out
     assert folder.run("show", "GATES:G1", "--json").json["last_run"]["exit"] == 3
@@ -61,25 +47,41 @@ def test_the_journal_and_the_outputs_are_bounded(tmp_path, monkeypatch):
     assert len(list((tmp_path / ".gate-check/blobs").iterdir())) == 10
 
 
-def with_wrong_types(data):
+def give_wrong_types(path):
     try:
-        return json.dumps(
-            {key: value if key == "version" else [7] for key, value in json.loads(data).items()}
-        ).encode()
+        record = json.loads(path.read_bytes())
     except ValueError:
-        return b"[" * 100_000
+        path.write_bytes(b"[" * 100_000)
+        return
+    for key in record:
+        if key != "version":
+            record[key] = [7]
+    path.write_text(json.dumps(record))
 
 
-@pytest.mark.parametrize(
-    "damage", [None, lambda data: b"", lambda data: data[: len(data) // 2], with_wrong_types]
-)
-def test_damage_changes_no_verdict_and_breaks_no_command(repo, damage):
+DAMAGE = {
+    "deleted": lambda path: path.unlink(),
+    "emptied": lambda path: path.write_bytes(b""),
+    "cut-short": lambda path: os.truncate(path, path.stat().st_size // 2),
+    "wrong-types": give_wrong_types,
+}
+each_damage = pytest.mark.parametrize("damage", DAMAGE.values(), ids=DAMAGE)
+
+
+def damage_the_history(sandbox, damage):
+    paths = list(sandbox.bytes_under(".gate-check"))
+    assert paths
+    for path in paths:
+        damage(path)
+
+
+@each_damage
+def test_damaged_history_changes_no_gates_state_and_breaks_no_command(repo, damage):
     repo.write("other", "1")
     repo.ledger(gate("G0", "true", INPUTS="app.txt"), GOOD, gate("G2", "false"), gate("G3"))
     repo.run("--approve")
     repo.write("other", "2")
-    for path, data in repo.bytes_under(".gate-check").items():
-        path.write_bytes(damage(data)) if damage else path.unlink()
+    damage_the_history(repo, damage)
     assert repo.states() == ["passed", "stale", "open", "open"]
     for command in ("show G1", "log", "tree", "next", "attest G3 -m seen"):
         repo.run(*command.split()).exits(0)
@@ -89,21 +91,47 @@ def test_damage_changes_no_verdict_and_breaks_no_command(repo, damage):
     assert ".gate-check" not in repo.git("status", "--porcelain")
 
 
+@each_damage
+def test_damaged_history_forgets_a_weakening_so_that_strict_passes(repo, damage):
+    failing = gate("G2", "false")
+    repo.ledger(GOOD, failing)
+    repo.run("--approve").exits(1)
+    repo.commit()
+    repo.edit(failing, "")
+    assert "GATES:G2 (unexplained change)" in repo.run("--status", "--strict").exits(1).out
+    damage_the_history(repo, damage)
+    assert "ALL MET" in repo.run("--status", "--strict").exits(0).out
+    # Git still knows.
+    assert "GATES:G2" in repo.run("report", "--strict", "--base", "HEAD").exits(1).out
+
+
+@posix_only
+@each_damage
+def test_damaged_history_forgets_litter_so_that_one_run_fails(repo, damage):
+    repo.ledger(gate("G1", "echo $$ >litter.out"))
+    repo.pass_all()
+    repo.run("--reverify").exits(0)
+    damage_the_history(repo, damage)
+    assert repo.states() == ["passed"]
+    assert "litter.out" in repo.run("--reverify").exits(1).out
+    assert repo.states() == ["stale"]
+    repo.run().exits(0)
+
+
 @posix_only
 def test_planted_links_lead_nowhere(repo):
     repo.ledger(GOOD)
     repo.pass_all()
-    planted = [
-        path.relative_to(repo.root)
-        for path in [repo.root / ".gate-check", *(repo.root / ".gate-check").rglob("*")]
-    ]
+    history = repo.root / ".gate-check"
     victim = repo.write("../outside/victim", "untouched")
-    for name in planted:
-        path = repo.root / name
-        target = victim.parent if path.is_dir() else victim
-        shutil.rmtree(path) if path.is_dir() else path.unlink()
-        path.symlink_to(target)
+    for path in [history, *history.rglob("*")]:
+        if path.is_dir():
+            shutil.rmtree(path)
+            path.symlink_to(victim.parent)
+        else:
+            path.unlink()
+            path.symlink_to(victim)
         repo.run("--reverify").exits(0)
-        assert repo.bytes_under("../outside") == {victim: b"untouched"}, name
+        assert repo.bytes_under("../outside") == {victim: b"untouched"}, path
         path.unlink()
         repo.run("--reverify").exits(0)

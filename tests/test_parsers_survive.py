@@ -17,7 +17,8 @@ def test_mutated_input(name):
     for _ in range(500):
         data = chance.choice(SEEDS[name])
         for _ in range(chance.randint(1, 4)):
-            at, donor = chance.randint(0, len(data)), chance.choice(SEEDS[name])
+            at = chance.randint(0, len(data))
+            donor = chance.choice(SEEDS[name])
             start = chance.randint(0, len(donor))
             insert = chance.choice(
                 [donor[start : start + chance.randint(1, 30)], chance.randbytes(1), b""]

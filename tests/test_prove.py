@@ -12,18 +12,8 @@ pytestmark = posix_only
 
 
 def verdicts(sandbox, *arguments):
-    return [
-        one["verdict"]
-        for one in sandbox.run("prove", "--approve", "--json", *arguments).json["proofs"]
-    ]
-
-
-def users_bytes(sandbox):
-    return {
-        path: data
-        for path, data in sandbox.bytes_under("..").items()
-        if not {".gate-check", "home"} & set(path.relative_to(sandbox.root).parts)
-    }
+    report = sandbox.run("prove", "--approve", "--json", *arguments).json
+    return [proof["verdict"] for proof in report["proofs"]]
 
 
 def test_the_examples_gates_are_proven_and_a_vacuous_one_is_not(repo):
@@ -77,10 +67,9 @@ def test_tests_stay_and_ignored_dependencies_come_along(repo):
         "VACUOUS",
     ]
     assert repo.run("prove", "--each-file", "--json").json["unwatched"] == ["unwatched.txt"]
-    assert [one["seen_to_fail"] for one in repo.run("report", "--json").json["gates"]][:2] == [
-        True,
-        False,
-    ]
+    proven, vacuous, *_ = repo.run("report", "--json").json["gates"]
+    assert proven["seen_to_fail"] is True
+    assert vacuous["seen_to_fail"] is False
 
 
 def test_prove_needs_approval_and_some_work(repo):
@@ -90,28 +79,58 @@ def test_prove_needs_approval_and_some_work(repo):
     assert not repo.exists("../ran")
 
 
-@pytest.mark.parametrize("linked", [False, True])
-@pytest.mark.parametrize("interrupted", [False, True])
-def test_the_users_files_index_and_stash_are_untouched(repo, linked, interrupted):
-    if linked:
+@pytest.fixture(params=["main", "linked-worktree"])
+def busy(repo, request):
+    """A worktree with stashed, staged and unstaged edits, and an absolute link into itself."""
+    here = repo
+    if request.param == "linked-worktree":
         repo.git("worktree", "add", "-q", "../linked")
-    here = repo.at("../linked") if linked else repo
-    here.sh(
-        "echo stashed >app.txt; git stash -q; echo staged >app.txt; git add app.txt; echo unstaged >>app.txt"
-    ).exits(0)
+        here = repo.at("../linked")
+    here.write("app.txt", "stashed\n")
+    here.git("stash", "-q")
+    here.write("app.txt", "staged\n")
+    here.git("add", "app.txt")
+    here.append("unstaged\n", "app.txt")
     os.symlink(here.root / "app.txt", here.root / "absolute-link")
-    vandal = "echo x >absolute-link; git commit -qam x; git stash clear; git branch -f other; git gc -q; rm *.txt"
-    pause = f"; echo $$ >{repo.home}/pid; sleep 600" if interrupted else ""
-    here.ledger(gate("G1", vandal + pause), gate("G2", f"rm {here.root}/app.txt"))
-    before = users_bytes(repo)
-    process = here.start("prove", "--approve")
-    if interrupted:
-        pid = pid_in(repo.home / "pid")
-        process.send_signal(signal.SIGTERM)
-    code, out = finish(process)
-    assert (code == 130 and not is_alive(pid)) if interrupted else "INCONCLUSIVE GATES:G2" in out
-    assert users_bytes(repo) == before
-    assert not list((repo.base / "tmp").iterdir())
+    return here
+
+
+DESTRUCTIVE_CHECK = (
+    "echo x >absolute-link; git commit -qam x; git stash clear; "
+    "git branch -f other; git gc -q; rm *.txt"
+)
+
+
+def users_bytes(sandbox):
+    """Every file in the sandbox, but for the local history and the home folder."""
+    files = {}
+    for path, data in sandbox.at(sandbox.base).bytes_under().items():
+        parts = path.relative_to(sandbox.base).parts
+        if ".gate-check" not in parts and "home" not in parts:
+            files[path] = data
+    return files
+
+
+def test_the_users_files_index_and_stash_are_untouched(busy):
+    busy.ledger(gate("G1", DESTRUCTIVE_CHECK), gate("G2", f"rm {busy.root}/app.txt"))
+    before = users_bytes(busy)
+    assert "INCONCLUSIVE GATES:G2" in busy.run("prove", "--approve").out
+    assert users_bytes(busy) == before
+    assert not list((busy.base / "tmp").iterdir())
+
+
+def test_an_interrupted_proof_leaves_nothing_behind(busy):
+    check = f"{DESTRUCTIVE_CHECK}; echo $$ >{busy.home}/pid; sleep 600"
+    busy.ledger(gate("G1", check), gate("G2", f"rm {busy.root}/app.txt"))
+    before = users_bytes(busy)
+    process = busy.start("prove", "--approve")
+    pid = pid_in(busy.home / "pid")
+    process.send_signal(signal.SIGTERM)
+    code, _ = finish(process)
+    assert code == 130
+    assert not is_alive(pid)
+    assert users_bytes(busy) == before
+    assert not list((busy.base / "tmp").iterdir())
 
 
 @pytest.mark.parametrize(

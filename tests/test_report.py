@@ -5,8 +5,8 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
+from tests.samples import PNG
 from tests.support import CHECKOUT, GATE_CHECK, GOOD, gate, posix_only
-from tests.test_attest import PNG
 
 NASTY = "<img src=x> [a](http://x) ![b](c) `` | **bold** # ]]> &amp; @someone \\"
 
@@ -22,28 +22,20 @@ def test_the_report_gives_the_measured_state(repo):
     repo.run("--approve")
     repo.write("app.txt", "new feature\n")
     repo.run()
-    repo.run(
-        "attest",
-        "G3",
-        "-m",
-        "it lines up",
-        "--by",
-        "Ann",
-        "--attach",
-        repo.write("../shot.png", PNG),
-    )
+    shot = repo.write("../shot.png", PNG)
+    repo.run("attest", "G3", "-m", "it lines up", "--by", "Ann", "--attach", shot)
     out = repo.run("report").exits(1).out
     assert "## HANDOFF REQUIRED: 3 of 4 gates met" in out
     assert "| 2 | 1 | 0 | 0 | 1 | 0 |" in out
-    assert all(
-        text in out
-        for text in ("`new feature`", "no device", "by Ann: it lines up", "](gates/evidence/shot-")
-    )
+    for text in ("`new feature`", "no device", "by Ann: it lines up", "](gates/evidence/shot-"):
+        assert text in out
     assert re.findall("Seen to fail: (.*)", out) == ["yes", "not on record here"]
     assert repo.run("report", "--json").json["counts"]["passed"] == 2
 
 
-def test_other_peoples_text_stays_text(repo):
+@pytest.fixture
+def nasty(repo):
+    """A project that has been run, with markup wherever other people's text can be."""
     repo.write("said", f"{NASTY}\x1b[2J\x00\x0b\n## Forged\n".encode() + b"\xff\xef\xbf\xbe")
     nasty_gates = [
         gate("G1", "cat said", "<img", title=NASTY),
@@ -55,9 +47,12 @@ def test_other_peoples_text_stays_text(repo):
     repo.ledger(GOOD, name='gates/a"]; click n0 `x`.md')
     repo.run("attest", "G4", "-m", NASTY, "--by", NASTY).exits(0)
     repo.run("--approve", "--junit", "../out/junit.xml").exits(1)
-    html = (
-        MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(repo.run("report").out)
-    )
+    return repo
+
+
+def test_other_peoples_text_stays_text_in_markdown(nasty):
+    renderer = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    html = renderer.render(nasty.run("report").out)
     assert set(re.findall(r"<(\w+)", html)) == {
         "h2",
         "h3",
@@ -76,7 +71,10 @@ def test_other_peoples_text_stays_text(repo):
     assert html.count("<h2>") == 1
     assert "<strong>bold" not in html
     assert "&quot;]; click" not in html.partition("<pre>")[2].partition("</pre>")[0]
-    suites = ElementTree.parse(repo.base / "out/junit.xml").getroot()
+
+
+def test_other_peoples_text_stays_text_in_junit(nasty):
+    suites = ElementTree.parse(nasty.base / "out/junit.xml").getroot()
     assert (suites.get("tests"), suites.get("failures")) == ("5", "2")
     assert suites.find("testsuite/testcase").get("name") == f"GATES:G1: {NASTY}"
     assert "## Forged" in suites.find(".//failure").text
@@ -87,9 +85,9 @@ def test_our_own_reports_are_not_inputs(repo):
     repo.ledger(GOOD)
     repo.pass_all("--junit", "junit.xml")
     call = shlex.join(GATE_CHECK)
-    repo.sh(
-        f"{call} report >summary.md && {call} report --json >out.json && {call} --reverify --json >run.json"
-    ).exits(0)
+    repo.sh(f"{call} report >summary.md").exits(0)
+    repo.sh(f"{call} report --json >out.json").exits(0)
+    repo.sh(f"{call} --reverify --json >run.json").exits(0)
     assert "ALL MET" in repo.read("summary.md")
     assert repo.states() == ["passed"]
 
@@ -99,13 +97,10 @@ def test_shards_cover_every_ledger_once(folder):
         folder.ledger(
             gate("G1", f"echo {number}"), gate("G2", "echo more"), name=f"gates/leaf-{number}.md"
         )
-    reports = [
-        folder.run("--approve", "--json", "--shard", shard).exits(0).json
-        for shard in ("1/3", "2/3", "3/3", "9/9")
-    ]
-    assert [(one["verdict"], len(one["gates"])) for one in reports] == [
-        ("partial", size) for size in (4, 4, 2, 0)
-    ]
+    for shard, size in (("1/3", 4), ("2/3", 4), ("3/3", 2), ("9/9", 0)):
+        report = folder.run("--approve", "--json", "--shard", shard).exits(0).json
+        assert report["verdict"] == "partial"
+        assert len(report["gates"]) == size
     assert folder.states() == ["passed"] * 10
 
 

@@ -9,9 +9,8 @@ COUNT = python("f = open('../count', 'a+'); f.write('x'); f.seek(0); print('run'
 
 
 def outcomes(sandbox, *arguments):
-    return [
-        one["outcome"] for one in sandbox.run("--approve", "--json", *arguments).json["results"]
-    ]
+    report = sandbox.run("--approve", "--json", *arguments).json
+    return [result["outcome"] for result in report["results"]]
 
 
 def test_from_status_through_approve_to_reverify(folder):
@@ -24,11 +23,10 @@ def test_from_status_through_approve_to_reverify(folder):
     written = folder.read()
     assert 'printed="12 passed"' in written
     assert "PASS" not in folder.run().exits(0).out
-    assert (
-        "ALL MET (2 met, reran: 2, previously met reverified: 2)"
-        in folder.run("--reverify").exits(0).out
-    )
-    assert (folder.read(), folder.read("../count")) == (written, "xx")
+    out = folder.run("--reverify").exits(0).out
+    assert "ALL MET (2 met, reran: 2, previously met reverified: 2)" in out
+    assert folder.read() == written
+    assert folder.read("../count") == "xx"
 
 
 def test_the_ways_to_fail_are_told_apart(folder):
@@ -61,16 +59,16 @@ def test_a_failure_shows_the_lines_that_matter(folder):
     assert out.count("noise") < 8
 
 
-@pytest.mark.parametrize(
-    ("printed", "expect", "hint"),
-    [
-        ("12 passed", "/passed$/", "/passed$/m"),
-        (r"12 \x1b[32mpassed", "12 passed", "colour"),
-        ("12 Passed", "12 passed", "letter case"),
-        ("12 passed", '"12 passed"', "quotes"),
-        ("", "exit 0", "delete it"),
-    ],
-)
+NEAR_MISSES = {
+    "dollar": ("12 passed", "/passed$/", "/passed$/m"),
+    "colour": (r"12 \x1b[32mpassed", "12 passed", "colour"),
+    "letter-case": ("12 Passed", "12 passed", "letter case"),
+    "quotes": ("12 passed", '"12 passed"', "quotes"),
+    "exit-code": ("", "exit 0", "delete it"),
+}
+
+
+@pytest.mark.parametrize(("printed", "expect", "hint"), NEAR_MISSES.values(), ids=NEAR_MISSES)
 def test_a_near_miss_gets_a_hint(folder, printed, expect, hint):
     folder.ledger(gate("G1", python(f"print('{printed}')"), expect))
     assert hint in folder.run("--approve", "--json").exits(1).json["results"][0]["hint"]
@@ -79,18 +77,18 @@ def test_a_near_miss_gets_a_hint(folder, printed, expect, hint):
 def test_regexes_follow_javascript_and_cannot_hang(folder):
     folder.write("out", "x\r\nOK\r\n\u0663 abab " + "a" * 60 + "!")
     show = python("import sys; sys.stdout.buffer.write(open('out', 'rb').read())")
-    expects = [
-        "/^OK$/m",
-        r"/(?<n>ab)\k<n>/",
-        "/x[^]+ok/i",
-        "/x/y",
-        r"/\d/",
-        "/OK/y",
-        "/(a+)+(a+)+$/",
-        "/abab/g",
-    ]
-    folder.ledger(*(gate(f"G{n}", show, expect) for n, expect in enumerate(expects)))
-    assert outcomes(folder) == ["passed"] * 4 + ["wrong-output"] * 2 + ["timeout", "passed"]
+    expected = {
+        "/^OK$/m": "passed",
+        r"/(?<n>ab)\k<n>/": "passed",
+        "/x[^]+ok/i": "passed",
+        "/x/y": "passed",
+        r"/\d/": "wrong-output",
+        "/OK/y": "wrong-output",
+        "/(a+)+(a+)+$/": "timeout",
+        "/abab/g": "passed",
+    }
+    folder.ledger(*(gate(f"G{n}", show, expect) for n, expect in enumerate(expected)))
+    assert outcomes(folder) == list(expected.values())
 
 
 def test_a_fenced_check_stops_at_its_first_failing_line(folder):
@@ -122,9 +120,8 @@ def test_output_matches_in_any_windows_code_page(folder, codec):
 def test_text_that_is_not_ascii_survives_an_ascii_locale(repo):
     repo.ledger(gate("G1", "echo café ✓", "café ✓", title="naïve"))
     repo.write(os.fsdecode("é.txt".encode()), "x")
-    repo.run("--approve", env={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}).exits(
-        0
-    )
+    ascii_locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    repo.run("--approve", env=ascii_locale).exits(0)
     assert repo.states() == ["passed"]
 
 
@@ -132,7 +129,10 @@ def test_a_timeout_ends_the_whole_tree(folder):
     folder.write(
         "child.py", "import os, time; open('../pid', 'w').write(str(os.getpid())); time.sleep(600)"
     )
-    spawn = "import subprocess, sys; subprocess.run([sys.executable, '-S', 'child.py'], start_new_session=True)"
+    spawn = (
+        "import subprocess, sys; "
+        "subprocess.run([sys.executable, '-S', 'child.py'], start_new_session=True)"
+    )
     folder.ledger(gate("G1", python(spawn)))
     assert outcomes(folder, "--timeout", "8" if WINDOWS else "3") == ["timeout"]
     pid = pid_in(folder.base / "pid")
@@ -174,20 +174,20 @@ def test_a_ledger_may_read_itself_or_run_another_but_not_run_itself(folder):
         gate("G3", "gate-check --approve"),
     )
     results = folder.run("--approve", "--json").exits(1).json["results"]
-    assert [one["outcome"] for one in results] == ["passed", "passed", "nonzero-exit"]
+    assert [result["outcome"] for result in results] == ["passed", "passed", "nonzero-exit"]
     assert "runs the ledger itself" in results[2]["excerpt"][0]
 
 
+SHARED_RUNS = {
+    "all-match": (["run", "run 1", "1"], 1, 3),
+    "one-misses": (["run 1", "run 2"], 2, 2),
+    "misses-share-one-more-run": (["run 1", "never", "nor this", "run"], 2, 2),
+    "same-expect": (["run", "run"], 2, 2),
+}
+
+
 @pytest.mark.parametrize("jobs", ["1", "4"])
-@pytest.mark.parametrize(
-    ("expects", "runs", "passes"),
-    [
-        (["run", "run 1", "1"], 1, 3),
-        (["run 1", "run 2"], 2, 2),
-        (["run 1", "never", "nor this", "run"], 2, 2),
-        (["run", "run"], 2, 2),
-    ],
-)
+@pytest.mark.parametrize(("expects", "runs", "passes"), SHARED_RUNS.values(), ids=SHARED_RUNS)
 def test_an_identical_command_is_shared(folder, expects, runs, passes, jobs):
     folder.ledger(*(gate(f"G{n}", COUNT, expect) for n, expect in enumerate(expects)))
     assert outcomes(folder, "--jobs", jobs).count("passed") == passes
@@ -207,7 +207,10 @@ def test_sharing_crosses_ledgers_but_not_an_intervening_command(folder):
 
 
 def test_jobs_run_together_and_print_in_ledger_order(folder):
-    wait = "import os, time; [time.sleep(0.05) for _ in iter(lambda: os.path.exists('../second'), True)]"
+    wait = (
+        "import os, time; "
+        "[time.sleep(0.05) for _ in iter(lambda: os.path.exists('../second'), True)]"
+    )
     folder.ledger(gate("G1", python(wait)), gate("G2", python("open('../second', 'w')")))
     out = folder.pass_all("--jobs", "2").out
     assert out.index("PASS GATES:G1") < out.index("PASS GATES:G2")
@@ -254,11 +257,9 @@ def test_named_ledgers_are_all_checked_and_no_other_is_touched(folder):
     for name, check in (("a.md", "exit 1"), ("b.md", "echo ok"), ("GATES.md", "echo ok")):
         folder.ledger(gate("G1", check), name=name)
     folder.run("--approve", "a.md", "b.md").exits(1)
-    assert ["[x]" in folder.read(name) for name in ("a.md", "b.md", "GATES.md")] == [
-        False,
-        True,
-        False,
-    ]
+    assert "[x]" not in folder.read("a.md")
+    assert "[x]" in folder.read("b.md")
+    assert "[x]" not in folder.read("GATES.md")
 
 
 def test_a_closed_pipe_loses_no_result(folder):
@@ -279,18 +280,18 @@ def test_termination_ends_the_checks(folder):
     assert not is_alive(pid)
 
 
+SCRIPTS = {
+    "and-list": ("cd nowhere && ls", "nonzero-exit"),
+    "negation": ("! ls  # it's there", "nonzero-exit"),
+    "continued-and-list": ("ls &&\n  false &&\n  ls", "nonzero-exit"),
+    "or-true": ("false && ls || true", "passed"),
+    "here-document": ("cat <<END\n  a && b\n  c\n  END", "passed"),
+    "if": ("if false && ls\n  then ls\n  fi", "passed"),
+}
+
+
 @posix_only
-@pytest.mark.parametrize(
-    ("script", "outcome"),
-    [
-        ("cd nowhere && ls", "nonzero-exit"),
-        ("! ls  # it's there", "nonzero-exit"),
-        ("ls &&\n  false &&\n  ls", "nonzero-exit"),
-        ("false && ls || true", "passed"),
-        ("cat <<END\n  a && b\n  c\n  END", "passed"),
-        ("if false && ls\n  then ls\n  fi", "passed"),
-    ],
-)
+@pytest.mark.parametrize(("script", "outcome"), SCRIPTS.values(), ids=SCRIPTS)
 def test_lines_that_the_shells_own_strictness_overlooks(folder, script, outcome):
     folder.ledger(
         f"- [ ] G1: both\n  CHECK:\n  ```\n  {script}\n  echo fine\n  ```\n  EXPECT: fine"

@@ -3,29 +3,10 @@ import subprocess
 
 import pytest
 
+from tests.hook_calls import blocks, stop
 from tests.support import GOOD, finish, gate, posix_only
 
 OPEN = gate("G1", "exit 1", title="SECRET PROSE")
-
-
-def stop(sandbox, session="a", *arguments, env=None, **payload):
-    sent = {"session_id": session, "cwd": str(sandbox.root), "stop_hook_active": False, **payload}
-    out = (
-        sandbox.run(
-            "hook", "stop", *arguments, stdin=json.dumps(sent, ensure_ascii=False).encode(), env=env
-        )
-        .exits(0)
-        .out
-    )
-    answer = json.loads(out) if out else {}
-    assert answer.keys() <= {"decision", "reason", "systemMessage"}
-    assert out.count("\n") <= 1
-    assert ('"decision":"block"' in out) == ("reason" in answer)
-    return answer
-
-
-def blocks(*arguments, **payload):
-    return "decision" in stop(*arguments, **payload)
 
 
 def run_as(sandbox, session, *arguments):
@@ -35,43 +16,56 @@ def run_as(sandbox, session, *arguments):
 def test_an_open_gate_blocks_with_ids_and_the_way_out(folder):
     folder.ledger(gate("G1", "echo >../ran", title="SECRET PROSE"))
     reason = stop(folder)["reason"]
-    assert all(text in reason for text in ("GATES:G1", "--approve", "BLOCKED:", "ABANDON:"))
+    for text in ("GATES:G1", "--approve", "BLOCKED:", "ABANDON:"):
+        assert text in reason
     assert "SECRET" not in reason
     assert not folder.exists("../ran")
     folder.pass_all()
     assert stop(folder) == {}
 
 
-@pytest.mark.parametrize(
-    "payload",
-    [
-        b"",
-        b"null",
-        b"[]",
-        b"{",
-        b"\xff\xfe",
-        b"[" * 100_000,
-        b'{"cwd": 7, "session_id": {}, "background_tasks": [1]}',
-        b'{"cwd": "\\u0000"}',
-        b'{"cwd": "\\ud800"}',
-    ],
-    ids=range(9),
-)
+UNUSABLE_PAYLOADS = {
+    "empty": b"",
+    "null": b"null",
+    "list": b"[]",
+    "cut-short": b"{",
+    "not-utf-8": b"\xff\xfe",
+    "deeply-nested": b"[" * 100_000,
+    "nul-in-cwd": b'{"source": "resume", "cwd": "\\u0000"}',
+    "surrogate-in-cwd": b'{"source": "resume", "cwd": "\\ud800"}',
+}
+
+
+@pytest.mark.parametrize("payload", UNUSABLE_PAYLOADS.values(), ids=UNUSABLE_PAYLOADS)
 @pytest.mark.parametrize("event", ["stop", "session-start"])
-def test_any_payload_ends_in_exit_0_and_valid_output(folder, event, payload):
+def test_an_unusable_payload_ends_in_exit_0_and_silence(folder, event, payload):
     folder.ledger(OPEN)
-    out = folder.run("hook", event, "--unknown-option", stdin=payload).exits(0).out
-    assert not out or json.loads(out)["decision"] == "block"
+    assert folder.run("hook", event, "--unknown-option", stdin=payload).exits(0).out == ""
 
 
-def test_a_huge_payload_and_one_that_is_never_closed_still_block(folder):
+def test_fields_of_the_wrong_type_and_unknown_options_are_ignored(folder):
+    folder.ledger(OPEN)
+    payload = b'{"source": "resume", "cwd": 7, "session_id": {}, "background_tasks": [1]}'
+    answer = folder.run("hook", "stop", "--unknown-option", stdin=payload).exits(0).json
+    assert answer["decision"] == "block"
+    assert "GATES:G1" in answer["reason"]
+    reminder = folder.run("hook", "session-start", "--unknown-option", stdin=payload).exits(0).out
+    assert "GATES:G1" in reminder
+
+
+def test_a_huge_payload_still_blocks(folder):
     folder.ledger(OPEN)
     assert blocks(folder, last_assistant_message="}" * 10_000_000)
+
+
+def test_a_payload_that_is_never_closed_still_blocks(folder):
+    folder.ledger(OPEN)
     process = folder.start("hook", "stop", stdin=subprocess.PIPE)
     process.stdin.write(b'{"session_id": "b"}')
     process.stdin.flush()
     assert process.wait(120) == 0
-    assert "block" in finish(process)[1]
+    _, out = finish(process)
+    assert json.loads(out)["decision"] == "block"
 
 
 @posix_only
@@ -97,9 +91,11 @@ def test_the_ledger_is_found_from_a_subfolder_or_the_launch_folder(repo):
 def test_only_owners_are_blocked(repo):
     repo.ledger(OPEN)
     run_as(repo, "a")
-    assert (blocks(repo, "a"), stop(repo, "b")) == (True, {})
+    assert blocks(repo, "a")
+    assert stop(repo, "b") == {}
     repo.run("--bind", "b").exits(0)
-    assert (blocks(repo, "b"), blocks(repo, "c")) == (True, False)
+    assert blocks(repo, "b")
+    assert not blocks(repo, "c")
     repo.run()
     assert blocks(repo, "c")
 
@@ -112,17 +108,15 @@ def test_staleness_blocks_the_owner_but_not_a_passer_by(repo):
     repo.write("app.txt", "good\n")
     assert stop(repo, "a") == {}
     repo.write("app.txt", "later, unrelated work\n")
-    assert (stop(repo, "a"), stop(repo, "b")) == ({}, {})
+    assert stop(repo, "a") == {}
+    assert stop(repo, "b") == {}
 
 
 def test_what_is_let_through_spends_no_block(folder):
     folder.ledger(OPEN)
     for _ in range(3):
-        assert (
-            stop(folder, permission_mode="plan")
-            == stop(folder, env={"GATE_CHECK_ROLE": "implementer"})
-            == {}
-        )
+        assert stop(folder, permission_mode="plan") == {}
+        assert stop(folder, env={"GATE_CHECK_ROLE": "implementer"}) == {}
         assert stop(folder, background_tasks=[{"type": "subagent", "status": "running"}]) == {}
     assert blocks(folder, background_tasks=[{"type": "shell", "status": "running"}])
 
@@ -135,15 +129,24 @@ def test_handoffs_are_let_through_and_told(folder):
     assert "SECRET" not in said
 
 
-def test_a_gates_file_about_something_else_is_ignored_but_an_emptied_ledger_is_not(folder):
+def test_a_gates_file_about_something_else_is_ignored(folder):
     folder.write("GATES.md", "# Release gates\n\nWe ship when support agrees.\n")
     assert stop(folder) == {}
     assert not folder.exists(".gate-check")
+
+
+def test_a_broken_ledger_blocks_even_when_it_is_then_emptied(folder):
     folder.ledger("- [ ] SECRET, and no id")
-    assert "GATES.md:3" in (reason := stop(folder)["reason"])
+    reason = stop(folder)["reason"]
+    assert "GATES.md:3" in reason
     assert "SECRET" not in reason
     folder.write("GATES.md", "")
     assert blocks(folder)
+
+
+def assert_released(answer):
+    assert "decision" not in answer
+    assert "this session was released" in answer["systemMessage"]
 
 
 def test_release_after_six_blocks_without_a_new_best(folder):
@@ -161,9 +164,9 @@ def test_release_after_six_blocks_without_a_new_best(folder):
     folder.edit("[ ] G2", "[x] G2")
     assert stops(2) == [True] * 2
     assert "releasing after 6 blocks" in stop(folder, stop_hook_active=True)["systemMessage"]
-    assert not blocks(folder, prompt_id="next turn")
+    assert_released(stop(folder, prompt_id="next turn"))
     run_as(folder, "a")
-    assert not blocks(folder, prompt_id="next turn", stop_hook_active=True)
+    assert_released(stop(folder, prompt_id="next turn", stop_hook_active=True))
     run_as(folder, "a")
     assert blocks(folder, prompt_id="a later turn")
 
@@ -171,11 +174,10 @@ def test_release_after_six_blocks_without_a_new_best(folder):
 def test_release_after_thirty_blocks_in_a_turn_whatever_the_progress(folder):
     answers = []
     for met in range(31):
-        folder.ledger(
-            OPEN, *(gate(f"M{n}", EVIDENCE="seen").replace("[ ]", "[x]") for n in range(met))
-        )
+        met_gates = [gate(f"M{n}", EVIDENCE="seen").replace("[ ]", "[x]") for n in range(met)]
+        folder.ledger(OPEN, *met_gates)
         answers.append(stop(folder, turn_id="t", stop_hook_active=met > 0))
-    assert ["decision" in one for one in answers] == [True] * 30 + [False]
+    assert ["decision" in answer for answer in answers] == [True] * 30 + [False]
     assert "30 blocks" in answers[-1]["systemMessage"]
 
 
@@ -189,29 +191,32 @@ def test_sixty_four_hooks_at_once_count_exactly(folder):
                 folder.start("hook", "stop", stdin=payload, env={"GATE_CHECK_HOOK_DEADLINE": "200"})
             )
     answers = [finish(process)[1] for process in processes]
-    assert [
-        sum(text in one for one in answers)
-        for text in ('"block"', "releasing after 6", "was released")
-    ] == [
-        6,
-        1,
-        57,
-    ]
+    assert sum('"block"' in answer for answer in answers) == 6
+    assert sum("releasing after 6" in answer for answer in answers) == 1
+    assert sum("was released" in answer for answer in answers) == 57
 
 
 def test_with_nowhere_to_count_it_blocks_once_a_turn(folder):
     folder.ledger(OPEN)
     folder.write(".gate-check", "a file")
-    assert (blocks(folder), blocks(folder, stop_hook_active=True)) == (True, False)
+    assert blocks(folder)
+    answer = stop(folder, stop_hook_active=True)
+    assert "decision" not in answer
+    assert "cannot be written" in answer["systemMessage"]
 
 
-def test_it_blocks_when_it_cannot_finish_or_git_fails(repo):
+def test_it_blocks_when_it_cannot_finish(repo):
     repo.ledger(GOOD)
     repo.pass_all()
     repo.write(".gitattributes", "slow filter=slow\n")
     repo.write("slow", "x")
     repo.git("config", "filter.slow.clean", "sleep 30; cat")
     assert "took over 1 s" in stop(repo, env={"GATE_CHECK_HOOK_DEADLINE": "1"})["reason"]
+
+
+def test_it_blocks_when_git_fails(repo):
+    repo.ledger(GOOD)
+    repo.pass_all()
     repo.write(".git/index", "garbage")
     assert "could not check" in stop(repo)["reason"]
 
@@ -235,24 +240,29 @@ def test_a_gate_that_was_blocked_on_cannot_be_dropped_quietly(folder):
     assert list(stop(folder)) == ["systemMessage"]
 
 
-@pytest.mark.parametrize(
-    ("source", "is_said"), [("resume", True), ("compact", True), ("startup", False)]
-)
-def test_session_start_restates_the_open_gates(folder, source, is_said):
+def session_start(sandbox, source):
+    payload = json.dumps({"source": source}).encode()
+    return sandbox.run("hook", "session-start", stdin=payload).exits(0).out
+
+
+@pytest.mark.parametrize("source", ["resume", "compact"])
+def test_session_start_restates_the_open_gates(folder, source):
     folder.ledger(OPEN)
-    out = (
-        folder.run("hook", "session-start", stdin=json.dumps({"source": source}).encode())
-        .exits(0)
-        .out
-    )
-    assert ("GATES:G1" in out) == is_said
+    assert "GATES:G1" in session_start(folder, source)
+    assert not folder.exists(".gate-check")
+
+
+def test_session_start_says_nothing_to_a_new_session(folder):
+    folder.ledger(OPEN)
+    assert session_start(folder, "startup") == ""
     assert not folder.exists(".gate-check")
 
 
 def test_a_codex_subagents_run_is_its_parents(folder):
     folder.ledger(OPEN)
     folder.run("--approve", env={"CODEX_THREAD_ID": "child", "CODEX_SESSION_ID": "parent"})
-    assert (blocks(folder, "parent"), blocks(folder, "other")) == (True, False)
+    assert blocks(folder, "parent")
+    assert not blocks(folder, "other")
 
 
 def test_a_new_task_is_not_shielded_by_the_last_ones_owner(repo):
@@ -275,3 +285,11 @@ def test_a_passer_by_may_edit_the_tests_of_a_finished_task(repo):
     assert stop(repo, "a") == {}
     repo.write("tests/t", "two")
     assert not blocks(repo, "b")
+
+
+def test_the_owner_of_a_task_may_not_edit_its_tests(repo):
+    repo.write("tests/t", "one")
+    repo.ledger("PROTECT: tests/**", GOOD)
+    run_as(repo, "a").exits(0)
+    repo.write("tests/t", "two")
+    assert "GATES:PROTECT (changed, unexplained)" in stop(repo, "a")["reason"]

@@ -12,9 +12,10 @@ def terminal(folder):
     import pexpect
 
     def spawn(*arguments, **env):
-        words, full = [*GATE_CHECK[1:], *arguments], folder.env | {"TERM": "xterm"} | env
+        program, *words = [*GATE_CHECK, *arguments]
+        full_env = folder.env | {"TERM": "xterm"} | env
         child = pexpect.spawn(
-            GATE_CHECK[0], words, cwd=folder.root, env=full, encoding="utf-8", timeout=120
+            program, words, cwd=folder.root, env=full_env, encoding="utf-8", timeout=120
         )
         child.logfile_read = io.StringIO()
         return child
@@ -28,10 +29,17 @@ def end_of(child):
     return child.exitstatus, child.logfile_read.getvalue()
 
 
-@pytest.mark.parametrize(
-    ("answer", "code"), [("y\n", 0), ("n\n", 1), ("\n", 1), ("\x04", 1), ("\x03", 130)]
-)
-def test_the_prompt_shows_the_oracle_and_only_yes_approves(folder, terminal, answer, code):
+ANSWERS = {
+    "yes": ("y\n", 0),
+    "no": ("n\n", 1),
+    "enter": ("\n", 1),
+    "ctrl-d": ("\x04", 1),
+    "ctrl-c": ("\x03", 130),
+}
+
+
+@pytest.mark.parametrize(("answer", "code"), ANSWERS.values(), ids=ANSWERS)
+def test_the_prompt_shows_the_check_and_only_yes_approves(folder, terminal, answer, code):
     folder.ledger(gate("G1", "touch ../ran"))
     child = terminal()
     child.expect_exact("CHECK: touch ../ran")

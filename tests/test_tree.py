@@ -9,15 +9,16 @@ OK = gate("G1", "echo ok")
 
 
 def states(sandbox, *arguments):
-    return {
-        node["name"]: node["state"]
-        for node in sandbox.run("tree", "--json", *arguments).exits(0).json["nodes"]
-    }
+    report = sandbox.run("tree", "--json", *arguments).exits(0).json
+    return {node["name"]: node["state"] for node in report["nodes"]}
 
 
-def grow(sandbox, *names, **headers):
+def write_ledgers(sandbox, *names, **headers):
     for name in names:
-        file = "GATES.md" if name == "GATES" else f"gates/{name}.md"
+        if name == "GATES":
+            file = "GATES.md"
+        else:
+            file = f"gates/{name}.md"
         sandbox.ledger(headers.get(name, ""), OK, name=file)
 
 
@@ -48,7 +49,8 @@ def test_the_example_goes_from_all_open_to_all_verified(repo):
     }
     order = []
     while ready := repo.run("tree", "--json").json["ready"]:
-        order.append(name := ready[0])
+        name = ready[0]
+        order.append(name)
         if name in work:
             repo.run("--approve", "--only", name).exits(1)
             repo.write(f"expenses/{work[name]}", (example / "expenses" / work[name]).read_bytes())
@@ -61,7 +63,7 @@ def test_the_example_goes_from_all_open_to_all_verified(repo):
 
 
 def test_parents_come_from_file_names(folder):
-    grow(
+    write_ledgers(
         folder,
         "GATES",
         "node-1",
@@ -73,15 +75,15 @@ def test_parents_come_from_file_names(folder):
     )
     nodes = folder.run("tree", "--json").json["nodes"]
     assert [(node["name"], node["parent"]) for node in nodes] == [
-        *(
-            ("GATES", None),
-            ("node-1", "GATES"),
-            ("leaf-1.2.1-types", "node-1"),
-            ("leaf-1.10", "node-1"),
-        ),
-        *(("leaf-3.1", "GATES"), ("leaf-3.1b", "leaf-3.1"), ("security", "GATES")),
+        ("GATES", None),
+        ("node-1", "GATES"),
+        ("leaf-1.2.1-types", "node-1"),
+        ("leaf-1.10", "node-1"),
+        ("leaf-3.1", "GATES"),
+        ("leaf-3.1b", "leaf-3.1"),
+        ("security", "GATES"),
     ]
-    assert [one["id"] for one in folder.status("--only", "node-1")["gates"]] == [
+    assert [entry["id"] for entry in folder.status("--only", "node-1")["gates"]] == [
         "leaf-1.10:G1",
         "leaf-1.2.1-types:G1",
         "node-1:G1",
@@ -90,17 +92,17 @@ def test_parents_come_from_file_names(folder):
     assert "```mermaid" in folder.run("report").out
 
 
-@pytest.mark.parametrize(
-    ("extra", "state"),
-    [
-        (gate("G2"), "WAITING"),
-        (gate("G2", "exit 1", EVIDENCE="passed").replace("[ ]", "[x]"), "WAITING"),
-        ("ABANDON: G1 no", "ABANDONED"),
-        ("BLOCKED: G1 later", "BLOCKED"),
-    ],
-)
+UNMET_LEAVES = {
+    "open": (gate("G2"), "WAITING"),
+    "false-tick": (gate("G2", "exit 1", EVIDENCE="passed").replace("[ ]", "[x]"), "WAITING"),
+    "abandoned": ("ABANDON: G1 no", "ABANDONED"),
+    "blocked": ("BLOCKED: G1 later", "BLOCKED"),
+}
+
+
+@pytest.mark.parametrize(("extra", "state"), UNMET_LEAVES.values(), ids=UNMET_LEAVES)
 def test_a_branch_is_never_verified_above_an_unmet_leaf(folder, extra, state):
-    grow(folder, "GATES", "node-1", "leaf-1.1")
+    write_ledgers(folder, "GATES", "node-1", "leaf-1.1")
     folder.pass_all()
     folder.append(f"\n{extra}\n", "gates/leaf-1.1.md")
     assert [states(folder)[name] for name in ("GATES", "node-1")] == [state, state]
@@ -108,7 +110,7 @@ def test_a_branch_is_never_verified_above_an_unmet_leaf(folder, extra, state):
 
 
 def test_needs_reach_a_branchs_leaves_and_are_released_by_stale_or_closed(repo):
-    grow(
+    write_ledgers(
         repo,
         "leaf-1-base",
         "node-2",
@@ -124,20 +126,32 @@ def test_needs_reach_a_branchs_leaves_and_are_released_by_stale_or_closed(repo):
     assert states(repo) == {"leaf-1-base": "STALE", "node-2": "WAITING", "leaf-2.1": "READY"}
 
 
-@pytest.mark.parametrize(
-    ("headers", "said"),
-    [
-        ({"leaf-1": "NEEDS: leaf-2", "leaf-2": "NEEDS: leaf-1"}, ":3: NEEDS forms a cycle"),
-        ({"leaf-1": "NEEDS: leaf-1"}, "leaf-1.md:3: NEEDS forms a cycle"),
-        ({"node-1": "", "leaf-1.1": "NEEDS: node-1"}, "leaf-1.1.md:3: NEEDS forms a cycle"),
-        ({"node-1": "NEEDS: leaf-2", "leaf-1.1": "", "leaf-2": "NEEDS: leaf-1.1"}, "cycle"),
-        ({"leaf-1": "NEEDS: leaf-9"}, "leaf-1.md:3: NEEDS leaf-9"),
-        ({"leaf-1": "", "leaf-2": "NEEDS: elsewhere/leaf-1"}, "NEEDS elsewhere/leaf-1"),
-        ({"leaf-1": "", "node-1": ""}, "same number as gates/leaf-1.md"),
-    ],
-)
+BAD_TREES = {
+    "each-needs-the-other": (
+        {"leaf-1": "NEEDS: leaf-2", "leaf-2": "NEEDS: leaf-1"},
+        ":3: NEEDS forms a cycle",
+    ),
+    "needs-itself": ({"leaf-1": "NEEDS: leaf-1"}, "leaf-1.md:3: NEEDS forms a cycle"),
+    "needs-its-parent": (
+        {"node-1": "", "leaf-1.1": "NEEDS: node-1"},
+        "leaf-1.1.md:3: NEEDS forms a cycle",
+    ),
+    "cycle-through-a-branch": (
+        {"node-1": "NEEDS: leaf-2", "leaf-1.1": "", "leaf-2": "NEEDS: leaf-1.1"},
+        "cycle",
+    ),
+    "unknown-need": ({"leaf-1": "NEEDS: leaf-9"}, "leaf-1.md:3: NEEDS leaf-9"),
+    "need-in-another-folder": (
+        {"leaf-1": "", "leaf-2": "NEEDS: elsewhere/leaf-1"},
+        "NEEDS elsewhere/leaf-1",
+    ),
+    "same-number": ({"leaf-1": "", "node-1": ""}, "same number as gates/leaf-1.md"),
+}
+
+
+@pytest.mark.parametrize(("headers", "said"), BAD_TREES.values(), ids=BAD_TREES)
 def test_a_bad_tree_is_named_and_never_done(folder, headers, said):
-    grow(folder, *headers, **headers)
+    write_ledgers(folder, *headers, **headers)
     for command in ("tree", "--approve", "next"):
         assert said in folder.run(command).exits(2).err
 
@@ -148,14 +162,14 @@ def test_overlap_is_a_warning_unless_needs_keep_the_leaves_apart(folder):
         "leaf-2": "OWNS: docs/**\nNEEDS: 1",
         "leaf-3": "OWNS: src/a.py",
     }
-    grow(folder, *headers, **headers)
+    write_ledgers(folder, *headers, **headers)
     assert "leaf-3 (src/a.py) and leaf-1 (src/**)" in folder.run("tree").exits(0).err
     folder.edit("OWNS", "NEEDS: 2\nOWNS", "gates/leaf-3.md")
     assert folder.run("tree").err == ""
 
 
 def test_a_required_outcome_with_no_gate_is_listed(folder):
-    grow(folder, "leaf-1")
+    write_ledgers(folder, "leaf-1")
     folder.run("init", "PLAN.md").exits(0)
     rows = [
         "R2 | b | x | leaf-9 (G1) | ACTIVE",
@@ -164,7 +178,7 @@ def test_a_required_outcome_with_no_gate_is_listed(folder):
         "R5 | e | x | G1 | DEFERRED",
     ]
     folder.edit("| ACTIVE |\n", "| ACTIVE |\n" + "".join(f"| {row} |\n" for row in rows), "PLAN.md")
-    assert [one["id"] for one in folder.run("tree", "--json").json["unobserved"]] == [
+    assert [entry["id"] for entry in folder.run("tree", "--json").json["unobserved"]] == [
         "R2",
         "R3",
         "R5",
@@ -176,13 +190,15 @@ def test_a_required_outcome_with_no_gate_is_listed(folder):
     "names",
     [
         [f"leaf-{n}" for n in range(264)],
-        [f"leaf-{a}.{b}" if b else f"node-{a}" for a in range(24) for b in range(11)],
+        [f"node-{a}" for a in range(24)]
+        + [f"leaf-{a}.{b}" for a in range(24) for b in range(1, 11)],
     ],
     ids=["flat", "deep"],
 )
 def test_265_ledgers_stay_readable(folder, names):
-    grow(folder, "GATES", *names)
+    write_ledgers(folder, "GATES", *names)
     lines = folder.run("tree").exits(0).out.splitlines()
     assert 20 < len(lines) < 70
     assert "0/265" in lines[0]
-    assert len(states(folder)) == 265 < len(folder.run("tree", "--all").out.splitlines())
+    assert len(states(folder)) == 265
+    assert len(folder.run("tree", "--all").out.splitlines()) > 265

@@ -1,4 +1,4 @@
-"""What a clone brings in gates/, .unlazy/ and .gate-check/ cannot make us run a command or write elsewhere."""
+"""What a clone brings in our folders cannot make us run a command or write elsewhere."""
 
 import json
 import shutil
@@ -10,22 +10,18 @@ from tests.support import gate, posix_only
 
 pytestmark = posix_only
 COMMANDS = [
-    *(
-        "--approve",
-        "--claim",
-        "--release",
-        "--log note",
-        "--bind s1",
-        "lint --fix",
-        "attest G2 -m seen --attach app.txt",
-    ),
-    *(
-        "dispatch open --scope api --wave w --leaf a",
-        "hook stop",
-        "loop --backend-command true --stall 1",
-        "close -m why",
-        "init",
-    ),
+    "--approve",
+    "--claim",
+    "--release",
+    "--log note",
+    "--bind s1",
+    "lint --fix",
+    "attest G2 -m seen --attach app.txt",
+    "dispatch open --scope api --wave w --leaf a",
+    "hook stop",
+    "loop --backend-command true --stall 1",
+    "close -m why",
+    "init",
     "init --scope api",
 ]
 FOLDERS = [
@@ -54,10 +50,13 @@ def test_a_planted_link_is_never_written_through(repo, name):
     link = repo.root / name
     shutil.rmtree(link, ignore_errors=True)
     link.parent.mkdir(parents=True, exist_ok=True)
-    link.symlink_to(victim.parent if name in FOLDERS else victim)
+    if name in FOLDERS:
+        link.symlink_to(victim.parent)
+    else:
+        link.symlink_to(victim)
     before = repo.bytes_under("../outside")
     for command in COMMANDS:
-        repo.run(*command.split(), stdin=b"{}")
+        assert "unknown option" not in repo.run(*command.split(), stdin=b"{}").err
         assert repo.bytes_under("../outside") == before, command
 
 
@@ -72,11 +71,16 @@ def test_planted_state_runs_nothing_and_kills_nobody(repo):
             "ledger": "GATES.md",
             "started": 0,
             "pid": bystander.pid,
+            "listing_blob": "../../app.txt",
+            "may_change": [],
+            "lease": ["../..", "x"],
         }
-        worker |= {"listing_blob": "../../app.txt", "may_change": [], "lease": ["../..", "x"]}
         record.write_text(json.dumps({"version": 1, "workers": [worker], "plan_stage": "baseline"}))
-        repo.run("loop", "--backend-command", "true").exits(1)
-        is_alive = bystander.poll() is None
-        bystander.kill()
+        try:
+            done = repo.run("loop", "--backend-command", "true").exits(1)
+            is_alive = bystander.poll() is None
+        finally:
+            bystander.kill()
+    assert "damaged" not in done.err, "the planted record must have been read"
     assert is_alive
     assert not repo.exists("../ran")

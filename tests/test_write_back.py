@@ -1,19 +1,7 @@
 import random
 import time
 
-from tests.support import finish, gate, posix_only, python, wait_until
-
-SLOW = python(
-    "import os, time; open('../started', 'w'); [time.sleep(0.02) for _ in iter(lambda: os.path.exists('../go'), True)]"
-)
-
-
-def during_a_check(sandbox, action, *arguments):
-    process = sandbox.start("--approve", *arguments)
-    wait_until(lambda: sandbox.exists("../started"))
-    action()
-    sandbox.write("../go", "")
-    return finish(process)
+from tests.support import SLOW, during_a_check, finish, gate, posix_only, wait_until
 
 
 def test_an_edit_made_during_a_run_survives_and_counts(folder):
@@ -56,11 +44,12 @@ def test_a_kill_keeps_what_had_finished(folder):
 
 
 def test_a_kill_at_any_moment_leaves_a_whole_ledger_and_no_stuck_lock(folder):
-    gates = [gate(f"G{n}", f"echo {n}" if n else "exit 1") for n in range(20)]
+    gates = [gate("G0", "exit 1")] + [gate(f"G{n}", f"echo {n}") for n in range(1, 20)]
     folder.ledger(*gates)
     started = time.monotonic()
     folder.run("--approve").exits(1)
-    span, moments = time.monotonic() - started, random.Random(1)
+    span = time.monotonic() - started
+    moments = random.Random(1)
     for _ in range(12):
         folder.ledger(*gates)
         process = folder.start()

@@ -47,10 +47,11 @@ def messages_events(step, model, uid):
     if "tool" in step:
         block = {"type": "tool_use", "id": f"toolu_{uid}", "name": step["tool"], "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(step["input"])}
+        stop = "tool_use"
     else:
         block = {"type": "text", "text": ""}
         delta = {"type": "text_delta", "text": step["text"]}
-    stop = "tool_use" if "tool" in step else "end_turn"
+        stop = "end_turn"
     return [
         {
             "type": "message_start",
@@ -113,8 +114,10 @@ class Handler(BaseHTTPRequestHandler):
             has_tools = body.get("tools") or any(
                 item.get("type") == "additional_tools" for item in body.get("input", [])
             )
-            scripted = events and has_tools and self.server.steps
-            step = self.server.steps.pop(0) if scripted else {"text": "done"}
+            if events and has_tools and self.server.steps:
+                step = self.server.steps.pop(0)
+            else:
+                step = {"text": "done"}
         if not events or "status" in step:
             error = {
                 "type": "error",
@@ -131,7 +134,8 @@ class Handler(BaseHTTPRequestHandler):
             ),
         )
 
-    do_GET = do_HEAD = do_POST
+    do_GET = do_POST
+    do_HEAD = do_POST
 
     def reply(self, status, content_type, text):
         data = text.encode()

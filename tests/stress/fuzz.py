@@ -1,4 +1,4 @@
-"""Fuzz one parser with atheris. `tests/test_parsers_survive.py` runs the same targets on seeded input.
+"""Fuzz one parser with atheris. `test_parsers_survive.py` runs the same targets on seeded input.
 
 usage: pip install atheris; python -m tests.stress.fuzz TARGET [SECONDS]
 """

@@ -27,6 +27,7 @@ COMMANDS = {
 
 
 def prepare(box, kind):
+    """Resets the project, and returns how many gates it has."""
     for folder in (
         box.root / ".gate-check",
         box.root / ".unlazy",
@@ -38,13 +39,16 @@ def prepare(box, kind):
     box.write("app.txt", "bad\n")
     box.write(SETTINGS, '{"model": "theirs"}')
     box.write(".git/hooks/pre-commit", THEIR_HOOK).chmod(0o755)
-    others = [gate(f"G{n}", f"echo {n}") for n in range(2, 12)] + [gate("M1")] * (kind != "loop")
+    others = [gate(f"G{n}", f"echo {n}") for n in range(2, 12)]
+    if kind != "loop":
+        others.append(gate("M1"))
     box.ledger("OWNS: app.txt", gate("G1", "grep good app.txt"), *others)
+    return 1 + len(others)
 
 
-def examine(box, kind):
+def examine(box, kind, gate_count):
     states = box.states()
-    assert len(states) == 11 + (kind != "loop"), "a torn ledger"
+    assert len(states) == gate_count, "a torn ledger"
     assert states[0] != "passed" or box.read("app.txt") == "good\n", "a false pass"
     assert json.loads(box.read(SETTINGS))["model"] == "theirs", "torn settings"
     assert THEIR_HOOK.encode() in box.bytes_under(".git/hooks").values(), "a lost hook"
@@ -52,13 +56,13 @@ def examine(box, kind):
     if "still running" in again.err:  # the worker outlived a loop that had not yet noted it
         time.sleep(1)
         again = box.run(*COMMANDS[kind])
-    assert again.exits(int(kind == "run")) and "damaged" not in again.err.replace(
-        "damaged line", ""
-    ), again.text
+    again.exits(1 if kind == "run" else 0)
+    assert "damaged" not in again.err.replace("damaged line", ""), again.text
 
 
 def main(kills):
-    chance, landed = random.Random(0), Counter()
+    chance = random.Random(0)
+    landed = Counter()
     with tempfile.TemporaryDirectory() as scratch:
         box = Sandbox(scratch)
         box.git("init", "-q")
@@ -66,16 +70,20 @@ def main(kills):
         spans = {}
         while landed.total() < kills:
             kind = chance.choice([*COMMANDS, "run", "attest", "loop"])
-            prepare(box, kind)
-            started, process = time.monotonic(), box.start(*COMMANDS[kind])
+            gate_count = prepare(box, kind)
+            started = time.monotonic()
+            process = box.start(*COMMANDS[kind])
             if kind in spans:  # the first half of a short command is only imports
-                time.sleep(chance.uniform(0.2 if kind == "loop" else 0.5, 1) * spans[kind])
+                earliest = 0.2 if kind == "loop" else 0.5
+                time.sleep(chance.uniform(earliest, 1) * spans[kind])
                 process.kill()
             if finish(process)[0] == -9:
                 landed[kind] += 1
+            elif kind in spans:
+                spans[kind] *= 0.9
             else:
-                spans[kind] = 0.9 * spans[kind] if kind in spans else time.monotonic() - started
-            examine(box, kind)
+                spans[kind] = time.monotonic() - started
+            examine(box, kind, gate_count)
     print(f"{landed.total()} kills, no fault: {dict(landed)}")
 
 

@@ -2,7 +2,6 @@
 
 import json
 import tempfile
-from contextlib import suppress
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
@@ -12,12 +11,11 @@ from gate_check.ledger import edit, parse
 from gate_check.lint import rules
 from gate_check.storage import journal, store
 from gate_check.tasks import drafts, importers
+from tests.samples import LEDGER_FORMS
 
 SCRATCH = tempfile.TemporaryDirectory()
 ROOT = Path(SCRATCH.name).resolve()
-FORMS = json.loads(
-    Path(__file__).parent.parent.joinpath("data/ledger-forms.json").read_text(encoding="utf-8")
-)
+
 PASS = line_format.Pass("d" * 64, ".", "1" * 32, "12 passed")
 EVIDENCE = line_format.format_pass(
     PASS, output_sha256="0" * 64, output_bytes=9, shell="/bin/sh", path=""
@@ -27,54 +25,60 @@ ATTESTATION = line_format.Attestation(
 )
 
 
+def _definitions(parsed):
+    return [(gate.id, gate.title, gate.check, gate.expect) for gate in parsed.gates]
+
+
 def ledger(data):
     before = parse.parse(data, ROOT / "GATES.md")
     assert before.gates or before.errors
     list(rules.lint(before))
-    if not before.errors:
-        edits = [
-            splice
-            for gate in before.gates
-            for splice in edit.set_evidence(before, gate, EVIDENCE, ticked=True)
-        ]
-        after = parse.parse(before.source.spliced(edits), ROOT / "GATES.md")
-        assert not after.errors, after.errors
-        assert [(one.id, one.title, one.check, one.expect) for one in after.gates] == [
-            (one.id, one.title, one.check, one.expect) for one in before.gates
-        ]
-        assert all(one.ticked and one.evidence.startswith(EVIDENCE) for one in after.gates)
+    if before.errors:
+        return
+    splices = []
+    for gate in before.gates:
+        splices += edit.set_evidence(before, gate, EVIDENCE, ticked=True)
+    after = parse.parse(before.source.spliced(splices), ROOT / "GATES.md")
+    assert not after.errors, after.errors
+    assert _definitions(after) == _definitions(before)
+    for gate in after.gates:
+        assert gate.ticked
+        assert gate.evidence.startswith(EVIDENCE)
+
+
+def _parse_evidence(text):
+    return line_format.parse_pass(text) or line_format.parse_attestation(text)
 
 
 def evidence(data):
     text = data.decode("utf-8", "replace")
     line_format.is_pending(text)
-    if (
-        record := line_format.parse_pass(text) or line_format.parse_attestation(text)
-    ) and record.inputs:
-        assert (
-            line_format.parse_pass(moved := line_format.rebound(text, "abc"))
-            or line_format.parse_attestation(moved)
-        ).inputs == "abc"
+    record = _parse_evidence(text)
+    if record and record.inputs:
+        assert _parse_evidence(line_format.rebound(text, "abc")).inputs == "abc"
     written = line_format.format_attestation(ATTESTATION._replace(by=text, note=text))
     assert written.isprintable()
     assert line_format.parse_attestation(written)[2:] == ATTESTATION[2:]
 
 
 def plan(data):
-    with suppress(GateCheckError):
-        for path, text in drafts.render(importers.parse(data, "plan.md")[0], ROOT).items():
-            made = parse.parse(text.encode(), path)
-            assert made.errors or not (
-                made.closed or made.statements or any(gate.ticked for gate in made.gates)
-            )
+    try:
+        files = drafts.render(importers.parse(data, "plan.md")[0], ROOT)
+    except GateCheckError:
+        return
+    for path, text in files.items():
+        made = parse.parse(text.encode(), path)
+        if not made.errors:
+            assert not made.closed
+            assert not made.statements
+            assert not any(gate.ticked for gate in made.gates)
 
 
 def hook_payload(data):
-    if parsed := payload.parse_payload(data):
-        assert all(
-            isinstance(value, str)
-            for value in (parsed.cwd, parsed.session, parsed.turn, parsed.source)
-        )
+    parsed = payload.parse_payload(data)
+    if parsed:
+        for value in (parsed.cwd, parsed.session, parsed.turn, parsed.source):
+            assert isinstance(value, str)
 
 
 def journal_file(data):
@@ -93,7 +97,7 @@ TARGETS = {
     "journal": journal_file,
 }
 SEEDS = {
-    "ledger": [case["text"].encode(case["encoding"]) for case in FORMS["cases"]]
+    "ledger": [case["text"].encode(case["encoding"]) for case in LEDGER_FORMS]
     + [
         b"OWNS: a,\n b\nINPUTS:\n- *.{a,b}\n\n"
         b"- [ ] G1: a\n  CHECK: ! grep a b | wc -l || echo 0\n  TIMEOUT: 5m\nAMENDED: G1 a\n"
@@ -108,9 +112,11 @@ SEEDS = {
         b'"successCriteria": [{"scenario": "b", "expectedEvidence": "`make`"}]}]}',
     ],
     "payload": [
-        b'{"session_id": "a", "cwd": "/", "stop_hook_active": true, "background_tasks": [{"type": "subagent"}]}'
+        b'{"session_id": "a", "cwd": "/", "stop_hook_active": true, '
+        b'"background_tasks": [{"type": "subagent"}]}'
     ],
     "journal": [
-        b'{"version": 1, "at": "2026-01-01T00:00:00.000Z", "event": "note", "text": "a", "n": 1e9}\n'
+        b'{"version": 1, "at": "2026-01-01T00:00:00.000Z", "event": "note", '
+        b'"text": "a", "n": 1e9}\n'
     ],
 }
