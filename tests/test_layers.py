@@ -1,10 +1,15 @@
+"""What may import what: in the source, and in a running process."""
+
 import ast
+import graphlib
 import sys
 
 import pytest
 
-from tests.support import CHECKOUT, GOOD
+from tests.support import CHECKOUT, COVERAGE_VARIABLE, GOOD
 
+PACKAGE = CHECKOUT / "gate_check"
+# Lowest first. A module may import from its own package, and from those before it.
 LAYERS = [
     "base",
     "system",
@@ -27,41 +32,101 @@ LAYERS = [
     "loop",
     "install",
     "cli",
-    "__main__",
 ]
 ONLY_USER = {"click": "cli", "markdown_it": "ledger"}
+PACKAGES_EXEMPT_FROM_THE_CYCLE_TEST = {"cli"}
 RUNS_CHECKS = {"gate_check.system.processes", "gate_check.checks.execute"}
 
 
-def rank(module):
-    package = [*module.split("."), ""][1]
-    return LAYERS.index(package) if package in LAYERS else -1
+def source_files():
+    """The file of each module, by the module's full name."""
+    files = {}
+    for path in sorted(PACKAGE.rglob("*.py")):
+        parts = path.relative_to(CHECKOUT).with_suffix("").parts
+        files[".".join(parts).removesuffix(".__init__")] = path
+    return files
+
+
+MODULES = source_files()
+
+
+def imports_of(module):
+    """The modules that a module imports, at its top or inside a function."""
+    imported = set()
+    for node in ast.walk(ast.parse(MODULES[module].read_bytes())):
+        if isinstance(node, ast.Import):
+            imported.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{module} has a relative import"
+            for alias in node.names:
+                submodule = f"{node.module}.{alias.name}"
+                if submodule in MODULES:
+                    imported.add(submodule)
+                else:
+                    imported.add(node.module)
+    return sorted(imported)
+
+
+def layer_of(module):
+    if module == "gate_check":
+        return "__init__"
+    return module.split(".")[1]
+
+
+def test_every_package_is_a_layer():
+    packages = {layer_of(module) for module, path in MODULES.items() if path.parent != PACKAGE}
+    assert packages == set(LAYERS)
+
+
+def test_no_module_is_outside_the_packages():
+    assert {path.name for path in PACKAGE.glob("*.py")} == {"__init__.py", "__main__.py"}
 
 
 def test_imports_point_down():
-    for path in (CHECKOUT / "gate_check").rglob("*.py"):
-        module = ".".join(path.relative_to(CHECKOUT).with_suffix("").parts)
-        for node in ast.walk(ast.parse(path.read_bytes())):
-            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-            for name in (
-                (prefix + alias.name for alias in node.names)
-                if isinstance(node, ast.Import | ast.ImportFrom)
-                else ()
-            ):
-                top = name.partition(".")[0]
-                assert top != "gate_check" or rank(name) <= rank(module), f"{module} imports {name}"
-                assert top not in ONLY_USER or module.split(".")[1] == ONLY_USER[top], (
-                    f"{module} imports {name}"
-                )
+    order = ["__init__", *LAYERS, "__main__"]
+    for module in MODULES:
+        allowed = order[: order.index(layer_of(module)) + 1]
+        for imported in imports_of(module):
+            if imported in MODULES:
+                assert layer_of(imported) in allowed, f"{module} imports {imported}"
 
 
-def imported_by(sandbox, command):
-    code = "import sys; from gate_check.__main__ import main; main(); print('\\n', *sys.modules, file=sys.stderr)"
-    return set(
-        sandbox.call([sys.executable, "-c", code, *command.split()], stdin=b"{}")
-        .err.splitlines()[-1]
-        .split()
+def test_a_library_is_imported_only_by_the_package_that_wraps_it():
+    for module in MODULES:
+        for imported in imports_of(module):
+            library = imported.partition(".")[0]
+            if library in ONLY_USER:
+                assert layer_of(module) == ONLY_USER[library], f"{module} imports {imported}"
+
+
+def test_imports_form_no_cycle():
+    graph = {}
+    for module in MODULES:
+        if layer_of(module) not in PACKAGES_EXEMPT_FROM_THE_CYCLE_TEST:
+            graph[module] = imports_of(module)
+    try:
+        graphlib.TopologicalSorter(graph).prepare()
+    except graphlib.CycleError as error:
+        pytest.fail(" imports ".join(reversed(error.args[1])))
+
+
+RUN_AND_LIST_MODULES = """
+import sys
+from gate_check.__main__ import main
+code = main()
+print("\\n", *sys.modules, file=sys.stderr)
+sys.exit(code)
+"""
+
+
+def loaded_by(sandbox, command):
+    """The modules that a command loads. It must succeed, as one that fails early loads few."""
+    done = sandbox.call(
+        [sys.executable, "-c", RUN_AND_LIST_MODULES, *command.split()],
+        stdin=b"{}",
+        env={COVERAGE_VARIABLE: ""},  # coverage has heavy imports of its own
     )
+    return set(done.exits(0).err.splitlines()[-1].split())
 
 
 @pytest.mark.parametrize(
@@ -80,11 +145,11 @@ def imported_by(sandbox, command):
 )
 def test_reading_never_imports_the_code_that_runs_checks(repo, command):
     repo.ledger(GOOD)
-    assert imported_by(repo, "--approve") >= RUNS_CHECKS
-    assert not RUNS_CHECKS & imported_by(repo, command)
+    assert loaded_by(repo, "--approve") >= RUNS_CHECKS
+    assert not RUNS_CHECKS & loaded_by(repo, command)
 
 
 def test_with_no_ledger_the_stop_hook_imports_nothing_heavy(repo):
-    modules = imported_by(repo, "hook stop")
+    modules = loaded_by(repo, "hook stop")
     assert "gate_check.cli.hook" in modules
     assert not {"click", "markdown_it", "subprocess", "dataclasses"} & modules
