@@ -1,90 +1,137 @@
-"""For the launcher: make a checkout's dependencies importable, using nothing but the standard library."""
+"""Makes a checkout's dependencies importable for the launcher, with only the standard library."""
 
 import os
 import re
 import sys
 import zlib
+from contextlib import suppress
 from importlib.machinery import EXTENSION_SUFFIXES
 
 from gate_check.system import environment
 
+# Kept with the bytecode, which is also derived from the checkout and safe to delete.
+_PARSED_REQUIREMENTS = "gate_check/__pycache__/requirements.cache"
+_REMEDY = "run it once with network access and a writable home, or set GATE_CHECK_CACHE_DIR"
 
-def provide(checkout: str) -> str | None:
-    """Returns what went wrong, if anything did."""
-    with open(os.path.join(checkout, "pyproject.toml"), encoding="utf-8") as file:
-        requirements = re.findall(
-            r'"([^"]+)"', next(line for line in file if line.startswith("dependencies = "))
-        )
+
+def provide(checkout: str) -> None:
+    """Puts the dependencies on `sys.path`, installing them if need be, or raises ImportError."""
+    requirements = _requirements(checkout)
     tag = zlib.crc32(repr((requirements, sys.platform, EXTENSION_SUFFIXES)).encode())
     folder = str(environment.user_cache_folder() / f"libraries-{tag:08x}")
     if not os.path.isdir(folder):
         if _are_installed(requirements):
-            return None
-        if fault := _install(requirements, folder):
-            remedy = (
-                "run it once with network access and a writable home, or set GATE_CHECK_CACHE_DIR"
-            )
-            return f"cannot install {', '.join(requirements)} in {folder}: {fault}; {remedy}"
+            return
+        fault = _install(requirements, folder)
+        if fault:
+            names = ", ".join(requirements)
+            raise ImportError(f"cannot install {names} in {folder}: {fault}; {_REMEDY}")
     sys.path.insert(1, folder)
-    return None
+
+
+def _requirements(checkout: str) -> list[str]:
+    """The dependencies in pyproject.toml.
+
+    tomllib is too slow to import on every hook call, so the answer is cached. The cache holds the
+    requirements, a NUL, and the bytes that they came from. One that is cut short is a miss.
+    """
+    pyproject_path = os.path.join(checkout, "pyproject.toml")
+    cache_path = os.path.join(checkout, _PARSED_REQUIREMENTS)
+    with open(pyproject_path, "rb") as file:
+        pyproject = file.read()
+    try:
+        with open(cache_path, "rb") as file:
+            lines, _, parsed_from = file.read().partition(b"\0")
+        if parsed_from == pyproject:
+            return lines.decode().splitlines()
+    except (OSError, UnicodeDecodeError):
+        pass
+
+    import tomllib
+
+    try:
+        requirements: list[str] = tomllib.loads(pyproject.decode())["project"]["dependencies"]
+    except (ValueError, KeyError) as error:
+        raise ImportError(f"cannot read the dependencies in {pyproject_path}: {error}") from error
+    with suppress(OSError), open(cache_path, "wb") as cache:
+        cache.write("\n".join(requirements).encode() + b"\0" + pyproject)
+    return requirements
 
 
 def _are_installed(requirements: list[str]) -> bool:
-    """By the names of the metadata folders: importlib.metadata takes longer to import than a hook may take."""
-    names = [
-        name
-        for folder in sys.path
-        if "-packages" in folder and os.path.isdir(folder)
-        for name in os.listdir(folder)
-    ]
-    found = (re.fullmatch(r"(\w+)-([\d.]+)\.dist-info", name) for name in reversed(names))
-    versions = {match[1].replace("_", "-"): _numbers(match[2]) for match in found if match}
+    """Whether this Python meets each requirement, written `name>=1.2` or `name>=1.2,<2`."""
+    versions = _installed_versions()
     for requirement in requirements:
-        name, least, *below = re.split(">=|,<", requirement)
-        if (
-            name not in versions
-            or versions[name] < _numbers(least)
-            or (below and versions[name] >= _numbers(below[0]))
-        ):
+        name, lowest, *limit = re.split(">=|,<", requirement)
+        if name not in versions:
+            return False
+        if versions[name] < _parse_version(lowest):
+            return False
+        if limit and versions[name] >= _parse_version(limit[0]):
             return False
     return True
 
 
-def _numbers(version: str) -> list[int]:
+def _installed_versions() -> dict[str, list[int]]:
+    """Reads the names of the metadata folders, as importlib.metadata is too slow to import."""
+    versions: dict[str, list[int]] = {}
+    for folder in sys.path:
+        if "-packages" not in folder or not os.path.isdir(folder):
+            continue
+        for name in os.listdir(folder):
+            match = re.fullmatch(r"(\w+)-([\d.]+)\.dist-info", name)
+            if match:
+                # The first on the path is the one that gets imported.
+                versions.setdefault(match[1].replace("_", "-"), _parse_version(match[2]))
+    return versions
+
+
+def _parse_version(version: str) -> list[int]:
     return [int(part) for part in version.split(".")]
 
 
 def _install(requirements: list[str], folder: str) -> str | None:
-    """Into a scratch folder that is then renamed, so that a crash or a rival leaves no half of it."""
-    import shutil
+    """Installs the requirements in `folder`. Returns what went wrong, if anything did.
+
+    It fills a scratch folder and renames that, so that no process sees half an installation.
+    """
     import subprocess
     import tempfile
-    from importlib.util import find_spec
 
     print(f"gate-check: installing its libraries in {folder} (once)", file=sys.stderr)
     try:
         os.makedirs(os.path.dirname(folder), exist_ok=True)
         with tempfile.TemporaryDirectory(dir=os.path.dirname(folder)) as scratch:
-            target, helper = os.path.join(scratch, "libraries"), os.path.join(scratch, "venv")
-            install = ["install", "--quiet", "--target", target, *requirements]
-            if uv := shutil.which("uv"):
-                steps = [[uv, "pip", *install, "--python", sys.executable, "--compile-bytecode"]]
-            elif find_spec("pip"):
-                steps = [[sys.executable, "-m", "pip", *install, "--no-user"]]
-            else:
-                python = os.path.join(
-                    helper, "Scripts" if sys.platform == "win32" else "bin", "python"
+            target = os.path.join(scratch, "libraries")
+            for command in _install_commands(requirements, target, scratch):
+                process = subprocess.run(
+                    command, cwd=scratch, stdin=subprocess.DEVNULL, capture_output=True
                 )
-                steps = [[sys.executable, "-m", "venv", helper], [python, "-m", "pip", *install]]
-            for step in steps:
-                done = subprocess.run(
-                    step, cwd=scratch, stdin=subprocess.DEVNULL, capture_output=True
-                )
-                if done.returncode:
-                    return " ".join(
-                        (done.stderr or done.stdout).decode("utf-8", "replace").split()
-                    )[-400:]
+                if process.returncode:
+                    output = (process.stderr or process.stdout).decode("utf-8", "replace")
+                    return " ".join(output.split())[-400:]
             os.rename(target, folder)
     except OSError as error:
-        return None if os.path.isdir(folder) else error.strerror or str(error)
+        if os.path.isdir(folder):  # another process installed them first
+            return None
+        return error.strerror or str(error)
     return None
+
+
+def _install_commands(requirements: list[str], target: str, scratch: str) -> list[list[str]]:
+    """The commands that install with uv, or else pip, or else the pip of a scratch venv."""
+    import shutil
+    from importlib.util import find_spec
+
+    install = ["install", "--quiet", "--target", target, *requirements]
+    uv = shutil.which("uv")
+    if uv:
+        return [[uv, "pip", *install, "--python", sys.executable, "--compile-bytecode"]]
+    if find_spec("pip"):
+        return [[sys.executable, "-m", "pip", *install, "--no-user"]]
+    venv = os.path.join(scratch, "venv")
+    if sys.platform == "win32":
+        python = os.path.join(venv, "Scripts", "python")
+    else:
+        python = os.path.join(venv, "bin", "python")
+    return [[sys.executable, "-m", "venv", venv], [python, "-m", "pip", *install]]
