@@ -3,7 +3,8 @@
 
 usage: benchmarks/run.py [WORD ...]     with words, only the cases whose name holds one
 
-Each figure is the median of runs that alternate with its baseline's. Memory is the largest process's peak.
+Each time is the median of runs that alternate with its baseline's.
+Memory is the peak of the largest process.
 """
 
 import json
@@ -34,8 +35,19 @@ class Work(NamedTuple):
     before: Callable[[], object] = lambda: None
 
 
-def run(work: Work) -> tuple[float, float]:
-    """Seconds and megabytes."""
+class Sample(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+class Case(NamedTuple):
+    name: str
+    baseline_name: str
+    rounds: int
+    prepare: Callable[[], tuple[Work, Work]]  # returns the work and its baseline
+
+
+def run(work: Work) -> Sample:
     work.before()
     with open(BASE / "payload") as payload:
         started = time.perf_counter()
@@ -44,10 +56,12 @@ def run(work: Work) -> tuple[float, float]:
         )
         _, status, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - started
-    child.returncode = status
+    child.returncode = status  # or Popen would wait for it again
     if status:
         sys.exit(f"{work.command} failed in {work.folder}")
-    return seconds, usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
+    if sys.platform == "darwin":  # macOS counts bytes, and Linux kilobytes
+        return Sample(seconds, usage.ru_maxrss / (1 << 20))
+    return Sample(seconds, usage.ru_maxrss / (1 << 10))
 
 
 def gates(checks: list[str], header: str = "", expect: str = "/ok/") -> str:
@@ -63,7 +77,7 @@ def echoes(count: int) -> list[str]:
 
 
 def project(files: int, ledgers: dict[str, str]) -> Path:
-    """A committed repository of 2 KB files, a hundred to a folder, whose gates have all passed."""
+    """A committed repository of 2 KB files, a hundred to a folder, whose gates have passed."""
     folder = Path(tempfile.mkdtemp(dir=BASE))
     for number in range(files):
         path = folder / f"src/part{number // 100}/file{number}.py"
@@ -72,13 +86,17 @@ def project(files: int, ledgers: dict[str, str]) -> Path:
     for name, text in ledgers.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text)
-    commit = "git add -A && git -c user.name=b -c user.email=b@example.invalid -c gc.auto=0 commit -qm b --allow-empty"
-    approve = "gate-check --approve --jobs 2" if ledgers else "true"
-    run(
-        Work(
-            folder, ["sh", "-c", f"git init -q && {commit} && {approve} && sleep 1.1 && git status"]
-        )
-    )
+    steps = [
+        "git init -q",
+        "git add -A",
+        "git -c user.name=b -c user.email=b@example.invalid -c gc.auto=0 "
+        "commit -qm b --allow-empty",
+    ]
+    if ledgers:
+        steps.append("gate-check --approve --jobs 2")
+    # Git reads a file again while it is as new as the index, so let a second pass and refresh.
+    steps += ["sleep 1.1", "git status"]
+    run(Work(folder, ["sh", "-c", " && ".join(steps)]))
     return folder
 
 
@@ -86,18 +104,21 @@ def bare_python() -> Work:
     return Work(BASE, ["python", "-c", "pass"])
 
 
-def status(files: int, ledgers: dict[str, str]) -> Work:
-    return Work(project(files, ledgers), ["gate-check", "--status"])
+def ten_gate_status(files: int) -> Work:
+    return Work(project(files, {"GATES.md": gates(echoes(10))}), ["gate-check", "--status"])
 
 
 def stop_hook() -> tuple[Work, Work]:
-    return Work(
-        project(10, {}), ["python", "-P", "-m", "gate_check", "hook", "stop"]
-    ), bare_python()
+    hook = Work(project(10, {}), ["python", "-P", "-m", "gate_check", "hook", "stop"])
+    return hook, bare_python()
+
+
+def against_bare_python() -> tuple[Work, Work]:
+    return ten_gate_status(1000), bare_python()
 
 
 def against_git_status() -> tuple[Work, Work]:
-    work = status(20_000, {"GATES.md": gates(echoes(10))})
+    work = ten_gate_status(20_000)
     return work, Work(work.folder, ["git", "status"])
 
 
@@ -108,17 +129,15 @@ def against_a_shell_loop(expect: str) -> tuple[Work, Work]:
 
 
 def against_one_leaf() -> tuple[Work, Work]:
-    folder = project(
-        1600,
-        {
-            f"gates/leaf-{n}.md": gates([f"sleep 1; echo ok {n}"], f"INPUTS: src/part{n}/**")
-            for n in range(16)
-        },
-    )
-    edited = folder / "src/part0/file0.py"
-    return Work(folder, ["gate-check", "--reverify"]), Work(
-        folder, ["gate-check"], lambda: edited.write_text(str(time.time()))
-    )
+    ledgers = {}
+    for n in range(16):
+        ledgers[f"gates/leaf-{n}.md"] = gates([f"sleep 1; echo ok {n}"], f"INPUTS: src/part{n}/**")
+    folder = project(1600, ledgers)
+
+    def edit_one_leaf() -> None:
+        (folder / "src/part0/file0.py").write_text(str(time.time()))
+
+    return Work(folder, ["gate-check", "--reverify"]), Work(folder, ["gate-check"], edit_one_leaf)
 
 
 def many_gates(count: int, *arguments: str) -> Work:
@@ -126,13 +145,16 @@ def many_gates(count: int, *arguments: str) -> Work:
 
 
 def many_ledgers(count: int, *arguments: str) -> Work:
-    header = "OWNS: src/part{0}/file{1}.py\nINPUTS: src/part{0}/file{1}.py"
-    ledgers = {
-        f"gates/{f'leaf-{n // 10}.{n % 10}' if n % 10 else f'node-{n // 10}'}.md": gates(
-            [f"echo ok {n}"], header.format(n // 100, n)
-        )
-        for n in range(count)
-    }
+    """A tree of nodes with nine leaves each. Every ledger owns and watches one file."""
+    ledgers = {}
+    for n in range(count):
+        node, leaf = divmod(n, 10)
+        if leaf:
+            name = f"leaf-{node}.{leaf}"
+        else:
+            name = f"node-{node}"
+        file = f"src/part{n // 100}/file{n}.py"
+        ledgers[f"gates/{name}.md"] = gates([f"echo ok {n}"], f"OWNS: {file}\nINPUTS: {file}")
     return Work(project(count, ledgers), ["gate-check", *arguments])
 
 
@@ -150,61 +172,72 @@ def long_journal(count: int) -> Work:
 
 
 def loud_check(mebibytes: int) -> Work:
-    check = f"""python -c "[print('\\U0001f600' + 'x' * 1019) for _ in range({mebibytes} * 1024)]; print('ok')\""""
-    return Work(project(10, {"GATES.md": gates([check])}), ["gate-check", "--reverify"])
+    print_a_kibibyte = r"print('\U0001f600' + 'x' * 1019)"
+    code = f"[{print_a_kibibyte} for _ in range({mebibytes} * 1024)]; print('ok')"
+    folder = project(10, {"GATES.md": gates([f'python -c "{code}"'])})
+    return Work(folder, ["gate-check", "--reverify"])
 
 
-def tenth(make: Callable[..., Work], size: int, *arguments: str) -> Callable[[], tuple[Work, Work]]:
-    return lambda: (make(size, *arguments), make(size // 10, *arguments))
+def scaling(name: str, rounds: int, make: Callable[..., Work], size: int, *arguments: str) -> Case:
+    """A case whose baseline is the same work at a tenth of the size."""
+
+    def prepare() -> tuple[Work, Work]:
+        return make(size, *arguments), make(size // 10, *arguments)
+
+    return Case(name, "a tenth", rounds, prepare)
 
 
 CASES = [
-    ("Stop hook, no ledger", "`python -c pass`", 31, stop_hook),
-    (
-        "`--status`, 10 gates, 1,000 files",
-        "`python -c pass`",
-        31,
-        lambda: (status(1000, {"GATES.md": gates(echoes(10))}), bare_python()),
-    ),
-    ("`--status`, 20,000 files", "`git status`", 15, against_git_status),
-    ("`--reverify`, 200 trivial gates", "a shell loop", 15, lambda: against_a_shell_loop("ok")),
-    ("the same, each with a regex", "a shell loop", 15, lambda: against_a_shell_loop("/ok/")),
-    ("`--reverify`, 16 leaves of 1 s", "a run after an edit to one", 3, against_one_leaf),
-    ("`--status`, 5,000 gates", "a tenth", 5, tenth(many_gates, 5000, "--status")),
-    ("`--reverify`, 5,000 gates", "a tenth", 3, tenth(many_gates, 5000, "--reverify")),
-    ("`tree`, 2,650 ledgers", "a tenth", 5, tenth(many_ledgers, 2650, "tree")),
-    ("`--reverify`, 2,650 ledgers", "a tenth", 3, tenth(many_ledgers, 2650, "--reverify")),
-    (
-        "`--status`, 100,000 files",
-        "a tenth",
-        5,
-        tenth(lambda files: status(files, {"GATES.md": gates(echoes(10))}), 100_000),
-    ),
-    ("`log`, all of 100,000 events", "a tenth", 5, tenth(long_journal, 100_000)),
-    ("a check that prints 30 MiB", "a tenth", 3, tenth(loud_check, 30)),
+    Case("Stop hook, no ledger", "`python -c pass`", 31, stop_hook),
+    Case("`--status`, 10 gates, 1,000 files", "`python -c pass`", 31, against_bare_python),
+    Case("`--status`, 20,000 files", "`git status`", 15, against_git_status),
+    Case("`--reverify`, 200 trivial gates", "a shell loop", 15, lambda: against_a_shell_loop("ok")),
+    Case("the same, each with a regex", "a shell loop", 15, lambda: against_a_shell_loop("/ok/")),
+    Case("`--reverify`, 16 leaves of 1 s", "a run after an edit to one", 3, against_one_leaf),
+    scaling("`--status`, 5,000 gates", 5, many_gates, 5000, "--status"),
+    scaling("`--reverify`, 5,000 gates", 3, many_gates, 5000, "--reverify"),
+    scaling("`tree`, 2,650 ledgers", 5, many_ledgers, 2650, "tree"),
+    scaling("`--reverify`, 2,650 ledgers", 3, many_ledgers, 2650, "--reverify"),
+    scaling("`--status`, 100,000 files", 5, ten_gate_status, 100_000),
+    scaling("`log`, all of 100,000 events", 5, long_journal, 100_000),
+    scaling("a check that prints 30 MiB", 3, loud_check, 30),
 ]
 
 
+def measure(case: Case) -> str:
+    """Runs a case, and returns its row of the table."""
+    work, baseline = case.prepare()
+    samples = []
+    baseline_samples = []
+    for _ in range(case.rounds):
+        samples.append(run(work))
+        baseline_samples.append(run(baseline))
+    milliseconds = 1000 * statistics.median(sample.seconds for sample in samples)
+    baseline_milliseconds = 1000 * statistics.median(sample.seconds for sample in baseline_samples)
+    megabytes = max(sample.megabytes for sample in samples)
+    cells = [
+        case.name,
+        f"{milliseconds:,.0f} ms",
+        case.baseline_name,
+        f"{baseline_milliseconds:,.0f} ms",
+        f"{milliseconds / baseline_milliseconds:.1f}x",
+        f"{megabytes:.0f} MB",
+    ]
+    return f"| {' | '.join(cells)} |"
+
+
 def main() -> None:
+    words = sys.argv[1:]
     (BASE / "payload").write_text('{"session_id": "benchmark"}')
     subprocess.run([sys.executable, "-m", "venv", BASE / "venv"], check=True)
     subprocess.run([BASE / "venv/bin/pip", "install", "-qq", CHECKOUT], check=True)
-    print(
-        f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n"
-    )
-    print("| Work | Time | Against | Its time | Ratio | Memory |\n|---|--:|---|--:|--:|--:|")
-    for name, against, rounds, prepare in CASES:
-        if len(sys.argv) == 1 or any(word in name for word in sys.argv[1:]):
-            pair = prepare()
-            samples = [[run(work) for work in pair] for _ in range(rounds)]
-            ours, theirs = (
-                1000 * statistics.median(sample[side][0] for sample in samples) for side in (0, 1)
-            )
-            memory = max(sample[0][1] for sample in samples)
-            print(
-                f"| {name} | {ours:,.0f} ms | {against} | {theirs:,.0f} ms | {ours / theirs:.1f}x | {memory:.0f} MB |",
-                flush=True,
-            )
+    machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
+    print(f"{machine}, Python {platform.python_version()}\n")
+    print("| Work | Time | Against | Its time | Ratio | Memory |")
+    print("|---|--:|---|--:|--:|--:|")
+    for case in CASES:
+        if not words or any(word in case.name for word in words):
+            print(measure(case), flush=True)
 
 
 if __name__ == "__main__":
