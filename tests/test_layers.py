@@ -50,10 +50,17 @@ def source_files():
 MODULES = source_files()
 
 
-def imports_of(module):
+def is_only_for_type_checking(statement):
+    return isinstance(statement, ast.If) and ast.unparse(statement.test) == "TYPE_CHECKING"
+
+
+def imports_of(module, *, at_run_time=False):
     """The modules that a module imports, at its top or inside a function."""
+    tree = ast.parse(MODULES[module].read_bytes())
+    if at_run_time:
+        tree.body = [node for node in tree.body if not is_only_for_type_checking(node)]
     imported = set()
-    for node in ast.walk(ast.parse(MODULES[module].read_bytes())):
+    for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             imported.update(alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -103,7 +110,7 @@ def test_imports_form_no_cycle():
     graph = {}
     for module in MODULES:
         if layer_of(module) not in PACKAGES_EXEMPT_FROM_THE_CYCLE_TEST:
-            graph[module] = imports_of(module)
+            graph[module] = imports_of(module, at_run_time=True)
     try:
         graphlib.TopologicalSorter(graph).prepare()
     except graphlib.CycleError as error:
