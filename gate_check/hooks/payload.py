@@ -1,11 +1,13 @@
 """Reading what an agent's host sends to a hook. Nothing about it can be relied on."""
 
 import os
+import select
+import sys
+import time
 
 from gate_check.base import json_input
 from gate_check.hosts import registry
 from gate_check.hosts.protocol import Payload
-from gate_check.system.background import Background
 
 _LARGEST = 32 << 20
 _TIMEOUT_SECONDS = 5
@@ -15,16 +17,22 @@ _MOST_EARLY_PARSES = 9  # each one reads all that has come so far
 def read_payload() -> Payload | None:
     """The payload on standard input, or None if none comes in time."""
     try:
-        return Background(_read).result(_TIMEOUT_SECONDS)
+        if sys.platform == "win32":
+            # Windows cannot select on a pipe. Elsewhere a thread is not worth its import.
+            from gate_check.system.background import Background
+
+            return Background(_read).result(_TIMEOUT_SECONDS)
+        return _read()
     except OSError:  # TimeoutError is one
         return None
 
 
 def _read() -> Payload | None:
+    deadline = time.monotonic() + _TIMEOUT_SECONDS
     data = bytearray()
     early_parses = 0
     while len(data) <= _LARGEST:
-        chunk = os.read(0, 1 << 20)
+        chunk = _read_chunk(deadline)
         if not chunk:
             break
         data += chunk
@@ -37,8 +45,18 @@ def _read() -> Payload | None:
     return parse_payload(bytes(data))
 
 
+def _read_chunk(deadline: float) -> bytes:
+    if sys.platform != "win32":
+        remaining = max(deadline - time.monotonic(), 0)
+        readable, _, _ = select.select([0], [], [], remaining)
+        if not readable:
+            raise TimeoutError
+    return os.read(0, 1 << 20)
+
+
 def parse_payload(data: bytes) -> Payload | None:
-    sent = json_input.parse_object(data.decode("utf-8-sig", "surrogateescape"))
+    text = data.decode("utf-8", "surrogateescape").removeprefix("\ufeff")
+    sent = json_input.parse_object(text)
     if sent is None:
         return None
     return registry.hooks_of_sender(sent).read_payload(sent)

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from gate_check.base import json_input
-from gate_check.base.text import one_line, shorten
 from gate_check.hosts.protocol import Answer, Decision, Json, Payload
 from gate_check.system import environment
 
@@ -107,6 +106,8 @@ def _events(out: str) -> list[Json]:
 
 def excerpt(text: str) -> str:
     """A host's own words, cut to fit in one of our messages."""
+    from gate_check.base.text import one_line, shorten
+
     return shorten(one_line(text), 300)
 
 

@@ -12,6 +12,8 @@ from gate_check.base.json_splice import KeyPath
 from gate_check.hosts.protocol import Event, Json
 from gate_check.system import fs
 
+_NEW_FILE = '{\n  "hooks": {}\n}\n'
+
 
 class InstalledHook(NamedTuple):
     event: Event
@@ -107,8 +109,7 @@ class JsonSettings:
         if self._group_key:
             entry = {self._group_key: [entry]}
         if text is None:
-            text = '{\n  "hooks": null\n}\n'
-            return json_splice.replace(text, ("hooks",), {name: [entry]})
+            return json_splice.replace(_NEW_FILE, ("hooks",), {name: [entry]})
         settings = self._parse(text)
         if "hooks" not in settings:
             return json_splice.append(text, (), {name: [entry]}, key="hooks")
