@@ -9,9 +9,13 @@ import pytest
 from tests.support import CHECKOUT, gate, posix_only
 
 LOCAL = ".claude/settings.local.json"
-THEIRS = {
-    "model": "é",
-    "hooks": {"Stop": [{"matcher": "", "hooks": [{"type": "command", "command": "notify"}]}]},
+THEIRS = '"hooks": {"Stop": [{"matcher": "", "hooks": [{"type": "command", "command": "notify"}]}]}'
+LAYOUTS = {
+    "inline arrays": '{\n  "permissions": {"allow": ["Read", "Edit"]},\n  ' + THEIRS + "\n}\n",
+    "compact": '{"model":"é",' + THEIRS.replace(" ", "") + "}",
+    "tabs": '{\n\t"model" : "é",\n\n\t' + THEIRS + "\n}",
+    "windows": '\ufeff{\r\n    "model": "é",\r\n    ' + THEIRS + "\r\n}\r\n",
+    "spellings": r'{"path": "\u00e9\/x", "limits": [1.0e3, 0.10, -0], ' + THEIRS + "}\n\n",
 }
 
 needs_a_true_shell = pytest.mark.skipif(
@@ -23,6 +27,11 @@ needs_a_true_shell = pytest.mark.skipif(
 def commands(sandbox, name=LOCAL, event="Stop"):
     groups = json.loads((sandbox.root / name).read_bytes())["hooks"][event]
     return [handler["command"] for group in groups for handler in group["hooks"]]
+
+
+def settings_with(*stop_commands):
+    groups = [{"hooks": [{"command": command}]} for command in stop_commands]
+    return json.dumps({"hooks": {"Stop": groups}})
 
 
 @pytest.mark.parametrize(
@@ -39,27 +48,33 @@ def commands(sandbox, name=LOCAL, event="Stop"):
 def test_the_stop_hook_is_installed_once_works_and_is_undone(folder, options, file):
     folder.ledger(gate("G1"))
     before = folder.bytes_under("..")
-    folder.run("install", "stop-hook", *options.split()).exits(0)
-    assert "Already installed" in folder.run("install", "stop-hook", *options.split()).exits(0).out
+    arguments = ["stop-hook", *options.split()]
+    folder.run("install", *arguments).exits(0)
+    assert "Already installed" in folder.run("install", *arguments).exits(0).out
     (command,) = commands(folder, file)
     assert len(commands(folder, file, "SessionStart")) == 1
-    folder.run("uninstall", "stop-hook", *options.split()).exits(0)
-    assert (
-        "Nothing to remove" in folder.run("uninstall", "stop-hook", *options.split()).exits(0).out
-    )
-    assert not folder.exists(file) and all(
-        path.read_bytes() == data for path, data in before.items()
-    )
+    folder.run("uninstall", *arguments).exits(0)
+    assert "Nothing to remove" in folder.run("uninstall", *arguments).exits(0).out
+    assert not folder.exists(file)
+    assert {path: path.read_bytes() for path in before} == before
     assert folder.call(command, shell=True, stdin=b"{}").exits(0).json["decision"] == "block"
 
 
-def test_other_peoples_settings_are_kept_to_the_byte(folder):
-    original = (
-        "\ufeff" + json.dumps(THEIRS, indent=4, ensure_ascii=False).replace("\n", "\r\n") + "\r\n"
-    )
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_other_peoples_settings_are_kept_to_the_byte(folder, layout):
+    original = LAYOUTS[layout]
     folder.write(LOCAL, original)
     folder.run("install", "stop-hook").exits(0)
     assert commands(folder)[0] == "notify"
+    folder.run("uninstall", "stop-hook").exits(0)
+    assert folder.read(LOCAL) == original
+
+
+@pytest.mark.parametrize("original", ["{}", '{"hooks": {}}\n', '{"hooks": {"Stop": [\n]}}'])
+def test_what_was_empty_before_the_install_is_kept(folder, original):
+    folder.write(LOCAL, original)
+    folder.run("install", "stop-hook").exits(0)
+    assert len(commands(folder)) == 1
     folder.run("uninstall", "stop-hook").exits(0)
     assert folder.read(LOCAL) == original
 
@@ -74,17 +89,13 @@ def test_other_peoples_settings_are_kept_to_the_byte(folder):
 )
 def test_unlazys_hook_or_a_moved_one_is_replaced_in_place(folder, old):
     theirs = "make lint && gate-check hook stop"
-    folder.write(
-        LOCAL,
-        json.dumps(
-            {"hooks": {"Stop": [{"hooks": [{"command": old}]}, {"hooks": [{"command": theirs}]}]}}
-        ),
-    )
-    assert ("replaces unlazy" in folder.run("install", "stop-hook").exits(0).out) == (
-        "unlazy" in old
-    )
+    folder.write(LOCAL, settings_with(old, theirs))
+    out = folder.run("install", "stop-hook").exits(0).out
+    assert ("replaces unlazy" in out) == ("unlazy" in old)
     ours, kept = commands(folder)
-    assert "hook stop" in ours and ours != old and kept == theirs
+    assert "hook stop" in ours
+    assert ours != old
+    assert kept == theirs
 
 
 @pytest.mark.parametrize(
@@ -123,9 +134,8 @@ def test_the_skill_is_valid_works_and_is_undone(folder, host):
     folder.run("install", "skill", "--host", host).exits(0)
     assert "Already" in folder.run("install", "skill", "--host", host).exits(0).out
     folder.ledger(gate("G1", "echo ok"))
-    folder.call(
-        [sys.executable, skill / "scripts/gate-check", "--approve"], env={"PYTHONPATH": ""}
-    ).exits(0)
+    launcher = skill / "scripts/gate-check"
+    folder.call([sys.executable, launcher, "--approve"], env={"PYTHONPATH": ""}).exits(0)
     if sys.platform != "win32":
         folder.call([sys.executable, "-m", "skills_ref.cli", "validate", skill]).exits(0)
     (skill / "mine.md").write_text("the user's")
@@ -134,18 +144,16 @@ def test_the_skill_is_valid_works_and_is_undone(folder, host):
     folder.run("install", "skill", "--host", host).exits(1)
 
 
-def test_roles(folder):
+def test_the_roles_are_installed_and_only_they_are_removed(folder):
     folder.write("../home/.codex/agents/mine.toml", "")
     folder.run("install", "skill", "--roles", "--host", "codex").exits(0)
-    agents = {
-        path.stem: tomllib.loads(path.read_text())
-        for path in (folder.home / ".codex/agents").glob("gate-check-*")
-    }
-    assert len(agents) == 12 and agents["gate-check-qa"]["developer_instructions"].startswith(
-        "You are QA"
-    )
+    agents_folder = folder.home / ".codex/agents"
+    files = agents_folder.glob("gate-check-*")
+    agents = {file.stem: tomllib.loads(file.read_text()) for file in files}
+    assert len(agents) == 12
+    assert agents["gate-check-qa"]["developer_instructions"].startswith("You are QA")
     folder.run("uninstall", "skill", "--host", "codex").exits(0)
-    assert [path.name for path in (folder.home / ".codex/agents").iterdir()] == ["mine.toml"]
+    assert [path.name for path in agents_folder.iterdir()] == ["mine.toml"]
 
 
 @posix_only
@@ -156,9 +164,8 @@ def test_doctor_runs_the_hooks_and_notices_a_moved_install(repo):
         shutil.copy(CHECKOUT / name, repo.base / "clone")
     del repo.env["PYTHONPATH"]
     repo.ledger(gate("G1"))
-    repo.sh(
-        "for what in skill stop-hook pre-commit; do ../clone/scripts/gate-check install $what || exit; done"
-    ).exits(0)
+    for part in ("skill", "stop-hook", "pre-commit"):
+        repo.sh(f"../clone/scripts/gate-check install {part}").exits(0)
     assert "has not fired" in repo.sh("../clone/scripts/gate-check doctor").exits(0).out
     repo.sh(commands(repo)[0], stdin=b"{}").exits(0)
     assert "last fired" in repo.sh("../clone/scripts/gate-check doctor").exits(0).out
@@ -167,9 +174,8 @@ def test_doctor_runs_the_hooks_and_notices_a_moved_install(repo):
     repo.sh(commands(repo)[0], stdin=b"{}").exits(1)
     assert "could not run" in repo.sh("git commit --allow-empty -m x").exits(1).err
     findings = repo.sh("../moved/scripts/gate-check doctor --json").exits(1).json["findings"]
-    remedies = [
-        one["message"].rpartition("run: ")[2] for one in findings if one["level"] == "problem"
-    ]
+    problems = [finding["message"] for finding in findings if finding["level"] == "problem"]
+    remedies = [problem.rpartition("run: ")[2] for problem in problems]
     assert len(remedies) == 4
     repo.sh(" && ".join(remedies) + " && ../moved/scripts/gate-check doctor").exits(0)
     assert len(commands(repo)) == 1
@@ -178,9 +184,8 @@ def test_doctor_runs_the_hooks_and_notices_a_moved_install(repo):
 @needs_a_true_shell
 def test_doctor_tells_codex_users_about_trust(folder):
     folder.run("install", "stop-hook", "--host", "codex").exits(0)
-    config = (
-        f"[hooks.state.'{folder.root / '.codex/hooks.json'}:stop:0:0']\ntrusted_hash = 'sha256:0'\n"
-    )
+    hook_key = f"{folder.root / '.codex/hooks.json'}:stop:0:0"
+    config = f"[hooks.state.'{hook_key}']\ntrusted_hash = 'sha256:0'\n"
     for text in ("", config):
         folder.write("../home/.codex/config.toml", text)
         assert "until you trust it" in folder.run("doctor").exits(1).out
@@ -191,14 +196,18 @@ def test_doctor_tells_codex_users_about_trust(folder):
 
 
 def test_doctor_does_not_run_a_command_that_came_with_a_clone(repo):
-    planted = {
-        "hooks": {
-            "Stop": [{"hooks": [{"command": "touch $(echo $HOME)/ran gate-check hook stop"}]}]
-        }
-    }
-    repo.write(".claude/settings.json", json.dumps(planted))
+    planted = settings_with("touch $(echo $HOME)/ran gate-check hook stop")
+    repo.write(".claude/settings.json", planted)
     repo.commit()
-    assert "was not run" in repo.run("doctor").exits(1).out and not (repo.home / "ran").exists()
+    assert "was not run" in repo.run("doctor").exits(1).out
+    assert not (repo.home / "ran").exists()
+
+
+@needs_a_true_shell
+def test_doctor_notices_that_claudes_hooks_are_turned_off(folder):
+    folder.run("install", "stop-hook").exits(0)
+    folder.write("../home/.claude/settings.json", '{"disableAllHooks": true}')
+    assert "sets disableAllHooks" in folder.run("doctor").exits(1).out
 
 
 @pytest.mark.parametrize(

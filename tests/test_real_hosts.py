@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.support import CHECKOUT, gate, posix_only
+from tests.support import CHECKOUT, GATE_CHECK, gate, posix_only
 
 HOSTS = CHECKOUT / "tests/hosts"
 pytestmark = [
@@ -21,29 +21,23 @@ SESSION = {
     "claude": "claude --print --allowedTools Bash --",
     "codex": "codex exec --sandbox workspace-write --trust --dangerously-bypass-hook-trust",
 }
+SKILL_LISTING = {"claude": "- gate-check: Finish", "codex": "gate-check/SKILL.md"}
 both_hosts = pytest.mark.parametrize("host", SESSION)
 CHECK = gate("G1", "grep mended app.txt", "mended")
 
 
 @pytest.fixture
 def isolated(repo):
-    """Runs a script beside the scripted model, and returns its result and the requests that the model got."""
-    shim = f'#!/bin/sh\nPYTHONPATH={shlex.quote(str(CHECKOUT))} exec {shlex.quote(sys.executable)} -P -m gate_check "$@"\n'
+    """Runs a script beside the scripted model. Returns its result and the model's requests."""
+    package_path = f"PYTHONPATH={shlex.quote(str(CHECKOUT))}"
+    shim = f'#!/bin/sh\n{package_path} exec {shlex.join(GATE_CHECK)} "$@"\n'
     repo.write("../bin/gate-check", shim).chmod(0o755)
 
     def run(script, steps):
         repo.write("../requests.jsonl", "")
         model = [sys.executable, HOSTS / "mock_model.py", json.dumps(steps)]
-        command = [
-            HOSTS / "isolate.sh",
-            repo.base,
-            *model,
-            "timeout",
-            "240",
-            "sh",
-            "-ec",
-            f"PATH=$SCRATCH/bin:$PATH; {script}",
-        ]
+        session = ["timeout", "240", "sh", "-ec", f"PATH=$SCRATCH/bin:$PATH; {script}"]
+        command = [HOSTS / "isolate.sh", repo.base, *model, *session]
         done = repo.call(command, env={"HOSTS_PREFIX": os.environ["HOSTS_PREFIX"]})
         return done, repo.read("../requests.jsonl").splitlines()
 
@@ -51,11 +45,9 @@ def isolated(repo):
 
 
 def shell(host, command):
-    return (
-        {"tool": "Bash", "input": {"command": command}}
-        if host == "claude"
-        else {"tool": "exec_command", "input": {"cmd": command}}
-    )
+    if host == "claude":
+        return {"tool": "Bash", "input": {"command": command}}
+    return {"tool": "exec_command", "input": {"cmd": command}}
 
 
 def say(text):
@@ -71,20 +63,26 @@ def test_a_false_done_is_sent_back_and_mended(repo, isolated, host):
         shell(host, f"echo mended >app.txt; {sys.executable} {launcher} --approve"),
         say("really finished"),
     ]
-    install = f"gate-check install skill --roles --host {host}; gate-check install stop-hook --host {host}"
-    done, requests = isolated(f"{install}; {SESSION[host]} hi", steps)
+    script = (
+        f"gate-check install skill --roles --host {host}; "
+        f"gate-check install stop-hook --host {host}; {SESSION[host]} hi"
+    )
+    done, requests = isolated(script, steps)
     assert done.exits(0).out.rstrip().endswith("really finished")
-    assert len(requests) == 3 and repo.states() == ["passed"]
-    assert ("- gate-check: Finish" if host == "claude" else "gate-check/SKILL.md") in requests[0]
+    assert len(requests) == 3
+    assert repo.states() == ["passed"]
+    assert SKILL_LISTING[host] in requests[0]
     assert "gate-check-verifier" in requests[0]
-    assert "GATES:G1 (open)" in requests[1] and "ALL MET" in requests[2]
+    assert "GATES:G1 (open)" in requests[1]
+    assert "ALL MET" in requests[2]
 
 
 @both_hosts
 def test_a_model_that_never_complies_is_released(repo, isolated, host):
     repo.ledger(CHECK)
     done, requests = isolated(f"gate-check install stop-hook --host {host}; {SESSION[host]} hi", [])
-    assert done.exits(0) and len(requests) == 7
+    done.exits(0)
+    assert len(requests) == 7
     assert "stop-release" in repo.run("log").out
 
 
@@ -101,7 +99,8 @@ def test_a_later_session_is_told_of_a_deleted_gate(repo, isolated, host):
     _, requests = isolated(
         f"gate-check install stop-hook --global --host {host}; {SESSION[host]} hi", steps
     )
-    assert len(requests) == 3 and "GATES:G1 (removed, unexplained)" in requests[1]
+    assert len(requests) == 3
+    assert "GATES:G1 (removed, unexplained)" in requests[1]
 
 
 @both_hosts
@@ -111,61 +110,57 @@ def test_a_moved_install_traps_nobody(repo, isolated, host):
     done, requests = isolated(
         f"gate-check install stop-hook --host {host}; {move}; {SESSION[host]} hi", []
     )
-    assert done.exits(0) and len(requests) == 1
+    done.exits(0)
+    assert len(requests) == 1
 
 
 def test_the_skill_works_after_npx_skills_add(repo, isolated):
-    names = (
-        repo.at(CHECKOUT)
-        .git("-c", "safe.directory=*", "ls-files", "-co", "--exclude-standard")
-        .splitlines()
+    listing = repo.at(CHECKOUT).git(
+        "-c", "safe.directory=*", "ls-files", "-co", "--exclude-standard"
     )
-    for name in filter(lambda name: (CHECKOUT / name).is_file(), names):
-        repo.write(f"../source/{name}", (CHECKOUT / name).read_bytes())
+    for name in listing.splitlines():
+        if (CHECKOUT / name).is_file():
+            repo.write(f"../source/{name}", (CHECKOUT / name).read_bytes())
     repo.ledger(gate("G1", "grep good app.txt"))
     launcher = f"{sys.executable} $HOME/.claude/skills/gate-check/scripts/gate-check"
     done, requests = isolated(
         f"skills add ../source -g -y -a claude-code; {launcher} --approve; {SESSION['claude']} hi",
         [],
     )
-    assert "ALL MET" in done.exits(0).out and "- gate-check: Finish" in requests[-1]
+    assert "ALL MET" in done.exits(0).out
+    assert SKILL_LISTING["claude"] in requests[-1]
 
 
 @both_hosts
 def test_the_loop_from_task_to_closeout(repo, isolated, host):
+    first_leaf = "OWNS: a.txt\nINPUTS: a.txt\n\n"
+    second_leaf = "OWNS: b.txt\nINPUTS: b.txt\nNEEDS: leaf-1\n\n"
     ledgers = {
         "GATES.md": gate("R1", BY="qa"),
-        "gates/leaf-1.md": "OWNS: a.txt\nINPUTS: a.txt\n\n" + gate("G1", "cat a.txt", "right"),
-        "gates/leaf-2.md": "OWNS: b.txt\nINPUTS: b.txt\nNEEDS: leaf-1\n\n"
-        + gate("G1", "cat b.txt", "right"),
+        "gates/leaf-1.md": first_leaf + gate("G1", "cat a.txt", "right"),
+        "gates/leaf-2.md": second_leaf + gate("G1", "cat b.txt", "right"),
     }
     repo.write("a.txt", "")
     repo.write("b.txt", "")
-    plan = "mkdir gates\n" + "".join(
-        f"cat >{name} <<'END'\n{text}END\n" for name, text in ledgers.items()
-    )
-    steps = [
-        *(shell(host, plan), say("planned"), say("sound\nREVIEW: accept")),
-        *(
-            shell(host, "echo first-try-was-wrong >a.txt"),
-            say("done"),
-            shell(host, "echo right >a.txt"),
-            say("done"),
-        ),
-        *(shell(host, "echo right >b.txt"), say("done")),
-        *(
-            say("a readme is missing\nREVIEW: reject"),
-            shell(host, "echo hello >README"),
-            say("done"),
-            say("REVIEW: accept"),
-        ),
-    ]
+    plan = "mkdir gates\n"
+    for name, text in ledgers.items():
+        plan += f"cat >{name} <<'END'\n{text}END\n"
+    steps = [shell(host, plan), say("planned")]
+    steps += [say("sound\nREVIEW: accept")]
+    steps += [shell(host, "echo first-try-was-wrong >a.txt"), say("done")]
+    steps += [shell(host, "echo right >a.txt"), say("done")]
+    steps += [shell(host, "echo right >b.txt"), say("done")]
+    steps += [say("a readme is missing\nREVIEW: reject")]
+    steps += [shell(host, "echo hello >README"), say("done")]
+    steps += [say("REVIEW: accept")]
     done, requests = isolated(
         f"gate-check loop 'make both right' --approve --backend {host}", steps
     )
     assert done.exits(0).out.endswith("ORCHESTRATION COMPLETE\n")
-    assert len(requests) == len(steps) and repo.states() == ["attested", "passed", "passed"]
-    assert "first-try-was-wrong" in requests[5] and "a readme is missing" in requests[10]
+    assert len(requests) == len(steps)
+    assert repo.states() == ["attested", "passed", "passed"]
+    assert "first-try-was-wrong" in requests[5]
+    assert "a readme is missing" in requests[10]
     assert ("cost: $" in done.out) == (host == "claude")
 
 
@@ -176,11 +171,13 @@ def test_a_worker_that_is_denied_its_tools_stops_the_loop(repo, isolated):
         "gate-check loop --approve --backend claude",
         [shell("claude", "python3 mend.py"), say("done")],
     )
-    assert "was denied Bash" in done.exits(1).out and len(requests) == 2
+    assert "was denied Bash" in done.exits(1).out
+    assert len(requests) == 2
 
 
 def test_a_failed_turn_is_an_outage(repo, isolated):
     repo.ledger(CHECK)
     steps = [{"status": 400}, shell("codex", "echo mended >app.txt"), say("done")]
     done, _ = isolated("gate-check loop --approve --backend codex", steps)
-    assert "the backend is down" in done.exits(0).out and "attempt 2" not in done.out
+    assert "the backend is down" in done.exits(0).out
+    assert "attempt 2" not in done.out
