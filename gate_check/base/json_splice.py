@@ -145,7 +145,9 @@ def _space_before(text: str, at: int) -> str:
 
 def _written(value: object, document: str, before: str) -> str:
     """`value` in the document's indent and line ends, to follow the text `before`."""
-    if "\n" in document.strip(_SPACE) or not _parse(document):
+    is_multiline = "\n" in document.strip(_SPACE)
+    is_empty = not _parse(document)
+    if is_multiline or is_empty:
         first_indent = re.search(r'\n([ \t]+)"', document)
         indent = first_indent[1] if first_indent else "  "
         line = before.rpartition("\n")[2]
@@ -153,6 +155,7 @@ def _written(value: object, document: str, before: str) -> str:
         line_end = "\r\n" if "\r\n" in document else "\n"
         line_break = line_end + margin
     else:
+        # All on one line, but with the space inside each bracket that `was_empty` looks for.
         indent = ""
         line_break = " "
     written = json.dumps(value, indent=indent, ensure_ascii=False).replace("\n", line_break)

@@ -47,7 +47,7 @@ def read(file: Path) -> bytes | None:
 
 
 def decode(data: bytes) -> str:
-    """A settings file's text. `encode` gives the same bytes back, if they were UTF-8."""
+    """A settings file's text. `encode` gives the same bytes back, or makes UTF-16 into UTF-8."""
     encoding = json.detect_encoding(data)
     if encoding == "utf-8-sig":
         encoding = "utf-8"  # which keeps the byte order mark

@@ -107,8 +107,10 @@ def update(hooks: Hooks, file: Path, wanted: dict[Event, str]) -> SettingsUpdate
     file.parent.mkdir(parents=True, exist_ok=True)
     with locks.locked(file.parent):
         old_data = settings.read(file)
+        old_text = None
         try:
-            old_text = None if old_data is None else settings.decode(old_data)
+            if old_data is not None:
+                old_text = settings.decode(old_data)
             text, displaced = edit(settings_format, old_text, wanted)
         except ValueError as error:
             raise settings.invalid(file, error) from error

@@ -178,8 +178,10 @@ def _probe_command(command: str, root: Path) -> str | None:
     program = _program_of(words)
     if program in _SHELL_KEYWORDS | _SHELL_BUILTINS or re.search(r"[$~({;<>|&%]", program):
         return None  # only the shell can tell what this runs
-    is_path = "/" in program or "\\" in program
-    if shutil.which(str(root / program) if is_path else program):
+    location = program
+    if "/" in program or "\\" in program:
+        location = str(root / program)
+    if shutil.which(location):
         return None
     return f"{program or 'the command'} is not an executable program; check its path"
 
