@@ -28,29 +28,42 @@ def choose_scope(root: Path, scope: str | None) -> str | None:
     scope = scope or environment.setting("SCOPE")
     present = layout.scopes(root)
     if scope and not layout.scope_folder(root, scope).is_dir():
+        listed = join_limited(present, 12) or "none"
+        raise GateCheckError(f'no such scope "{scope}" under .unlazy/ (have: {listed})')
+    if scope:
+        return scope
+    if len(present) > 1:
         raise GateCheckError(
-            f'no such scope "{scope}" under .unlazy/ (have: {join_limited(present, 12) or "none"})'
+            f"{len(present)} pipelines present ({join_limited(present, 12)}); "
+            "choose one with --scope"
         )
-    if not scope and len(present) > 1:
-        raise GateCheckError(
-            f"{len(present)} pipelines present ({join_limited(present, 12)}); choose one with --scope"
-        )
-    return scope or next(iter(present), None)
+    if present:
+        return present[0]
+    return None
 
 
 def find(names: Sequence[str] = (), root: str | None = None, scope: str | None = None) -> Project:
     """The project as the command line describes it."""
-    arguments = (
-        *(("--root", root) if root else ()),
-        *(("--scope", scope) if scope else ()),
-        *names,
-    )
-    if not names:
-        folder = find_root(root)
-        chosen = choose_scope(folder, scope)
-        return replace(discover(folder, [chosen] if chosen else []), arguments=arguments)
-    if scope:
+    if names and scope:
         raise GateCheckError("files and --scope each choose the ledgers; give one or the other")
+    if names:
+        project = _load_named(names, root)
+    else:
+        folder = find_root(root)
+        chosen_scope = choose_scope(folder, scope)
+        if chosen_scope:
+            project = discover(folder, [chosen_scope])
+        else:
+            project = discover(folder)
+    options = []
+    if root:
+        options += ["--root", root]
+    if scope:
+        options += ["--scope", scope]
+    return replace(project, arguments=(*options, *names))
+
+
+def _load_named(names: Sequence[str], root: str | None) -> Project:
     start = find_root(root) if root else Path.cwd()
     paths = list(dict.fromkeys(ledger_path(name, start) for name in names))
     for path in paths:
@@ -59,32 +72,41 @@ def find(names: Sequence[str] = (), root: str | None = None, scope: str | None =
                 f"no such gate file: {fs.label(path, start)}; check the name, or see --help"
             )
     ledgers = named_apart([parse.load(path, fs.label(path, start)) for path in paths])
-    return Project(start if root else ledgers[0].root, ledgers, [], named=True, arguments=arguments)
+    if root:
+        return Project(start, ledgers, [], named=True)
+    return Project(ledgers[0].root, ledgers, [], named=True)
 
 
 def ledger_path(name: str, start: Path) -> Path:
-    """Links are resolved up to the ledger's base. Below it they could have been planted, so they are refused."""
+    """The absolute path of a ledger that the user named.
+
+    Links are resolved up to the ledger's base. Below it they could have been planted, so they are
+    refused.
+    """
     path = Path(os.path.abspath(start / name))
     base = layout.base_of(path)
-    return (
-        fs.real_folder(Path(os.path.realpath(base)), *path.parent.relative_to(base).parts)
-        / path.name
-    )
+    real_base = Path(os.path.realpath(base))
+    folder = fs.real_folder(real_base, *path.parent.relative_to(base).parts)
+    return folder / path.name
 
 
 def discover(root: Path, scopes: Sequence[str] = (), known: Sequence[Ledger] = ()) -> Project:
-    """The root's own ledgers and those of `scopes`. One in `known` is parsed again only if it has changed."""
-    folders = [root, *(layout.scope_folder(root, scope) for scope in scopes)]
-    parsed = {ledger.path: ledger for ledger in known}
-    ledgers = [
-        edit.reread(parsed[path]) if path in parsed else parse.load(path, fs.label(path, root))
-        for folder in folders
-        for path in layout.ledgers_in(folder)
-    ]
-    still_open = named_apart([ledger for ledger in ledgers if ledger.closed is None])
-    return Project(
-        root, still_open, [ledger for ledger in ledgers if ledger.closed is not None], tuple(scopes)
-    )
+    """Load the ledgers of the root and of `scopes`. One in `known` is reused if it is unchanged."""
+    scope_folders = [layout.scope_folder(root, scope) for scope in scopes]
+    known_by_path = {ledger.path: ledger for ledger in known}
+    open_ledgers = []
+    closed_ledgers = []
+    for folder in (root, *scope_folders):
+        for path in layout.ledgers_in(folder):
+            if path in known_by_path:
+                ledger = edit.reread(known_by_path[path])
+            else:
+                ledger = parse.load(path, fs.label(path, root))
+            if ledger.closed is None:
+                open_ledgers.append(ledger)
+            else:
+                closed_ledgers.append(ledger)
+    return Project(root, named_apart(open_ledgers), closed_ledgers, tuple(scopes))
 
 
 def reread(project: Project) -> Project:
@@ -96,7 +118,7 @@ def reread(project: Project) -> Project:
 
 
 def named_apart(ledgers: list[Ledger]) -> list[Ledger]:
-    """Ledgers with the same file name are told apart by their folders, as in `api/GATES`."""
+    """Rename ledgers that share a file name after their folders, as in `api/GATES`."""
     uses = Counter(stem(ledger.path) for ledger in ledgers)
     for ledger in ledgers:
         if uses[stem(ledger.path)] > 1:

@@ -1,12 +1,13 @@
 """Changes to a ledger, as splices that leave every other byte alone."""
 
 import json
+import re
 from collections.abc import Callable
 
 from gate_check.base.errors import GateCheckError
 from gate_check.base.text import visible
 from gate_check.ledger import parse, source
-from gate_check.ledger.model import Gate, Ledger
+from gate_check.ledger.model import Field, Gate, Ledger
 from gate_check.ledger.source import Splice
 from gate_check.system import fs, locks
 
@@ -16,7 +17,7 @@ PENDING = "pending"
 def update(
     ledger: Ledger, plan: Callable[[Ledger], list[Splice]], *, even_if_broken: bool = False
 ) -> None:
-    """Apply `plan` to the ledger as it is on disk now, which someone may have edited since it was read."""
+    """Apply `plan` to the ledger as it is on disk now, which may differ from what was read."""
     with locks.locked(ledger.path.parent):
         for _ in range(20):
             current = reread(ledger)
@@ -28,10 +29,10 @@ def update(
                     f"would exceed {source.LARGEST} bytes; split it into several ledgers",
                     ledger.file,
                 )
+            if data == current.source.data:
+                return
             # Editors take no lock, so the bytes are compared once more just before the swap.
-            if data == current.source.data or fs.replace(
-                ledger.path, data, expected=current.source.data
-            ):
+            if fs.replace(ledger.path, data, expected=current.source.data):
                 return
     raise GateCheckError(
         "keeps changing while it is being saved; stop whatever rewrites it", ledger.file
@@ -39,7 +40,7 @@ def update(
 
 
 def reread(ledger: Ledger) -> Ledger:
-    """The same object if the file has not changed."""
+    """The ledger as it is on disk now: the same object, if the file has not changed."""
     try:
         if fs.read(ledger.path, source.LARGEST) == ledger.source.data:
             return ledger
@@ -50,60 +51,85 @@ def reread(ledger: Ledger) -> Ledger:
     return current
 
 
+def preview(ledger: Ledger, splices: list[Splice]) -> Ledger:
+    """The ledger as it would be after these edits. Nothing is written."""
+    if not splices:
+        return ledger
+    return parse.parse(ledger.source.spliced(splices), ledger.path, ledger.file)
+
+
 def _storable(ledger: Ledger, text: str) -> str:
     """One line, in characters that the file's encoding is sure to hold."""
     text = visible(text)
-    return (
-        "".join(c if c.isascii() else json.dumps(c)[1:-1] for c in text)
-        if ledger.source.is_legacy
-        else text
-    )
+    if not ledger.source.is_legacy:
+        return text
+    return re.sub(r"[^\x00-\x7f]", _json_escape, text)
+
+
+def _json_escape(match: re.Match[str]) -> str:
+    return json.dumps(match[0]).strip('"')
 
 
 def set_evidence(
     ledger: Ledger, gate: Gate, evidence: str, *, ticked: bool, whole: bool = False
 ) -> list[Splice]:
-    """Set a gate's box and the first line of its evidence; with `whole`, its wrapped lines go too."""
+    """Set a gate's box and the first line of its evidence. `whole` drops its wrapped lines too."""
     lines = ledger.source.lines
     splices = []
     if gate.ticked != ticked:
-        line, column = lines[gate.row], gate.box_column + 1
-        splices.append(
-            Splice(
-                gate.row,
-                gate.row + 1,
-                [line[:column] + ("x" if ticked else " ") + line[column + 1 :]],
-            )
-        )
+        line = lines[gate.row]
+        column = gate.box_column + 1
+        mark = "x" if ticked else " "
+        splices.append(Splice.of_row(gate.row, line[:column] + mark + line[column + 1 :]))
     evidence = _storable(ledger, evidence)
-    if old := gate.fields.get("EVIDENCE"):
-        stop = old.stop if whole and lines[old.row][old.value_column :].strip() else old.row + 1
-        return [
-            *splices,
-            Splice(old.row, stop, [f"{lines[old.row][: old.value_column]} {evidence}"]),
-        ]
-    last = max(gate.fields.values(), key=lambda found: found.row, default=None)
-    if last:
-        row, margin = last.stop, lines[last.row][: last.key_column]
+    if "EVIDENCE" in gate.fields:
+        splices.append(_replace_evidence(lines, gate.fields["EVIDENCE"], evidence, whole=whole))
     else:
-        row, margin = (
-            gate.title_stop,
-            "".join(c if c == "\t" else " " for c in lines[gate.row][: gate.box_column]),
-        )
-    return [*splices, Splice(row, row, [f"{margin}EVIDENCE: {evidence}"])]
+        splices.append(_add_evidence(lines, gate, evidence))
+    return splices
+
+
+def _replace_evidence(lines: list[str], old: Field, evidence: str, *, whole: bool) -> Splice:
+    line = lines[old.row]
+    stop = old.row + 1
+    if whole and line[old.value_column :].strip():
+        stop = old.stop
+    return Splice(old.row, stop, [f"{line[: old.value_column]} {evidence}"])
+
+
+def _add_evidence(lines: list[str], gate: Gate, evidence: str) -> Splice:
+    """Add the key below the gate's last one and in line with it, or else below the title."""
+    if gate.fields:
+        last = max(gate.fields.values(), key=lambda field: field.row)
+        row = last.stop
+        margin = lines[last.row][: last.key_column]
+    else:
+        row = gate.title_stop
+        margin = re.sub(r"[^\t]", " ", lines[gate.row][: gate.box_column])
+    return Splice(row, row, [f"{margin}EVIDENCE: {evidence}"])
 
 
 def _add_header(ledger: Ledger, key: str, value: str) -> list[Splice]:
-    """Put a header key under the title, or else at the very top."""
-    lines, text = ledger.source.lines, f"{key}: {_storable(ledger, value)}"
+    """Put a header key under the title, or else after any front matter, or else at the top."""
+    lines = ledger.source.lines
+    text = f"{key}: {_storable(ledger, value)}"
     if lines[0].startswith("#") and len(lines) > 1:
-        return [Splice(1, 1, ["", text] + ([""] if lines[1].strip() else []))]
-    front_matter = lines.index("---", 1) + 1 if lines[0] == "---" and "---" in lines[1:] else 0
-    row = front_matter if not ledger.gates or front_matter <= ledger.gates[0].row else 0
+        added = ["", text]
+        if lines[1].strip():
+            added.append("")
+        return [Splice(1, 1, added)]
+    row = 0
+    if lines[0] == "---" and "---" in lines[1:]:
+        after_front_matter = lines.index("---", 1) + 1
+        if not ledger.gates or after_front_matter <= ledger.gates[0].row:
+            row = after_front_matter
     return [Splice(row, row, [text, ""])]
 
 
 def close(ledger: Ledger, reason: str | None) -> None:
-    update(
-        ledger, lambda now: _add_header(now, "CLOSED", reason or "finished"), even_if_broken=True
-    )
+    """Write `CLOSED:` into the ledger's header."""
+
+    def add_closed(current: Ledger) -> list[Splice]:
+        return _add_header(current, "CLOSED", reason or "finished")
+
+    update(ledger, add_closed, even_if_broken=True)

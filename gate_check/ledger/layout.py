@@ -17,7 +17,7 @@ _ID = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
 
 
 def valid_id(kind: str, value: str) -> str:
-    """Scopes, leaves and waves share one rule for their ids."""
+    """Return the id of a scope, a leaf or a wave, or raise if it is not valid."""
     if not re.fullmatch(_ID, value) or (kind == "scope" and value == "locks"):
         raise GateCheckError(
             f'{kind} must match {_ID} (and a scope is not named locks), but it is "{value}"'
@@ -27,43 +27,41 @@ def valid_id(kind: str, value: str) -> str:
 
 def ledgers_in(folder: Path) -> list[Path]:
     """`GATES.md`, then `gates/*.md`."""
-    found = [folder / ROOT_LEDGER] if os.path.lexists(folder / ROOT_LEDGER) else []
-    names = [name for name in fs.names_in(folder / LEDGER_FOLDER) if name.endswith(".md")]
-    if names and os.path.islink(folder / LEDGER_FOLDER):
-        return [
-            *found,
-            folder / LEDGER_FOLDER,
-        ]  # which is then refused, like any ledger that is a link
-    found += [
-        folder / LEDGER_FOLDER / name for name in names if not name.startswith((".#", "._"))
-    ]  # Emacs, macOS
-    return found
+    paths = []
+    if os.path.lexists(folder / ROOT_LEDGER):
+        paths.append(folder / ROOT_LEDGER)
+    ledger_folder = folder / LEDGER_FOLDER
+    names = [name for name in fs.names_in(ledger_folder) if name.endswith(".md")]
+    if names and os.path.islink(ledger_folder):
+        # The link itself is listed, so that it is refused like any ledger that is a link.
+        return [*paths, ledger_folder]
+    for name in names:
+        if not name.startswith((".#", "._")):  # left by Emacs and macOS
+            paths.append(ledger_folder / name)
+    return paths
 
 
 def strays(root: Path) -> list[str]:
-    """Leaves and branches that were put in a folder below `gates/`."""
-    folders = (
-        name
-        for name in fs.names_in(root / LEDGER_FOLDER)
-        if name != ARCHIVE_FOLDER and not name.endswith(".md")
-    )
-    inside = (
-        (folder, name) for folder in folders for name in fs.names_in(root / LEDGER_FOLDER / folder)
-    )
-    return [
-        f"{LEDGER_FOLDER}/{folder}/{name}"
-        for folder, name in inside
-        if re.fullmatch(r"(leaf|node)-\d.*\.md", name)
-    ]
+    """Leaves and branches that were put in a folder below `gates/`, where they are not read."""
+    misplaced = []
+    for folder in fs.names_in(root / LEDGER_FOLDER):
+        if folder == ARCHIVE_FOLDER or folder.endswith(".md"):
+            continue
+        for name in fs.names_in(root / LEDGER_FOLDER / folder):
+            if re.fullmatch(r"(leaf|node)-\d.*\.md", name):
+                misplaced.append(f"{LEDGER_FOLDER}/{folder}/{name}")
+    return misplaced
 
 
 def ledgers_among(names: Iterable[str], root: str) -> list[str]:
-    """The same places, scopes included, in a listing from git. `root` is the project's path in it."""
-    start = f"{root}/" if root else ""
-    usual = re.compile(
-        rf"{re.escape(start)}(?:\.unlazy/{_ID}/)?(?:GATES\.md|gates/(?!\.[#_])[^/]*\.md)"
+    """The ledgers, scopes included, in a listing from git. `root` is the project's path in it."""
+    prefix = ""
+    if root:
+        prefix = re.escape(f"{root}/")
+    ledger_name = re.compile(
+        rf"{prefix}(?:\.unlazy/{_ID}/)?(?:GATES\.md|gates/(?!\.[#_])[^/]*\.md)"
     )
-    return list(filter(usual.fullmatch, names))
+    return list(filter(ledger_name.fullmatch, names))
 
 
 def scope_folder(root: Path, scope: str, *, create: bool = False) -> Path:
@@ -73,12 +71,13 @@ def scope_folder(root: Path, scope: str, *, create: bool = False) -> Path:
 def scopes(root: Path) -> list[str]:
     """The folders of `.unlazy/` that hold a ledger or waves."""
     parent = root / SCOPES_FOLDER
-    names = (name for name in fs.names_in(parent) if name != "locks" and re.fullmatch(_ID, name))
-    return [
-        name
-        for name in names
-        if ledgers_in(parent / name) or os.path.lexists(parent / name / WAVES_FILE)
-    ]
+    names = []
+    for name in fs.names_in(parent):
+        if name == "locks" or not re.fullmatch(_ID, name):
+            continue
+        if ledgers_in(parent / name) or os.path.lexists(parent / name / WAVES_FILE):
+            names.append(name)
+    return names
 
 
 def home_of(ledger: Path) -> Path:
@@ -90,12 +89,15 @@ def home_of(ledger: Path) -> Path:
 
 def scope_of(ledger: Path) -> str | None:
     folder = home_of(ledger)
-    return folder.name if folder.parent.name == SCOPES_FOLDER else None
+    if folder.parent.name == SCOPES_FOLDER:
+        return folder.name
+    return None
 
 
 def base_of(ledger: Path) -> Path:
-    """Where a ledger's checks run: the folder that holds its `gates/` or `.unlazy/`, else its own."""
+    """Where a ledger's checks run: the folder that holds its `gates/` or `.unlazy/`, or its own."""
     folder = ledger.parent
+    # A project may itself be called `gates`.
     if (
         folder.name == LEDGER_FOLDER
         and ledger.name != ROOT_LEDGER
@@ -104,7 +106,9 @@ def base_of(ledger: Path) -> Path:
         folder = folder.parent
     if folder.parent.name == SCOPES_FOLDER:
         return folder.parent.parent
-    return folder.parent if folder.name == SCOPES_FOLDER else folder
+    if folder.name == SCOPES_FOLDER:
+        return folder.parent
+    return folder
 
 
 def root_of(ledger: Path) -> Path:
@@ -112,29 +116,36 @@ def root_of(ledger: Path) -> Path:
     base = base_of(ledger)
     if base != ledger.parent or ledger.name == ROOT_LEDGER:
         return base
-    return next(filter(_holds_ledgers, _upward(base)), None) or worktree.find_top(base) or base
+    for folder in _possible_roots(base):
+        if _holds_ledgers(folder):
+            return folder
+    return worktree.find_top(base) or base
 
 
 def find_root(start: Path) -> Path | None:
-    """The nearest folder upward that holds ledgers, or else one that remembers having held some."""
-    folders = _upward(start)
-    remembering = (
-        folder for folder in folders if os.path.isdir(folder / ".gate-check" / "contracts")
-    )
-    return next(filter(_holds_ledgers, folders), None) or next(remembering, None)
+    """The nearest folder upward that holds ledgers, or else the contracts of deleted ones."""
+    folders = _possible_roots(start)
+    for folder in folders:
+        if _holds_ledgers(folder):
+            return folder
+    for folder in folders:
+        if os.path.isdir(folder / ".gate-check" / "contracts"):
+            return folder
+    return None
 
 
 def _holds_ledgers(folder: Path) -> bool:
     return bool(ledgers_in(folder) or scopes(folder))
 
 
-def _upward(start: Path) -> list[Path]:
+def _possible_roots(start: Path) -> list[Path]:
+    """The folders from `start` up to the top of its worktree. Outside git there is only one."""
     if SCOPES_FOLDER in start.parts:
         start = Path(*start.parts[: start.parts.index(SCOPES_FOLDER)])
     top = worktree.find_top(start)
     if top is None:
-        return [
-            start.parent if start.name == LEDGER_FOLDER and _holds_ledgers(start.parent) else start
-        ]
+        if start.name == LEDGER_FOLDER and _holds_ledgers(start.parent):
+            return [start.parent]
+        return [start]
     folders = [folder for folder in (start, *start.parents) if folder.is_relative_to(top)]
     return [folder for folder in folders if folder == top or folder.name != LEDGER_FOLDER]

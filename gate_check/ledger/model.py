@@ -1,4 +1,4 @@
-"""What a parsed ledger holds. A `line` counts from 1, as people do; a `row` from 0, as lists do."""
+"""What a parsed ledger holds. A `line` counts from 1, and a `row` from 0."""
 
 import re
 from dataclasses import dataclass, field
@@ -12,11 +12,12 @@ from gate_check.ledger.source import Source
 HUMAN = "human"
 NO_INPUTS = ("none",)
 _WHOLE_PLACEHOLDER = re.compile(r"<[A-Za-z][^<>=/]*>")
+_PLACEHOLDER_OF_WORDS = r"<[A-Za-z,-]+(?: [A-Za-z,-]+)+>"
 _QUOTED_OR_PLACEHOLDER = r"""'[^']*'|"[^"]*"|((?<!<)<[a-z]+(?:[ -][a-z]+)+>)"""
 
 
 class Field(NamedTuple):
-    """One `KEY: value`, which may wrap or be fenced: it takes the rows from `row` up to `stop`."""
+    """One `KEY: value`. It may wrap or be fenced, and takes the rows from `row` up to `stop`."""
 
     key: str
     value: str
@@ -31,7 +32,7 @@ class Field(NamedTuple):
 
 
 class Statement(NamedTuple):
-    """ABANDON, BLOCKED or AMENDED, for one id."""
+    """What a line such as `BLOCKED: G1, G2 <reason>` says of one of its ids."""
 
     key: str
     id: str
@@ -45,7 +46,7 @@ class Gate:
     title: str
     ticked: bool
     row: int
-    title_stop: int
+    title_stop: int  # the row after the title, which may wrap
     box_column: int
     fields: dict[str, Field] = field(default_factory=dict)
     inputs: tuple[str, ...] | None = None
@@ -53,8 +54,10 @@ class Gate:
     handoff: Statement | None = None
 
     def value(self, key: str) -> str | None:
-        found = self.fields.get(key)
-        return found.value if found else None
+        """The text of one of the gate's keys, or None if it does not have that key."""
+        if key not in self.fields:
+            return None
+        return self.fields[key].value
 
     @property
     def line(self) -> int:
@@ -78,8 +81,12 @@ class Gate:
 
     @property
     def by(self) -> str | None:
-        named = self.value("BY")
-        return HUMAN if named and named.lower() == HUMAN else named or None
+        name = self.value("BY")
+        if not name:
+            return None
+        if name.lower() == HUMAN:
+            return HUMAN
+        return name
 
     @property
     def regression(self) -> str | None:
@@ -87,17 +94,21 @@ class Gate:
 
     @property
     def placeholder(self) -> str | None:
-        """Template text that nobody has filled in. An EXPECT such as `<html>` or `<class 'int'>` is not that."""
-        check, expect = self.check or "", self.expect or ""
-        whole = (
-            self.title,
-            check,
-            expect if re.fullmatch(r"<[A-Za-z,-]+(?: [A-Za-z,-]+)+>", expect) else "",
-        )
-        inside = (
-            re.findall(_QUOTED_OR_PLACEHOLDER, check) if "<" in check and "\n" not in check else []
-        )
-        return next(filter(is_placeholder, whole), None) or next(filter(None, inside), None)
+        """The first piece of template text that nobody has filled in."""
+        check = self.check or ""
+        expect = self.expect or ""
+        if is_placeholder(self.title):
+            return self.title
+        if is_placeholder(check):
+            return check
+        # An EXPECT such as `<html>` or `<class 'int'>` is real output.
+        if re.fullmatch(_PLACEHOLDER_OF_WORDS, expect) and is_placeholder(expect):
+            return expect
+        if "<" in check and "\n" not in check:
+            for match in re.finditer(_QUOTED_OR_PLACEHOLDER, check):
+                if match[1]:
+                    return match[1]
+        return None
 
 
 def is_placeholder(text: str) -> bool:
@@ -106,12 +117,23 @@ def is_placeholder(text: str) -> bool:
 
 @dataclass(eq=False, repr=False)
 class Ledger:
-    """A ledger with `errors` is only partly read, and none of its gates may be trusted."""
+    """A parsed ledger. One with `errors` is only partly read, and no gate of it may be trusted.
 
-    path: Path  # absolute, in a folder reached through no link
+    It is known in four ways:
+
+    path: to read and write it, and to tell ledgers apart in memory. It is absolute, and its folder
+        is reached through no link.
+    file: for messages and JSON, such as `gates/leaf-1.md`. It depends on how the ledger was found:
+        a ledger named on the command line is labelled from the current folder.
+    name: to qualify its gates' ids, as in `leaf-1:G1`. It is the file's stem, with folders in front
+        if another ledger of the same command has that stem.
+    key: for stored records. It is the path from `root`, the same however the ledger was found.
+    """
+
+    path: Path
     root: Path
-    file: str  # how messages name it
-    name: str  # what qualifies its gates' ids
+    file: str
+    name: str
     source: Source
     title: str = ""
     gates: list[Gate] = field(default_factory=list)
@@ -155,7 +177,6 @@ class Ledger:
 
     @property
     def key(self) -> str:
-        """Its name in stored records: the same however it was found."""
         return self.path.relative_to(self.root).as_posix()
 
     def qualified(self, gate: Gate) -> str:
@@ -166,8 +187,15 @@ class Ledger:
         return gate.inputs or self.inputs or ()
 
     def header_line(self, key: str) -> int | None:
-        return next((found.line for found in self.header if found.key == key), None)
+        """The line on which the header first has this key."""
+        for header_field in self.header:
+            if header_field.key == key:
+                return header_field.line
+        return None
 
 
 def stem(path: Path) -> str:
-    return path.name[:-3] if path.name.lower().endswith(".md") else path.name
+    """The file's name without `.md`. Any other suffix stays."""
+    if path.name.lower().endswith(".md"):
+        return path.name[:-3]
+    return path.name

@@ -20,7 +20,9 @@ class Project:
 
     @property
     def scope(self) -> str | None:
-        return self.scopes[0] if len(self.scopes) == 1 else None
+        if len(self.scopes) == 1:
+            return self.scopes[0]
+        return None
 
     @property
     def errors(self) -> list[Problem]:
@@ -31,17 +33,20 @@ class Project:
         return installation.command(*words, *self.arguments)
 
     def nothing_found(self) -> Problem:
-        looked = (
-            f"{plural(len(self.closed), 'closed ledger')} skipped"
-            if self.closed
-            else "GATES.md, gates/*.md"
-        )
+        """The error for a project that has no open ledger."""
+        if self.closed:
+            looked = f"{plural(len(self.closed), 'closed ledger')} skipped"
+        else:
+            looked = "GATES.md, gates/*.md"
         remedy = f"name a file, or start one with `{installation.command('init')}`"
         return Problem(f"no gate files found in {self.root} ({looked}); {remedy}")
 
     def require_sound(self) -> "Project":
-        if self.errors or not self.ledgers:
-            raise GateCheckError.of(self.errors or [self.nothing_found()])
+        """Raise unless there are open ledgers and all of them parse."""
+        if self.errors:
+            raise GateCheckError.of(self.errors)
+        if not self.ledgers:
+            raise GateCheckError.of([self.nothing_found()])
         return self
 
     def ledgers_called(self, name: str) -> list[Ledger]:
@@ -49,19 +54,27 @@ class Project:
         return exact or [ledger for ledger in self.ledgers if stem(ledger.path) == name]
 
     def gates_called(self, name: str) -> list[tuple[Ledger, Gate]]:
-        """`G1` in any ledger, or `leaf-1:G1`."""
+        """The gates that `G1` names in any ledger, or `leaf-1:G1` in one."""
         ledger_name, _, gate_id = name.rpartition(":")
-        ledgers = self.ledgers_called(ledger_name) if ledger_name else self.ledgers
-        return [(ledger, gate) for ledger in ledgers for gate in ledger.gates if gate.id == gate_id]
+        ledgers = self.ledgers
+        if ledger_name:
+            ledgers = self.ledgers_called(ledger_name)
+        matches = []
+        for ledger in ledgers:
+            matches += [(ledger, gate) for gate in ledger.gates if gate.id == gate_id]
+        return matches
 
     def gate(self, name: str) -> tuple[Ledger, Gate]:
-        found = self.gates_called(name)
-        if len(found) > 1:
-            choices = join_limited(ledger.qualified(gate) for ledger, gate in found)
+        """The gate of this name. Raises unless there is exactly one."""
+        matches = self.gates_called(name)
+        if len(matches) > 1:
+            choices = join_limited(ledger.qualified(gate) for ledger, gate in matches)
             raise GateCheckError(f"several gates are called {name}; name one of {choices}")
-        if not found:
-            known = join_limited(
-                (ledger.qualified(gate) for ledger in self.ledgers for gate in ledger.gates), 12
+        if not matches:
+            names = []
+            for ledger in self.ledgers:
+                names += [ledger.qualified(gate) for gate in ledger.gates]
+            raise GateCheckError(
+                f"no gate is called {name}; the gates are {join_limited(names, 12)}"
             )
-            raise GateCheckError(f"no gate is called {name}; the gates are {known}")
-        return found[0]
+        return matches[0]

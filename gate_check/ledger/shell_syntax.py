@@ -1,14 +1,19 @@
-"""A check's top-level commands and the operators between them. Lexical: no more of the shell is understood."""
+"""A check's top-level commands and the operators between them.
+
+This is only lexical: no more of the shell is understood.
+"""
 
 import re
 from typing import NamedTuple
 
-_PIECE = re.compile(
-    r"""'[^']*'|"(?:[^"\\]|\\.)*+"|`[^`]*`|(?<!\S)#[^\n]*|\\.|[<>]&|&>|(\|\||&&|\|&?|[;\n(){}])|.""",
-    re.DOTALL,
-)
-_WRAPPER = re.compile(
-    r"(?:!\s*|\w+=\S*\s+|(?:env|time|npx|exec|timeout \S+|(?:uv|poetry|pipenv) run|bundle exec)\s+)*+"
+_QUOTED = r"""'[^']*'|"(?:[^"\\]|\\.)*+"|`[^`]*`"""
+_COMMENT = r"(?<!\S)#[^\n]*"
+_REDIRECTION = r"[<>]&|&>"
+_OPERATOR = r"\|\||&&|\|&?|[;\n(){}]"
+_TOKEN = re.compile(rf"{_QUOTED}|{_COMMENT}|\\.|{_REDIRECTION}|({_OPERATOR})|.", re.DOTALL)
+_WRAPPERS = re.compile(
+    r"(?:!\s*|\w+=\S*\s+"
+    r"|(?:env|time|npx|exec|timeout \S+|(?:uv|poetry|pipenv) run|bundle exec)\s+)*+"
 )
 
 
@@ -20,8 +25,8 @@ class Command(NamedTuple):
 
     @property
     def bare(self) -> str:
-        """Without variables, wrappers and the program's folder."""
-        words = self.text[len((_WRAPPER.match(self.text) or [""])[0]) :]
+        """The command without variables, wrappers and the program's folder."""
+        words = _WRAPPERS.sub("", self.text, count=1)
         return re.sub(r"^\S*[/\\]", "", words)
 
     @property
@@ -30,15 +35,24 @@ class Command(NamedTuple):
 
 
 def commands(check: str) -> list[Command]:
-    found, depth, start, before = [], 0, 0, ""
-    for piece in _PIECE.finditer(check + "\n"):
-        operator = piece[1] or ""
-        depth = max(depth + (operator in ("(", "{")) - (operator in (")", "}")), 0)
-        if operator and operator not in "(){}" and (depth == 0 or piece.end() > len(check)):
-            raw = check[start : piece.start()]
-            if (text := raw.strip()) and not text.startswith("#"):
-                begin = start + raw.index(text)
-                found.append(Command(before, text, begin, begin + len(text)))
-                before = "|" if operator == "|&" else operator
-            start = piece.end()
-    return found
+    """Split a check at its operators. Whatever is in brackets or braces stays one command."""
+    top_level = []
+    depth = 0
+    start = 0
+    before = ""
+    for token in _TOKEN.finditer(check + "\n"):
+        operator = token[1]
+        is_last = token.end() > len(check)
+        if operator in ("(", "{"):
+            depth += 1
+        elif operator in (")", "}"):
+            depth = max(depth - 1, 0)
+        elif operator and (depth == 0 or is_last):
+            padded = check[start : token.start()]
+            text = padded.strip()
+            if text and not text.startswith("#"):
+                text_start = start + padded.index(text)
+                top_level.append(Command(before, text, text_start, text_start + len(text)))
+                before = operator.replace("|&", "|")
+            start = token.end()
+    return top_level

@@ -13,7 +13,6 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
     (codecs.BOM_UTF8, "utf-8"),
-    (b"", "utf-8"),
 )
 _STRAY_BYTE = "[\udc80-\udcff]"
 
@@ -25,16 +24,20 @@ class Splice(NamedTuple):
     stop: int
     lines: list[str]
 
+    @classmethod
+    def of_row(cls, row: int, line: str) -> "Splice":
+        """Put one line in place of one row."""
+        return cls(row, row + 1, [line])
+
 
 class Source(NamedTuple):
     data: bytes
-    mark: bytes
+    mark: bytes  # the byte order mark, if any
     codec: str
     lines: list[str]
-    ends: list[str]
-    is_legacy: (
-        bool  # saved in some 8-bit code page, in which only ASCII is sure to mean what we write
-    )
+    ends: list[str]  # the line ending of each line; the last is empty
+    # It was saved in some 8-bit code page, in which only ASCII is sure to mean what we write.
+    is_legacy: bool
 
     def spliced(self, splices: list[Splice]) -> bytes:
         """The file with these edits, which must not overlap. Every other byte stays."""
@@ -44,19 +47,23 @@ class Source(NamedTuple):
         for start, stop, lines in sorted(splices, key=lambda splice: splice[:2]):
             rows += zip(self.lines[done:start], self.ends[done:start], strict=True)
             ends = self.ends[start:stop] or [self.ends[max(start - 1, 0)]]
-            rows += ((line, ends[min(index, len(ends) - 1)]) for index, line in enumerate(lines))
+            for index, line in enumerate(lines):
+                rows.append((line, ends[min(index, len(ends) - 1)]))
             done = stop
         rows += zip(self.lines[done:], self.ends[done:], strict=True)
-        text = "".join(line + (end or newline) for line, end in rows[:-1]) + (
-            rows[-1][0] if rows else ""
-        )
+        text = "".join(line + (end or newline) for line, end in rows[:-1])
+        if rows:
+            last_line, _ = rows[-1]
+            text += last_line
         return self.mark + text.encode(self.codec, "surrogateescape")
 
 
 def decode(data: bytes, file: str) -> Source:
-    mark, codec = next((mark, codec) for mark, codec in _MARKS if data.startswith(mark))
+    """Split a file into lines. In UTF-8, a stray byte is kept as a lone surrogate."""
+    mark, codec = _mark_and_codec(data)
+    errors = "surrogateescape" if codec == "utf-8" else "strict"
     try:
-        text = data[len(mark) :].decode(codec, "surrogateescape" if codec == "utf-8" else "strict")
+        text = data[len(mark) :].decode(codec, errors)
     except UnicodeDecodeError as error:
         raise GateCheckError(
             f"starts as {codec} but is damaged ({error.reason}); save it as UTF-8", file
@@ -71,12 +78,24 @@ def decode(data: bytes, file: str) -> Source:
     return Source(data, mark, codec, lines, pieces[1::2], has_stray_bytes(text))
 
 
+def _mark_and_codec(data: bytes) -> tuple[bytes, str]:
+    for mark, codec in _MARKS:
+        if data.startswith(mark):
+            return mark, codec
+    return b"", "utf-8"
+
+
 def has_stray_bytes(text: str) -> bool:
     return not text.isascii() and bool(re.search(_STRAY_BYTE, text))
 
 
 def readable(text: str) -> str:
     """Prose with its stray bytes taken as Windows-1252, by far their likeliest origin."""
-    return re.sub(
-        _STRAY_BYTE, lambda found: bytes([ord(found[0]) - 0xDC00]).decode("cp1252", "replace"), text
-    )
+    if text.isascii():
+        return text
+    return re.sub(_STRAY_BYTE, _as_windows_1252, text)
+
+
+def _as_windows_1252(match: re.Match[str]) -> str:
+    byte = ord(match[0]) - 0xDC00
+    return bytes([byte]).decode("cp1252", "replace")

@@ -4,47 +4,65 @@ import re
 from typing import NamedTuple
 
 from gate_check.ledger import keys
-
-_STATUS_WORD = (
-    r"(?i)to ?do|wip|done|skip(?:ped)?|pending|blocked|in progress|n/a|pass(?:ed)?|fail(?:ed)?|ok"
-)
+from gate_check.ledger.keys import Key
 
 # JavaScript's white space, since trimmed values feed unlazy's digest.
 WHITE_SPACE = (
     "\t\n\v\f\r \xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
     "\u2028\u2029\u202f\u205f\u3000\ufeff"
 )
-# \udca0 is a no-break space as Windows-1252 stores it.
-_PLAIN = str.maketrans(
-    dict.fromkeys(WHITE_SPACE[2:] + "\u200b\u200e\u200f\u2060\udca0", " ") | {"：": ":"}
+# A no-break space as Windows-1252 stores it, which is a stray byte in UTF-8.
+LEGACY_SPACE = "\udca0"
+_ZERO_WIDTH = "\u200b\u200e\u200f\u2060"
+_LOOKALIKES = str.maketrans(
+    dict.fromkeys(WHITE_SPACE[2:] + _ZERO_WIDTH + LEGACY_SPACE, " ") | {"：": ":"}
 )
 
 ID = r"[A-Za-z0-9][A-Za-z0-9._-]*"
 SHORT_ID = r"[A-Z]{1,4}[-_]?\d+(?:[.-]\d+)*+[a-z]?"
+CONFLICT_MARKER = re.compile(r"(?:<{7}|>{7})(?: |$)")
+
 _MARKER = r"(?:[-*+]|\d{1,9}[.)])"
-_BOX = re.compile(r"(?P<lead>[^\[A-Za-z]{0,200})\[(?P<mark>[^\[\]]{0,24})\](?![(\[])")
-_LIST_LEAD = re.compile(rf"[ \t]*+(?:{_MARKER}[ \t]++)+")
 _BULLET = re.compile(rf"[ \t]*+{_MARKER}[ \t]++")
-_KEY = re.compile(
-    rf"(?P<lead>[ \t]*+(?:{_MARKER}[ \t]++)?)(?P<bold>\*\*|__|\*|`|)(?P<word>[A-Za-z][A-Za-z0-9]{{0,20}}"
-    r"(?:[ _](?i:output|result|command|cmd))?)"
-    r"(?:(?P=bold) ?:| ?:(?P=bold))"
-)
-_TITLED = (
-    (rf"(?P<bold>\*\*|__|`|)(?P<id>{ID})(?:(?P=bold):|:(?P=bold))(?:\s+|$)"),
-    (
-        rf"(?P<bold>\*\*|__|`|)(?P<id>{SHORT_ID}|\d+(?=[.)]\s))[.):]?(?P=bold)(?:\s*:|[.)]?(?=\s|$)|(?=[–—]))"
-    ),
-    (rf"(?P<bold>\*\*|__)(?P<id>{ID}(?=:\s)|{SHORT_ID}(?=[.)]?\s))[.):]?"),
-    (rf"(?P<bold>)(?P<id>{SHORT_ID}):"),
+_LIST_LEAD = re.compile(rf"[ \t]*+(?:{_MARKER}[ \t]++)+")
+_BOX = re.compile(r"(?P<lead>[^\[A-Za-z]{0,200})\[(?P<mark>[^\[\]]{0,24})\](?![(\[])")
+_STATUS_WORD = (
+    r"(?i)to ?do|wip|done|skip(?:ped)?|pending|blocked|in progress|n/a|pass(?:ed)?|fail(?:ed)?|ok"
 )
 _NAMES_A_GATE = re.compile(rf"[^A-Za-z]{{0,200}}(?:Gate )?(?P<id>{SHORT_ID})\b")
-CONFLICT_MARKER = re.compile(r"(?:<{7}|>{7})(?: |$)")
+
+# The ways to write the id after a box, in the order in which they are tried.
+_ID_AND_COLON = rf"(?P<bold>\*\*|__|`|)(?P<id>{ID})(?:(?P=bold):|:(?P=bold))(?:\s+|$)"
+_SHORT_ID_OR_NUMBER = (
+    rf"(?P<bold>\*\*|__|`|)(?P<id>{SHORT_ID}|\d+(?=[.)]\s))[.):]?(?P=bold)"
+    r"(?:\s*:|[.)]?(?=\s|$)|(?=[–—]))"
+)
+_ID_IN_BOLD_TITLE = rf"(?P<bold>\*\*|__)(?P<id>{ID}(?=:\s)|{SHORT_ID}(?=[.)]?\s))[.):]?"
+_ID_WITHOUT_SPACE = rf"(?P<bold>)(?P<id>{SHORT_ID}):"
+_LEADING_DASH = r"^[-–—\udc96\udc97]+\s*"
+
+_KEY_LINE = re.compile(
+    rf"(?P<lead>[ \t]*+(?:{_MARKER}[ \t]++)?)"
+    r"(?P<bold>\*\*|__|\*|`|)"
+    r"(?P<word>[A-Za-z][A-Za-z0-9]{0,20}(?:[ _](?i:output|result|command|cmd))?)"
+    r"(?:(?P=bold) ?:| ?:(?P=bold))"
+)
+_DECIDING_KEY = "|".join(keys.DECIDE_PASS)
+_MALFORMED_KEY = (
+    rf"[^A-Za-z]{{0,200}}({_DECIDING_KEY})[*_]*+ ?(?:\([^)]*\)|\d+)?[*_]*+[:=](?!`)[*_]*+\s*\S"
+)
+_KEY_WITHOUT_COLON = rf"\W*({_DECIDING_KEY})\** +\S"
+_QUOTED = r"""`[^`]*`|"[^"]*"|(?<!\w)'[^']*'"""
+
 _DESCRIPTION = (
-    r"(?i)\W*(?:exits?(?: (?:with|code|status|cleanly|successfully)\b| (?:0|zero)\b)|(?:return|status) code|returns 0"
+    r"(?i)\W*(?:"
+    r"exits?(?: (?:with|code|status|cleanly|successfully)\b| (?:0|zero)\b)"
+    r"|(?:return|status) code|returns 0"
     r"|(?:no|empty) output|no match(?:es)?$|succeeds"
     r"|(?:the )?(?:output|stdout|command) (?:contains|includes|shows|is|succ)"
-    r"|all (?:the )?tests pass(?:$| with)|(?:it |the \w+ )?should (?:pass|succeed|exit|print|return|run|work))"
+    r"|all (?:the )?tests pass(?:$| with)"
+    r"|(?:it |the \w+ )?should (?:pass|succeed|exit|print|return|run|work)"
+    r")"
 )
 
 
@@ -55,124 +73,181 @@ class Box(NamedTuple):
     listed: bool  # it follows a list marker, and nothing else
 
 
-class Key(NamedTuple):
+class Label(NamedTuple):
+    """A word and a colon at the start of a line."""
+
     word: str
-    key: str | None  # None for a word that is not ours
+    key: Key | None  # None if the word is not a key
     column: int
     value_column: int
 
 
 def plain(line: str) -> str:
-    """The line as it looks, character for character, so that a column means the same in both."""
-    return line if line.isascii() and line.isprintable() else line.translate(_PLAIN)
+    """Replace odd spaces and colons one for one, so that columns stay the same."""
+    if line.isascii() and line.isprintable():
+        return line
+    return line.translate(_LOOKALIKES)
 
 
 def indent(line: str) -> int:
-    return len(line[: len(line) - len(line.lstrip(" \t"))].expandtabs(4))
+    """The width of the line's margin, with tab stops every four columns."""
+    margin = line[: len(line) - len(line.lstrip(" \t"))]
+    return len(margin.expandtabs(4))
 
 
 def bullet_width(line: str) -> int:
-    found = _BULLET.match(line)
-    return found.end() if found else 0
+    """The column at which a list item's text starts, or 0 if the line has no bullet."""
+    match = _BULLET.match(line)
+    if not match:
+        return 0
+    return match.end()
 
 
-def box(line: str) -> Box | None:
-    """Anything that a reader would take for a task box. Citations and links are not."""
-    found = _BOX.match(line)
-    if not found:
+def without_bullet(line: str) -> str:
+    return line[bullet_width(line) :]
+
+
+def find_box(line: str) -> Box | None:
+    """Find anything that a reader would take for a task box. Citations and links are not."""
+    match = _BOX.match(line)
+    if not match:
         return None
-    lead, mark, rest = found["lead"], found["mark"], line[found.end() :]
+    lead = match["lead"]
+    mark = match["mark"]
+    rest = line[match.end() :]
     listed = bool(_LIST_LEAD.fullmatch(lead))
     if listed:
-        has_id = re.match(rf"\W*{SHORT_ID}\**(?: ?:|\.? [-–—]|\. )", rest) and not mark.isdigit()
-        has_status = re.fullmatch(_STATUS_WORD, mark.strip()) and id_and_title(rest.strip())
-        is_box = (len(mark.strip()) < 2 and not mark.isdigit()) or bool(has_id or has_status)
+        is_box = _is_listed_box(mark, rest)
     else:
-        after_bullet = re.fullmatch(rf"[ \t>\\]*(?:{_MARKER}|[•–—])[ \t\\*]*", lead)
-        is_box = mark.strip(" \\") in ("", "x", "X") and bool(
-            after_bullet or _NAMES_A_GATE.match(rest)
-        )
-    return Box(len(lead), found.end(), mark, listed) if is_box else None
+        is_box = _is_unlisted_box(lead, mark, rest)
+    if not is_box:
+        return None
+    return Box(len(lead), match.end(), mark, listed)
+
+
+def _is_listed_box(mark: str, rest: str) -> bool:
+    if mark.isdigit():
+        return False  # a citation
+    if len(mark.strip()) < 2:
+        return True
+    if re.match(rf"\W*{SHORT_ID}\**(?: ?:|\.? [-–—]|\. )", rest):
+        return True
+    return bool(re.fullmatch(_STATUS_WORD, mark.strip()) and id_and_title(rest.strip()))
+
+
+def _is_unlisted_box(lead: str, mark: str, rest: str) -> bool:
+    if mark.strip(" \\") not in ("", "x", "X"):
+        return False
+    follows_odd_bullet = re.fullmatch(rf"[ \t>\\]*(?:{_MARKER}|[•–—])[ \t\\*]*", lead)
+    return bool(follows_odd_bullet or _NAMES_A_GATE.match(rest))
 
 
 def id_and_title(text: str) -> tuple[str, str] | None:
-    """Split what follows a box."""
-    for pattern in _TITLED:
-        if found := re.match(pattern, text):
-            title = text[found.end() :].strip()
-            if pattern is _TITLED[2]:
-                title = title.replace(found["bold"], "", 1)
-            return found["id"], title if pattern is _TITLED[0] else re.sub(
-                r"^[-–—\udc96\udc97]+\s*", "", title
-            )
+    """Split what follows a box. None if it starts with no id."""
+    match = re.match(_ID_AND_COLON, text)
+    if match:
+        return match["id"], text[match.end() :].strip()
+    for pattern in (_SHORT_ID_OR_NUMBER, _ID_IN_BOLD_TITLE, _ID_WITHOUT_SPACE):
+        match = re.match(pattern, text)
+        if match:
+            title = text[match.end() :].strip()
+            if pattern == _ID_IN_BOLD_TITLE:
+                title = title.replace(match["bold"], "", 1)
+            return match["id"], re.sub(_LEADING_DASH, "", title)
     return None
 
 
-def key(line: str) -> Key | None:
-    found = _KEY.match(line)
-    if not found:
+def find_label(line: str) -> Label | None:
+    match = _KEY_LINE.match(line)
+    if not match:
         return None
-    word = found["word"]
-    known = (
-        word.upper() if word.upper() in keys.IN_UNLAZY else word if word in keys.BY_NAME else None
-    )
-    return Key(word, known, len(found["lead"]), found.end())
+    word = match["word"]
+    key = keys.BY_NAME.get(word.upper())
+    if key and word != key.name and not key.in_unlazy:
+        key = None
+    return Label(word, key, len(match["lead"]), match.end())
 
 
-def intended_key(word: str) -> str | None:
-    """The key that an unknown word is a slip or a synonym for."""
-    return synonym_of(word) or next(
-        (k for k in sorted(keys.BY_NAME) if len(k) > 2 and _one_slip_apart(word.upper(), k)), None
-    )
+def find_key(line: str) -> Key | None:
+    """The key that starts the line."""
+    label = find_label(line)
+    if not label:
+        return None
+    return label.key
 
 
-def synonym_of(word: str) -> str | None:
+def intended_key(word: str) -> Key | None:
+    """The key that an unknown word is a synonym or a misspelling of."""
+    key = synonym_of(word)
+    if key:
+        return key
+    for name in sorted(keys.BY_NAME):
+        if len(name) > 2 and _is_one_typo_apart(word.upper(), name):
+            return keys.BY_NAME[name]
+    return None
+
+
+def synonym_of(word: str) -> Key | None:
     for key in keys.TABLE:
         if key.synonyms and re.fullmatch(key.synonyms, word.upper()):
-            return key.name
+            return key
     return None
 
 
-def _one_slip_apart(typed: str, meant: str) -> bool:
-    same = next((at for at, (a, b) in enumerate(zip(typed, meant, strict=False)) if a != b), None)
-    if same is None:
-        return abs(len(typed) - len(meant)) == 1
-    a, b = typed[same:], meant[same:]
-    return a[1:] == b[1:] or a[1:] == b or a == b[1:] or (a[:2] == b[1::-1] and a[2:] == b[2:])
+def _is_one_typo_apart(typed: str, meant: str) -> bool:
+    """Whether one letter was changed, added or dropped, or two were swapped."""
+    while typed and meant and typed[0] == meant[0]:
+        typed = typed[1:]
+        meant = meant[1:]
+    if not typed or not meant:
+        return len(typed) + len(meant) == 1
+    is_changed = typed[1:] == meant[1:]
+    is_added = typed[1:] == meant
+    is_dropped = typed == meant[1:]
+    is_swapped = typed[:2] == meant[1::-1] and typed[2:] == meant[2:]
+    return is_changed or is_added or is_dropped or is_swapped
 
 
-def malformed_key(line: str) -> str | None:
-    """`CHECK:` or `EXPECT:` at the start of a line, but quoted, in a heading, or qualified."""
-    found = re.match(
-        r"[^A-Za-z]{0,200}(CHECK|EXPECT)[*_]*+ ?(?:\([^)]*\)|\d+)?[*_]*+[:=](?!`)[*_]*+\s*\S", line
-    )
-    return found[1] if found else None
+def malformed_key(line: str) -> Key | None:
+    """Find a key like `CHECK:` that starts the line, but is quoted, in a heading or qualified."""
+    match = re.match(_MALFORMED_KEY, line)
+    if not match:
+        return None
+    return keys.BY_NAME[match[1]]
 
 
-def key_without_colon(line: str) -> str | None:
-    found = re.match(r"\W*(CHECK|EXPECT)\** +\S", line)
-    return found[1] if found else None
+def key_without_colon(line: str) -> Key | None:
+    match = re.match(_KEY_WITHOUT_COLON, line)
+    if not match:
+        return None
+    return keys.BY_NAME[match[1]]
 
 
-def inline_key(text: str, names: str = "CHECK|EXPECT") -> str | None:
-    """A key with a value in the middle of a line, outside quotes and code spans."""
-    for found in re.finditer(
-        rf"""`[^`]*`|"[^"]*"|(?<!\w)'[^']*'|(?<![\w^])({names})\**:\**\s+\S""", text
-    ):
-        if found[1]:
-            return found[1]
+def inline_key(text: str, name_pattern: str = _DECIDING_KEY) -> str | None:
+    """The name of a key with a value in the middle of a line, outside quotes and code spans."""
+    if ":" not in text:
+        return None
+    for match in re.finditer(rf"{_QUOTED}|(?<![\w^])({name_pattern})\**:\**\s+\S", text):
+        if match[1]:
+            return match[1]
     return None
 
 
 def named_gate(line: str) -> str | None:
     """The id that starts a line with no box, as in `**G2:** lint is clean`."""
-    found = _NAMES_A_GATE.match(line)
-    return found["id"] if found else None
+    match = _NAMES_A_GATE.match(line)
+    if not match:
+        return None
+    return match["id"]
 
 
 def is_check_table(line: str) -> bool:
-    cells = [cell.strip(" \t*`:") for cell in line.split("|")] if "|" in line else []
-    return "CHECK" in cells or {"check", "expect"} <= {cell.lower() for cell in cells}
+    """Whether the line is the head of a table of checks."""
+    if "|" not in line:
+        return False
+    cells = [cell.strip(" \t*`:") for cell in line.split("|")]
+    lowered = [cell.lower() for cell in cells]
+    return "CHECK" in cells or ("check" in lowered and "expect" in lowered)
 
 
 def is_description(expect: str) -> bool:
@@ -181,6 +256,11 @@ def is_description(expect: str) -> bool:
 
 
 def without_code_span(value: str) -> str:
+    """Take the backticks off a value that is one code span. Any other value is returned."""
     ticks = value[: len(value) - len(value.lstrip("`"))]
-    inner = value[len(ticks) : -len(ticks)] if ticks and value.endswith(ticks) else ""
-    return inner.strip(WHITE_SPACE) if inner.strip() and ticks not in inner else value
+    if not ticks or not value.endswith(ticks):
+        return value
+    inner = value[len(ticks) : -len(ticks)]
+    if not inner.strip() or ticks in inner:
+        return value
+    return inner.strip(WHITE_SPACE)

@@ -15,7 +15,7 @@ _HEADER_TERMS = keys.terms_in(Place.HEADER)
 
 
 def gate_terms(gate: Gate) -> dict[str, str]:
-    """The terms that a gate has. A manual gate's title is one too, since nothing else defines it."""
+    """The terms that a gate has. A manual gate's title is one, since nothing else defines it."""
     terms = {}
     if not gate.check:
         title = " ".join(gate.title.split())

@@ -8,18 +8,24 @@ _COMMANDS = {
     "dispatch-check": "gate-check dispatch",
 }
 _SCRIPT = r"(?:scripts|unlazy)[/\\](gate-check|gate-lint|dispatch-check)\.mjs"
-_CALL_OR_QUOTE = (
-    r"(?m)(?:^|(?<=[;&|(])|(?<=[;&|(] ))node +"
-    rf"""(?:"(?:[^"]*[/\\])?{_SCRIPT}"|'(?:[^']*[/\\])?{_SCRIPT}'|(?:[^\s;&|]*[/\\])?{_SCRIPT})(?!\S)"""
-    r"""|"[^"]*"|'[^']*'"""
+_COMMAND_START = r"(?:^|(?<=[;&|(])|(?<=[;&|(] ))"
+_SCRIPT_PATH = (
+    rf'"(?:[^"]*[/\\])?{_SCRIPT}"'
+    rf"|'(?:[^']*[/\\])?{_SCRIPT}'"
+    rf"|(?:[^\s;&|]*[/\\])?{_SCRIPT}"
 )
+_CALL_OR_QUOTE = rf"""(?m){_COMMAND_START}node +(?:{_SCRIPT_PATH})(?!\S)|"[^"]*"|'[^']*'"""
 
 
 def modernised(check: str) -> str:
+    """The check, with each call of an unlazy script replaced by the gate-check command."""
     if ".mjs" not in check:
         return check
-    return re.sub(
-        _CALL_OR_QUOTE,
-        lambda found: _COMMANDS.get(found[1] or found[2] or found[3], found[0]),
-        check,
-    )
+    return re.sub(_CALL_OR_QUOTE, _replacement, check)
+
+
+def _replacement(match: re.Match[str]) -> str:
+    script = match[1] or match[2] or match[3]
+    if not script:
+        return match[0]  # quoted text, which is matched only to be skipped
+    return _COMMANDS[script]

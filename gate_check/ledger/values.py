@@ -1,7 +1,7 @@
-"""The meaning of a key's value. Each function raises ValueError with the cause and the form to write."""
+"""The meaning of a key's value. A bad one raises ValueError, with the cause and the remedy."""
 
 import re
-from collections.abc import Callable, Container
+from collections.abc import Container
 
 from gate_check.base import globs, js_regex
 from gate_check.ledger import syntax
@@ -13,28 +13,34 @@ _NOTHING = (
 )
 _NAMED_ID = rf"[*`]*(?:[\w./-]+:(?=\w))?({syntax.ID})[*`]*"
 _ID_SEPARATOR = r"\s*[,/+&]\s*(?:and\s+)?|\s+and\s+"
+_BEFORE_REASON = r"^[:,.]?\**\s*(?:[-–—]+(?:\s+|$))?"
+_DURATION = r"(\d{1,9}(?:\.\d{1,9})?) ?(s|sec|seconds?|m|min|minutes?|h|hours?|)"
+_SECONDS_IN_UNIT = {"": 1, "s": 1, "m": 60, "h": 3600}
 
 
 def seconds(value: str) -> int:
-    found = re.fullmatch(
-        r"(\d{1,9}(?:\.\d{1,9})?) ?(s|sec|seconds?|m|min|minutes?|h|hours?|)", value, re.I | re.A
-    )
-    total = float(found[1]) * {"m": 60, "h": 3600}.get(found[2][:1].lower(), 1) if found else 0
-    if not 1 <= total <= LONGEST_TIMEOUT:
-        raise ValueError(f"must be 1 to {LONGEST_TIMEOUT} seconds; write it as 90, 90s or 5m")
-    return round(total)
+    match = re.fullmatch(_DURATION, value, re.IGNORECASE | re.ASCII)
+    if match:
+        unit = match[2][:1].lower()
+        total = float(match[1]) * _SECONDS_IN_UNIT[unit]
+        if 1 <= total <= LONGEST_TIMEOUT:
+            return round(total)
+    raise ValueError(f"must be 1 to {LONGEST_TIMEOUT} seconds; write it as 90, 90s or 5m")
 
 
 def validate_expectation(value: str) -> None:
     regex = js_regex.parse(value)
-    if regex and (fault := js_regex.fault(regex)):
+    if not regex:
+        return
+    fault = js_regex.fault(regex)
+    if fault:
         remedy = r"correct it, or match a literal path with escaped slashes: /\/api\/users/"
         raise ValueError(f"is read as a regex, and is an invalid EXPECT regex: {fault}; {remedy}")
 
 
 def owned_globs(value: str) -> list[str]:
     """As `file_globs`, but inside the project and normalised as unlazy does, for lease files."""
-    if not _items(value, globs.split_list):
+    if not _glob_items(value):
         raise ValueError("declares no paths; list some, as in src/**, or delete the line")
     owned = []
     for glob in _globs(value):
@@ -57,11 +63,18 @@ def _refuse_outside_project(glob: str) -> None:
 
 
 def file_globs(value: str) -> list[str]:
-    return ["none" if glob.lower() == "none" else glob for glob in _globs(value)]
+    """A list of globs, with the word `none` in lower case."""
+    items = []
+    for glob in _globs(value):
+        if glob.lower() == "none":
+            items.append("none")
+        else:
+            items.append(glob)
+    return items
 
 
 def _globs(value: str) -> list[str]:
-    items = [item.replace("\\", "/") for item in _items(value, globs.split_list)]
+    items = [item.replace("\\", "/") for item in _glob_items(value)]
     if not items or "!" in items:
         raise ValueError("names no files; list globs, as in src/**, tests/**, or delete the line")
     for item in items:
@@ -80,45 +93,67 @@ def input_globs(items: list[str]) -> tuple[str, ...]:
 
 
 def needed_ledgers(value: str) -> list[str]:
-    return [] if re.fullmatch(_NOTHING, value) else list_items(value)
+    if re.fullmatch(_NOTHING, value):
+        return []
+    return list_items(value)
 
 
 def list_items(value: str) -> list[str]:
     """The items of a list of plain text."""
-    return _items(value, lambda text: text.split(","))
+    return _trimmed(syntax.without_code_span(value).split(","))
 
 
-def _items(value: str, split: Callable[[str], list[str]]) -> list[str]:
-    pieces = [piece.strip(syntax.WHITE_SPACE) for piece in split(syntax.without_code_span(value))]
-    return [syntax.without_code_span(piece) for piece in pieces if piece]
+def _glob_items(value: str) -> list[str]:
+    return _trimmed(globs.split_list(syntax.without_code_span(value)))
+
+
+def _trimmed(pieces: list[str]) -> list[str]:
+    stripped = [piece.strip(syntax.WHITE_SPACE) for piece in pieces]
+    return [syntax.without_code_span(piece) for piece in stripped if piece]
 
 
 def is_reason(text: str) -> bool:
-    return text.lower().rstrip(".") not in ("", "no", "false", "not yet") and not is_placeholder(
-        text
-    )
+    if text.lower().rstrip(".") in ("", "no", "false", "not yet"):
+        return False
+    return not is_placeholder(text)
 
 
-def statement(key: str, value: str, known: Container[str]) -> tuple[list[str], str]:
-    """The ids that an ABANDON, BLOCKED or AMENDED line names, and its reason. `none` names nobody."""
-    if re.fullmatch(_NOTHING, value) and value not in known:
+def statement(key: str, value: str, gate_ids: Container[str]) -> tuple[list[str], str]:
+    """The ids that a statement names, and its reason. `none` names no id."""
+    if re.fullmatch(_NOTHING, value) and value not in gate_ids:
         return [], ""
-    ids: list[str] = []
-    position = stop = 0
-    while found := re.compile(_NAMED_ID).match(value, position):
-        name = found[1] if found[1] in known else found[1].rstrip(".-")
-        if ids and name not in known and not re.fullmatch(syntax.SHORT_ID, name):
-            break
-        ids.append(name)
-        stop = found.end()
-        if not (separator := re.compile(_ID_SEPARATOR).match(value, stop)):
-            break
-        position = separator.end()
-    reason = re.sub(r"^[:,.]?\**\s*(?:[-–—]+(?:\s+|$))?", "", value[stop:])
-    unknown = [name for name in ids if name not in known and key != "AMENDED"]
-    if not ids or unknown:
-        fault = f"references unknown gate {unknown[0]}" if unknown else "needs a gate id and reason"
-        raise ValueError(f"{fault}; write `{key}: <id> <reason>` with an id from this ledger")
+    named_ids, rest = _leading_ids(value, gate_ids)
+    remedy = f"write `{key}: <id> <reason>` with an id from this ledger"
+    if not named_ids:
+        raise ValueError(f"needs a gate id and reason; {remedy}")
+    # An amendment may be about a header key, or about a gate that was removed.
+    if key != "AMENDED":
+        for named_id in named_ids:
+            if named_id not in gate_ids:
+                raise ValueError(f"references unknown gate {named_id}; {remedy}")
+    reason = re.sub(_BEFORE_REASON, "", rest)
     if not reason or is_placeholder(reason):
-        raise ValueError(f"{ids[0]} needs a non-blank reason; say why after the id")
-    return ids, reason
+        raise ValueError(f"{named_ids[0]} needs a non-blank reason; say why after the id")
+    return named_ids, reason
+
+
+def _leading_ids(value: str, gate_ids: Container[str]) -> tuple[list[str], str]:
+    """Split `G1, G2 and G3: why` into its ids and the rest."""
+    id_regex = re.compile(_NAMED_ID)
+    separator_regex = re.compile(_ID_SEPARATOR)
+    named_ids: list[str] = []
+    stop = 0
+    match = id_regex.match(value)
+    while match:
+        name = match[1]
+        if name not in gate_ids:
+            name = name.rstrip(".-")
+        if named_ids and name not in gate_ids and not re.fullmatch(syntax.SHORT_ID, name):
+            break  # the first word of the reason
+        named_ids.append(name)
+        stop = match.end()
+        separator = separator_regex.match(value, stop)
+        if not separator:
+            break
+        match = id_regex.match(value, separator.end())
+    return named_ids, value[stop:]

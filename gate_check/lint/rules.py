@@ -1,19 +1,24 @@
-"""Advice on a ledger that parses: unlazy's rules first, in its order, then the rules for checks that cannot fail."""
+"""Advice on a ledger: unlazy's rules first, in its order, then those for CHECK and EXPECT."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from gate_check.base import js_regex
 from gate_check.ledger.model import Gate, Ledger
 from gate_check.lint import check_rules, expect_rules
-from gate_check.lint.check_rules import Advice
+from gate_check.lint.advice import Advice
 
-_WEAK = "ok|okay|done|pass|passed|success|successful|succeeded|complete|completed|finished|yes|true|0|good|fine|working"
-_ACTIVITY = (
-    "work(?:ing)? on|improve|enhance|handle|support|ensure|make sure|try|attempt|look (?:at|into)|investigate"
-    "|consider|review|refactor|clean ?up|polish|update|tidy|address|deal with|add support"
+_WEAK_EXPECT = (
+    "ok|okay|done|pass|passed|success|successful|succeeded|complete|completed|finished"
+    "|yes|true|0|good|fine|working"
 )
+_ACTIVITY = (
+    "work(?:ing)? on|improve|enhance|handle|support|ensure|make sure|try|attempt"
+    "|look (?:at|into)|investigate|consider|review|refactor|clean ?up|polish|update|tidy"
+    "|address|deal with|add support"
+)
+_UNWRITTEN = r"(?i)todo\b.*|tbd|n/a|manual|\.\.\."
+_PATH = r"[\w.~:@-]*(?:/[\w.~:@{}-]*)+"
 
 
 class Finding(NamedTuple):
@@ -26,89 +31,102 @@ class Finding(NamedTuple):
     better: str | None = None
 
 
-def lint(ledger: Ledger) -> Iterator[Finding]:
+def lint(ledger: Ledger) -> list[Finding]:
+    """A ledger's parse errors if it has any, or else the advice on it."""
+    file = ledger.file
     if ledger.errors:
-        yield from (
-            Finding(ledger.file, "error", None, "parse", one.message, one.line)
-            for one in ledger.errors
-        )
-        return
-    live = [gate for gate in ledger.gates if not (gate.handoff and gate.handoff.key == "ABANDON")]
-    for gate in live:
-        for rule, message, better in _advice(gate):
-            place = gate.fields.get(better.partition(":")[0])
-            yield Finding(
-                ledger.file,
-                "warn",
-                gate.id,
-                rule,
-                message,
-                place.line if place else gate.line,
-                better,
+        return [
+            Finding(file, "error", None, "parse", error.message, error.line)
+            for error in ledger.errors
+        ]
+
+    findings = []
+    live_gates = [gate for gate in ledger.gates if not _is_abandoned(gate)]
+    for gate in live_gates:
+        for advice in _advise(gate):
+            line = _line_to_replace(gate, advice)
+            findings.append(
+                Finding(file, "warn", gate.id, advice.rule, advice.message, line, advice.better)
             )
-    unassigned = [gate for gate in live if not gate.by]
-    if 2 * (runnable := sum(bool(gate.check) for gate in unassigned)) < len(unassigned):
-        message = f"{runnable}/{len(unassigned)} gates are runnable, so most of this ledger rests on someone's word"
-        yield Finding(
-            ledger.file,
-            "warn",
-            None,
-            "mostly-manual",
-            message,
-            None,
-            "CHECK: <a command that observes it>",
+
+    unassigned = [gate for gate in live_gates if not gate.by]
+    runnable = [gate for gate in unassigned if gate.check]
+    if 2 * len(runnable) < len(unassigned):
+        message = (
+            f"{len(runnable)}/{len(unassigned)} gates are runnable, "
+            "so most of this ledger rests on someone's word"
         )
+        better = "CHECK: <a command that observes it>"
+        findings.append(Finding(file, "warn", None, "mostly-manual", message, None, better))
+
     for line in ledger.note_lines:
         message = "a nested box with no id is only a note, and is not counted"
-        yield Finding(
-            ledger.file, "warn", None, "box-without-id", message, line, "- [ ] <id>: <outcome>"
-        )
-    yield from (
-        Finding(ledger.file, "warn", None, "not-read", one.message, one.line)
-        for one in ledger.warnings
-    )
+        better = "- [ ] <id>: <outcome>"
+        findings.append(Finding(file, "warn", None, "box-without-id", message, line, better))
+
+    for warning in ledger.warnings:
+        findings.append(Finding(file, "warn", None, "not-read", warning.message, warning.line))
+    return findings
 
 
-def _advice(gate: Gate) -> Iterator[Advice]:
-    if gate.placeholder:
-        better = f"- [ ] {gate.id}: an outcome in your own words, such as: a refund leaves the balance unchanged"
-        yield Advice(
-            "placeholder", f"still holds {gate.placeholder}, so it is open and never run", better
+def _is_abandoned(gate: Gate) -> bool:
+    return gate.handoff is not None and gate.handoff.key == "ABANDON"
+
+
+def _line_to_replace(gate: Gate, advice: Advice) -> int:
+    """The line of the key that the advice rewrites, or else that of the gate."""
+    key = advice.better.partition(":")[0]
+    if key in gate.fields:
+        return gate.fields[key].line
+    return gate.line
+
+
+def _advise(gate: Gate) -> list[Advice]:
+    placeholder = gate.placeholder
+    if placeholder:
+        message = f"still holds {placeholder}, so it is open and never run"
+        better = (
+            f"- [ ] {gate.id}: an outcome in your own words, "
+            "such as: a refund leaves the balance unchanged"
         )
-        return
+        return [Advice("placeholder", message, better)]
+
+    check = gate.check or ""
     expect = gate.expect or ""
-    if any(
-        re.fullmatch(r"(?i)todo\b.*|tbd|n/a|manual|\.\.\.", value or "")
-        for value in (gate.check, expect)
-    ):
-        yield Advice(
-            "placeholder",
-            "its CHECK or EXPECT is still to be written",
-            "CHECK: <a real command, or none>",
-        )
-    if gate.check and check_rules.has_fixed_output(gate.check):
+    advice = []
+    if re.fullmatch(_UNWRITTEN, check) or re.fullmatch(_UNWRITTEN, expect):
+        message = "its CHECK or EXPECT is still to be written"
+        advice.append(Advice("placeholder", message, "CHECK: <a real command, or none>"))
+
+    if check and check_rules.has_fixed_output(check):
         message = "CHECK looks like a fixed-output command, so it observes nothing"
-        yield Advice(
-            "tautological-check", message, "CHECK: <a command that fails until the work is done>"
-        )
-    if re.fullmatch(_WEAK, expect, re.IGNORECASE):
-        yield Advice(
-            "weak-expect", f'"{expect}" also appears in failure output', expect_rules.sharper(gate)
-        )
-    if (regex := js_regex.parse(expect)) and re.fullmatch(
-        r"[\w.~:@-]*(?:/[\w.~:@{}-]*)+", regex.pattern
-    ):
+        better = "CHECK: <a command that fails until the work is done>"
+        advice.append(Advice("tautological-check", message, better))
+
+    if re.fullmatch(_WEAK_EXPECT, expect, re.IGNORECASE):
+        message = f'"{expect}" also appears in failure output'
+        advice.append(Advice("weak-expect", message, expect_rules.stricter_expect(gate)))
+
+    regex = js_regex.parse(expect)
+    if regex and re.fullmatch(_PATH, regex.pattern):
         message = "EXPECT looks like a literal path, but is read as a regex"
-        yield Advice("path-read-as-regex", message, f"EXPECT: /{expect_rules.escaped(expect)}/")
-    if not gate.check and not gate.by:
+        better = f"EXPECT: /{expect_rules.escaped(expect)}/"
+        advice.append(Advice("path-read-as-regex", message, better))
+
+    if not check and not gate.by:
         message = "is judged by hand; give it a command if one can judge it, or else say who looks"
-        yield Advice("manual-gate", message, "BY: <a role, or human>")
-    if not gate.check and re.search("[0-9]", gate.title):
+        advice.append(Advice("manual-gate", message, "BY: <a role, or human>"))
+
+    if not check and re.search("[0-9]", gate.title):
         message = "states a number that nothing measures"
-        yield Advice("unmeasured-number", message, "CHECK: <a command that measures the number>")
+        better = "CHECK: <a command that measures the number>"
+        advice.append(Advice("unmeasured-number", message, better))
+
     if re.match(rf"(?:{_ACTIVITY})\b", gate.title, re.IGNORECASE):
         better = f"- [ ] {gate.id}: <what is true once this is done>"
-        yield Advice("activity-not-outcome", "names an activity, not an outcome", better)
-    if gate.check:
-        yield from check_rules.advice(gate)
-        yield from expect_rules.advice(gate)
+        advice.append(Advice("activity-not-outcome", "names an activity, not an outcome", better))
+
+    if check:
+        advice += check_rules.advise(gate)
+        advice += expect_rules.advise(gate)
+    return advice

@@ -2,14 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
 from gate_check.base.text import backticks_around, one_line, visible
-from gate_check.ledger import discovery, layout, parse
+from gate_check.ledger import discovery, edit, keys, layout, parse
 from gate_check.ledger.archive import archive
 from gate_check.system import fs, installation
 from gate_check.tree import shape
@@ -19,6 +18,8 @@ __all__ = ["Draft", "DraftGate", "archive", "as_prose", "render", "write"]
 
 @dataclass
 class DraftGate:
+    """A gate to be written. Without an `id`, it is numbered by its position."""
+
     title: str
     keys: dict[str, str] = field(default_factory=dict)
     id: str = ""
@@ -26,6 +27,8 @@ class DraftGate:
 
 @dataclass(eq=False)
 class Draft:
+    """A ledger to be written, with the ledgers below it."""
+
     title: str
     gates: list[DraftGate] = field(default_factory=list)
     children: list["Draft"] = field(default_factory=list)
@@ -35,63 +38,74 @@ class Draft:
 
 
 def render(root: Draft, home: Path) -> dict[Path, str]:
-    names = dict(_named(root, ()))
+    """The path and the text of each ledger in a tree of drafts."""
+    names = {root: "GATES"} | _names_below(root, ())
     folder = fs.real_folder(home, layout.LEDGER_FOLDER)
-    return {
-        (home if draft is root else folder) / f"{name}.md": _text(draft, names)
-        for draft, name in names.items()
-    }
+    texts = {}
+    for draft, name in names.items():
+        parent = home if draft is root else folder
+        texts[parent / f"{name}.md"] = _ledger_text(draft, names)
+    return texts
 
 
-def _named(draft: Draft, number: shape.Number) -> Iterator[tuple[Draft, str]]:
-    yield (
-        draft,
-        f"{'node' if draft.children else 'leaf'}-{'.'.join(map(str, number))}"
-        if number
-        else "GATES",
-    )
-    for position, child in enumerate(draft.children, 1):
-        yield from _named(child, (*number, position))
+def _names_below(parent: Draft, parent_number: shape.Number) -> dict[Draft, str]:
+    """Name each descendant after its place in the tree, as in `leaf-1.2`."""
+    names = {}
+    for position, child in enumerate(parent.children, 1):
+        number = (*parent_number, position)
+        kind = "node" if child.children else "leaf"
+        names[child] = f"{kind}-{'.'.join(map(str, number))}"
+        names |= _names_below(child, number)
+    return names
 
 
-def _text(draft: Draft, names: dict[Draft, str]) -> str:
-    header = (
-        {"NEEDS": ", ".join(names[need] for need in draft.needs)} if draft.needs else {}
-    ) | draft.header
-    parts = [
-        f"# Gates: {as_prose(draft.title)}",
-        "\n".join(f"{key}: {visible(value)}" for key, value in header.items()),
-    ]
-    whole = DraftGate(f"{draft.title}: the parts work together" if draft.children else draft.title)
-    for number, gate in enumerate(draft.gates or [whole], 1):
-        keys = "".join(
-            f"\n  {key}: {visible(value)}"
-            for key, value in (gate.keys | {"EVIDENCE": "pending"}).items()
-        )
-        parts.append(f"- [ ] {gate.id or f'G{number}'}: {as_prose(gate.title)}{keys}")
-    if notes := "\n".join(visible(note.expandtabs(4)) for note in draft.notes).strip("\n"):
+def _ledger_text(draft: Draft, names: dict[Draft, str]) -> str:
+    paragraphs = [f"# Gates: {as_prose(draft.title)}"]
+
+    header = {}
+    if draft.needs:
+        header["NEEDS"] = ", ".join(names[need] for need in draft.needs)
+    header |= draft.header
+    if header:
+        paragraphs.append("\n".join(f"{key}: {visible(value)}" for key, value in header.items()))
+
+    for number, gate in enumerate(draft.gates or [_default_gate(draft)], 1):
+        gate_id = gate.id or f"G{number}"
+        lines = [f"- [ ] {gate_id}: {as_prose(gate.title)}"]
+        lines += [f"  {key}: {visible(value)}" for key, value in gate.keys.items()]
+        lines.append(f"  EVIDENCE: {edit.PENDING}")
+        paragraphs.append("\n".join(lines))
+
+    notes = "\n".join(visible(note.expandtabs(4)) for note in draft.notes).strip("\n")
+    if notes:
+        # The notes are fenced, so that none of them is read as a key.
         fence = backticks_around(notes, 3)
-        parts.append(
-            f"## From the plan\n\n{fence}text\n{notes}\n{fence}"
-        )  # fenced, so that none of it reads as a key
-    return "\n\n".join(filter(None, parts)) + "\n"
+        paragraphs.append(f"## From the plan\n\n{fence}text\n{notes}\n{fence}")
+    return "\n\n".join(paragraphs) + "\n"
+
+
+def _default_gate(draft: Draft) -> DraftGate:
+    """The manual gate of a draft for which the plan gives none."""
+    if draft.children:
+        return DraftGate(f"{draft.title}: the parts work together")
+    return DraftGate(draft.title)
 
 
 def as_prose(text: str) -> str:
     """Text that a ledger will take as a title and nothing more."""
-    return re.sub(
-        r"(CHECK|EXPECT)\**:|(<)(?=!--)",
-        lambda found: f"{found[1]} -" if found[1] else "&lt;",
-        one_line(text),
-    )
+    without_keys = re.sub(rf"({'|'.join(keys.DECIDE_PASS)})\**:", r"\1 -", one_line(text))
+    return without_keys.replace("<!--", "&lt;!--")
 
 
 def write(texts: dict[Path, str], root: Path, scope: str | None, *, validate: bool) -> None:
-    for path in filter(os.path.lexists, texts):
-        if parse.load(path).closed is None:
-            remedy = f"edit it, or retire it first with `{installation.command('close', fs.label(path, Path.cwd()))}`"
+    """Write all of the ledgers, or none. A closed ledger that is in the way is archived."""
+    for path in texts:
+        if os.path.lexists(path) and parse.load(path).closed is None:
+            file = fs.label(path, Path.cwd())
+            close = installation.command("close", file)
             raise GateCheckError(
-                f"exists and is not a closed ledger; {remedy}", fs.label(path, Path.cwd())
+                f"exists and is not a closed ledger; edit it, or retire it first with `{close}`",
+                file,
             )
     if validate:
         _validate(texts, root, scope)
@@ -99,27 +113,38 @@ def write(texts: dict[Path, str], root: Path, scope: str | None, *, validate: bo
         for path, text in texts.items():
             _make_folder(path.parent, undo)
             if os.path.lexists(path):
-                undo.callback(os.rename, archive(path), path)
+                archived = archive(path)
+                undo.callback(os.rename, archived, path)
             fs.replace(path, text.encode())
             undo.callback(os.unlink, path)
         undo.pop_all()
 
 
 def _validate(texts: dict[Path, str], root: Path, scope: str | None) -> None:
-    present = discovery.discover(root, [scope] if scope else [])
-    new = [parse.parse(text.encode(), path, fs.label(path, root)) for path, text in texts.items()]
-    problems = [problem for ledger in new for problem in ledger.errors]
-    problems += shape.build(replace(present, ledgers=[*present.ledgers, *new])).errors
+    """Raise unless the new ledgers parse, and form a sound tree with those that are there."""
+    scopes = [scope] if scope else []
+    project = discovery.discover(root, scopes)
+    ledgers = list(project.ledgers)
+    problems = []
+    for path, text in texts.items():
+        ledger = parse.parse(text.encode(), path, fs.label(path, root))
+        ledgers.append(ledger)
+        problems += ledger.errors
+    problems += shape.build(replace(project, ledgers=ledgers)).errors
     if problems:
         raise GateCheckError.of(
-            [one._replace(message=f"{one.message}; nothing was written") for one in problems]
+            [
+                problem._replace(message=f"{problem.message}; nothing was written")
+                for problem in problems
+            ]
         )
 
 
 def _make_folder(folder: Path, undo: ExitStack) -> None:
-    for one in reversed([one for one in (folder, *folder.parents) if not os.path.lexists(one)]):
-        one.mkdir()
-        undo.callback(_remove_folder, one)
+    missing = [path for path in (folder, *folder.parents) if not os.path.lexists(path)]
+    for path in reversed(missing):
+        path.mkdir()
+        undo.callback(_remove_folder, path)
 
 
 def _remove_folder(folder: Path) -> None:

@@ -1,4 +1,7 @@
-"""Plans in other forms, read as drafts of ledgers. A tick in a plan is only a claim, so every gate comes in open."""
+"""Plans in other forms, read as drafts of ledgers.
+
+A tick in a plan is only a claim, so every gate comes in open.
+"""
 
 from pathlib import Path
 
@@ -17,13 +20,21 @@ def read(path: Path) -> tuple[Draft, list[Problem]]:
 def parse(data: bytes, file: str) -> tuple[Draft, list[Problem]]:
     """The draft, and a warning for each line that looks like a task and was not taken."""
     plan = Plan(data, file)
-    importer = next((one for one in (goals, laizy, lazycodex) if one.recognises(plan)), outline)
-    root: Draft = importer.read(plan)
+    root = _draft_of(plan)
     if not root.children:
-        forms = (
-            "a nested list, `### [ ] M1 - Title` milestones, a `## Todos` section, or goals.json"
+        message = (
+            "has no tasks; write them as a nested list, `### [ ] M1 - Title` milestones, "
+            "a `## Todos` section, or goals.json"
         )
-        raise GateCheckError.of(
-            [*plan.warnings, Problem(f"has no tasks; write them as {forms}", file)]
-        )
+        raise GateCheckError.of([*plan.warnings, Problem(message, file)])
     return root, plan.warnings
+
+
+def _draft_of(plan: Plan) -> Draft:
+    if goals.recognises(plan):
+        return goals.read(plan)
+    if laizy.recognises(plan):
+        return laizy.read(plan)
+    if lazycodex.recognises(plan):
+        return lazycodex.read(plan)
+    return outline.read(plan)

@@ -4,54 +4,78 @@ import re
 
 from gate_check.ledger import syntax
 from gate_check.tasks.drafts import Draft, DraftGate
-from gate_check.tasks.importers.plan import HEADING, Plan, labelled, one_command
+from gate_check.tasks.importers.plan import HEADING, Plan, after_label, command_in
 
 _BOXED_HEADING = re.compile(r"\s*###\s*\[[ xX]\]\s*")
-_MILESTONE = re.compile(
-    r"(?P<id>\S+?)\s*(?::|[–—]|\s-+(?=\s))\s*(?P<title>\S.*)|(?P<tight>[A-Za-z]*\d[\w.]*)-\s*(?P<rest>\S.*)"
-)
-_FORM = "write `### [ ] M1 - Title`"
+_SPACED_MILESTONE = re.compile(r"(?P<id>\S+?)\s*(?::|[–—]|\s-+(?=\s))\s*(?P<title>\S.*)")
+_TIGHT_MILESTONE = re.compile(r"(?P<id>[A-Za-z]*\d[\w.]*)-\s*(?P<title>\S.*)")
+_RESEMBLES_A_MILESTONE = r"(?i)\[.{0,4}\]|(?:milestone|step|phase|task) \d"
+_MILESTONE_FORM = "write `### [ ] M1 - Title`"
 
 
 def recognises(plan: Plan) -> bool:
-    return any(_BOXED_HEADING.match(line) for _, line in plan.rows())
+    return any(_BOXED_HEADING.match(line) for line in plan.shown_lines())
 
 
 def read(plan: Plan) -> Draft:
     plan.refuse_unclosed()
-    root = current = Draft(plan.title)
-    first_rows: dict[str, int] = {}
+    root = Draft(plan.title)
+    current = root
+    rows_by_id: dict[str, int] = {}
     for row, line in enumerate(plan.lines):
-        boxed = _BOXED_HEADING.match(line)
-        found = _MILESTONE.fullmatch(line[boxed.end() :].strip()) if boxed else None
+        milestone = _match_milestone(line)
+        checkpoint = after_label(line, "Verification checkpoint(?: passed)?")
         if row in plan.hidden:
             current.notes.append(plan.raw[row])
-        elif found:
-            name, title = found["id"] or found["tight"], found["title"] or found["rest"]
-            if first_rows.setdefault(name, row) != row:
+        elif milestone:
+            milestone_id = milestone["id"]
+            if milestone_id in rows_by_id:
+                first_line = rows_by_id[milestone_id] + 1
                 raise plan.error(
-                    row, f"milestone {name} is also on line {first_rows[name] + 1}; rename one"
+                    row, f"milestone {milestone_id} is also on line {first_line}; rename one"
                 )
-            root.children.append(current := Draft(f"{name} - {title}", needs=root.children[-1:]))
-        elif heading := HEADING.match(line.strip()) or boxed:
-            current = current if line.strip().startswith("####") else root
+            rows_by_id[milestone_id] = row
+            current = Draft(f"{milestone_id} - {milestone['title']}", needs=root.children[-1:])
+            root.children.append(current)
+        elif HEADING.match(line.strip()) or _BOXED_HEADING.match(line):
+            if not line.strip().startswith("####"):
+                current = root
             current.notes.append(plan.raw[row])
-            if (
-                boxed
-                or re.match(r"(?i)\[.{0,4}\]|(?:milestone|step|phase|task) \d", heading[2])
-                or syntax.named_gate(heading[2])
-            ):
-                plan.not_taken(row, _FORM)
-        elif (
-            checkpoint := labelled(line, "Verification checkpoint(?: passed)?")
-        ) and current is not root:
-            command = one_command(checkpoint, any_program=True)
-            title = current.title if command else f"{current.title}: {checkpoint}"
-            current.gates.append(DraftGate(title, {"CHECK": command} if command else {}))
+            if _resembles_a_milestone(line):
+                plan.warn_not_taken(row, _MILESTONE_FORM)
+        elif checkpoint and current is not root:
+            current.gates.append(_checkpoint_gate(current, checkpoint))
         else:
             current.notes.append(plan.raw[row])
-            if current is root and (goal := labelled(line, "Goal")):
+            goal = after_label(line, "Goal")
+            if goal and current is root:
                 root.gates.append(DraftGate(goal))
-            elif syntax.box(line):
-                plan.not_taken(row, f"it is kept as a note; for a milestone, {_FORM}")
+            elif syntax.find_box(line):
+                remedy = f"it is kept as a note; for a milestone, {_MILESTONE_FORM}"
+                plan.warn_not_taken(row, remedy)
     return root
+
+
+def _match_milestone(line: str) -> re.Match[str] | None:
+    boxed = _BOXED_HEADING.match(line)
+    if not boxed:
+        return None
+    text = line[boxed.end() :].strip()
+    return _SPACED_MILESTONE.fullmatch(text) or _TIGHT_MILESTONE.fullmatch(text)
+
+
+def _resembles_a_milestone(line: str) -> bool:
+    if _BOXED_HEADING.match(line):
+        return True
+    heading = HEADING.match(line.strip())
+    if not heading:
+        return False
+    text = heading["text"]
+    return bool(re.match(_RESEMBLES_A_MILESTONE, text) or syntax.named_gate(text))
+
+
+def _checkpoint_gate(milestone: Draft, checkpoint: str) -> DraftGate:
+    command = command_in(checkpoint, any_program=True)
+    if command:
+        return DraftGate(milestone.title, {"CHECK": command})
+    return DraftGate(f"{milestone.title}: {checkpoint}")

@@ -1,12 +1,14 @@
 """A LazyCodex plan: todos become leaves, and the final wave becomes reviews of the root."""
 
 import re
+from typing import NamedTuple
 
 from gate_check.ledger import syntax
 from gate_check.tasks.drafts import Draft, DraftGate
-from gate_check.tasks.importers.plan import HEADING, Plan, labelled, one_command
+from gate_check.tasks.importers.plan import HEADING, Plan, after_label, command_in
 
 _TASK = re.compile(r"[-*] \[[ xX]\] \**(?P<id>[A-Za-z]?\d+)[.:)]\**\s+(?P<title>\S.*)")
+# A regex for the title of a final review, and the role that makes it.
 _REVIEWERS = {
     "quality": "code-reviewer",
     "code": "code-reviewer",
@@ -16,101 +18,121 @@ _REVIEWERS = {
 _OTHER_LABELS = (
     "What to do|Must NOT do|Parallelization|References|QA scenarios|Commit|Blocks|Blocked by|Wave"
 )
+_SECTION = r"(?i)## +(?:todos|final verification wave)"
+_BLOCKED_BY = r"(?i)Blocked by\**:\**(.*?)(?:\||Blocks|$)"
+
+
+class _BlockedBy(NamedTuple):
+    row: int
+    todo: Draft
+    text: str
 
 
 def recognises(plan: Plan) -> bool:
-    lines = [line for _, line in plan.rows()]
-    has_section = any(
-        re.match(r"(?i)## +(?:todos|final verification wave)", line) for line in lines
-    )
-    return has_section and any(map(_TASK.match, lines))
+    lines = plan.shown_lines()
+    has_section = any(re.match(_SECTION, line) for line in lines)
+    return has_section and any(_TASK.match(line) for line in lines)
 
 
 def read(plan: Plan) -> Draft:
     plan.refuse_unclosed()
-    root = current = Draft(plan.title)
+    root = Draft(plan.title)
+    current = root
     todos: dict[str, Draft] = {}
-    blockers: list[tuple[int, Draft, str]] = []
-    section, in_criteria = "", False
+    blocked_by: list[_BlockedBy] = []
+    section = ""
+    is_in_criteria = False  # under an `Acceptance criteria:` whose criteria are bullets
     for row, line in enumerate(plan.lines):
-        heading, task = HEADING.match(line), _TASK.match(line)
         if row in plan.hidden:
-            pass
-        elif heading and len(heading[1]) <= 2:
-            section, current = heading[2].lower(), root
-        elif task and section.startswith("todos"):
-            if (number := task["id"].lstrip("Tt")) in todos:
+            current.notes.append(plan.raw[row])
+            continue
+
+        task = _TASK.match(line)
+        if task and section.startswith("todos"):
+            number = task["id"].lstrip("Tt")
+            if number in todos:
                 raise plan.error(row, f"todo {number} is given twice; renumber one")
-            current = todos[number] = Draft(task["title"].strip("* "))
-            in_criteria = False
+            current = Draft(task["title"].strip("* "))
+            todos[number] = current
+            is_in_criteria = False
             continue
-        elif task and section.startswith("final verification"):
-            role = next(
-                (
-                    role
-                    for word, role in _REVIEWERS.items()
-                    if re.search(word, task["title"].lower())
-                ),
-                None,
-            )
-            root.gates.append(
-                DraftGate(task["title"].strip("* "), {"BY": role or "gate-reviewer"}, task["id"])
-            )
+        if task and section.startswith("final verification"):
+            title = task["title"].strip("* ")
+            root.gates.append(DraftGate(title, {"BY": _reviewer_for(title)}, task["id"]))
             continue
-        elif (
-            current is not root and (criterion := labelled(line, "Acceptance criteria")) is not None
-        ):
-            in_criteria = not criterion
-            current.gates += [_gate(current, criterion)] if criterion else []
-        elif labelled(line, _OTHER_LABELS) is not None or (
-            line.strip() and not syntax.indent(line)
-        ):
-            in_criteria = False
-        if row not in plan.hidden:
-            if (
-                in_criteria
-                and syntax.bullet_width(line)
-                and labelled(line, "Acceptance criteria") is None
-            ):
-                current.gates.append(
-                    _gate(current, re.sub(r"^\[.\]\s*", "", line[syntax.bullet_width(line) :]))
-                )
-            elif _resembles_a_todo(line, is_in_one=current is not root):
-                plan.not_taken(row, "write `- [ ] 1. title` under `## Todos`")
-            if current is not root and (
-                blocked := re.search(r"(?i)Blocked by\**:\**(.*?)(?:\||Blocks|$)", line)
-            ):
-                blockers.append((row, current, blocked[1]))
+
+        heading = HEADING.match(line)
+        criterion = after_label(line, "Acceptance criteria")
+        if heading and len(heading["hashes"]) <= 2:
+            section = heading["text"].lower()
+            current = root
+        elif criterion is not None and current is not root:
+            is_in_criteria = not criterion
+            if criterion:
+                current.gates.append(_criterion_gate(current, criterion))
+        elif _ends_criteria(line):
+            is_in_criteria = False
+
+        if is_in_criteria and criterion is None and syntax.bullet_width(line):
+            text = re.sub(r"^\[.\]\s*", "", syntax.without_bullet(line))
+            current.gates.append(_criterion_gate(current, text))
+        elif _resembles_a_todo(line, is_in_todo=current is not root):
+            plan.warn_not_taken(row, "write `- [ ] 1. title` under `## Todos`")
+
+        blockers = re.search(_BLOCKED_BY, line)
+        if blockers and current is not root:
+            blocked_by.append(_BlockedBy(row, current, blockers[1]))
         current.notes.append(plan.raw[row])
+
     root.children = list(todos.values())
-    for row, todo, text in blockers:
-        for number in _numbers(text):
-            if number not in todos:
-                raise plan.error(
-                    row,
-                    f"is blocked by todo {number}, which the plan does not have; correct the number",
-                )
-            todo.needs.append(todos[number])
+    _link_todos(plan, todos, blocked_by)
     return root
 
 
-def _resembles_a_todo(line: str, *, is_in_one: bool) -> bool:
-    if syntax.box(line):
-        return not is_in_one or not syntax.indent(line) or bool(_TASK.match(line.strip()))
-    return is_in_one and bool(re.match(r"(?:#+ |[-*] )?T?\d+[.:)] ", line))
+def _reviewer_for(title: str) -> str:
+    for pattern, role in _REVIEWERS.items():
+        if re.search(pattern, title.lower()):
+            return role
+    return "gate-reviewer"
 
 
-def _gate(todo: Draft, criterion: str) -> DraftGate:
-    command = one_command(criterion)
-    return (
-        DraftGate(todo.title, {"CHECK": command})
-        if command
-        else DraftGate(criterion.strip() or todo.title)
-    )
+def _ends_criteria(line: str) -> bool:
+    if after_label(line, _OTHER_LABELS) is not None:
+        return True
+    return bool(line.strip()) and syntax.indent(line) == 0
 
 
-def _numbers(text: str) -> list[str]:
-    """`1, T3 and 5-7`, leaving out whatever is in brackets or names a wave."""
+def _resembles_a_todo(line: str, *, is_in_todo: bool) -> bool:
+    if syntax.find_box(line):
+        is_step_of_todo = is_in_todo and syntax.indent(line) > 0 and not _TASK.match(line.strip())
+        return not is_step_of_todo
+    return is_in_todo and bool(re.match(r"(?:#+ |[-*] )?T?\d+[.:)] ", line))
+
+
+def _criterion_gate(todo: Draft, criterion: str) -> DraftGate:
+    command = command_in(criterion)
+    if command:
+        return DraftGate(todo.title, {"CHECK": command})
+    return DraftGate(criterion.strip() or todo.title)
+
+
+def _link_todos(plan: Plan, todos: dict[str, Draft], blocked_by: list[_BlockedBy]) -> None:
+    """Make each todo need those that block it."""
+    for row, todo, text in blocked_by:
+        for number in _todo_numbers(text):
+            if number not in todos:
+                raise plan.error(
+                    row,
+                    f"is blocked by todo {number}, which the plan does not have; "
+                    "correct the number",
+                )
+            todo.needs.append(todos[number])
+
+
+def _todo_numbers(text: str) -> list[str]:
+    """The numbers in `1, T3 and 5-7`, leaving out whatever is in brackets or names a wave."""
     bare = re.sub(r"(?i)\([^)]*\)|waves? \d+", "", text)
-    ranges = re.findall(r"(\d{1,4})(?:\s*[-–]\s*T?(\d{1,4}))?", bare)
-    return [str(number) for low, high in ranges for number in range(int(low), int(high or low) + 1)]
+    numbers: list[int] = []
+    for first, last in re.findall(r"(\d{1,4})(?:\s*[-–]\s*T?(\d{1,4}))?", bare):
+        numbers += range(int(first), int(last or first) + 1)
+    return [str(number) for number in numbers]

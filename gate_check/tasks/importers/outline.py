@@ -1,94 +1,126 @@
 """A Markdown outline: headings and list items, nested to any depth."""
 
 import re
+from enum import Enum, auto
+from typing import NamedTuple
 
-from gate_check.ledger import keys, syntax
+from gate_check.ledger import syntax
+from gate_check.ledger.keys import Form, Key, Place
+from gate_check.ledger.syntax import Label
 from gate_check.tasks.drafts import Draft, DraftGate
 from gate_check.tasks.importers.plan import HEADING, Plan
 
 _DEEPEST = 100  # a deeper number would not fit in a file name
 _ITEM_RANK = 10  # any list item ranks below any heading
+_HORIZONTAL_RULE = r"[-*_= \t]+"
+_RESEMBLES_A_TASK = r"\s*(?:[-+•–—]\S|[•–—] |TODO\b|\d+(?:\.\d+)+\.? )"
+
+
+class _LineKind(Enum):
+    ITEM = auto()  # a list item, or a line that continues one
+    KEY = auto()
+    OTHER = auto()
+
+
+class _OpenNode(NamedTuple):
+    """A heading or an item that later ones may nest under, if their rank is greater."""
+
+    rank: int
+    draft: Draft
 
 
 def read(plan: Plan) -> Draft:
     plan.refuse_unclosed()
     root = Draft(plan.title)
-    open_nodes: list[tuple[int, Draft]] = [(0, root)]
-    has_one_title = sum(bool(re.match(r" {0,3}#\s", line)) for _, line in plan.rows()) == 1
-    above = ""  # what the line above was: an item, a key, or neither
+    open_nodes = [_OpenNode(0, root)]
+    top_headings = [line for line in plan.shown_lines() if re.match(r" {0,3}#\s", line)]
+    kind = _LineKind.OTHER
     for row, line in enumerate(plan.lines):
-        heading, key, current = HEADING.match(line), syntax.key(line), open_nodes[-1][1]
-        follows, above = above, ""
+        kind_above = kind
+        kind = _LineKind.OTHER
+        current = open_nodes[-1].draft
+        heading = HEADING.match(line)
+        label = syntax.find_label(line)
+        is_title = heading and heading["hashes"] == "#" and len(top_headings) == 1
         if row in plan.hidden:
             current.notes.append(plan.raw[row])
-        elif (
-            not line.strip()
-            or re.fullmatch(r"[-*_= \t]+", line)
-            or (heading and heading[1] == "#" and has_one_title)
-        ):
+        elif is_title or not line.strip() or re.fullmatch(_HORIZONTAL_RULE, line):
             continue
-        elif (
-            key
-            and key.key
-            and keys.Place.STATEMENT not in keys.BY_NAME[key.key].places
-            and not keys.BY_NAME[key.key].is_recorded
-        ):
-            parents = [node for rank, node in open_nodes if rank < _ITEM_RANK + syntax.indent(line)]
-            owner = parents[-1] if syntax.indent(line) else current
-            _add_key(plan, row, owner, key.key or "", plan.raw[row][key.value_column :].strip())
-            above = "key"
-        elif (
-            key
-            and syntax.intended_key(key.word) in keys.DECIDE_PASS
-            and not syntax.bullet_width(line)
-        ):
+        elif label and label.key and _is_imported(label.key):
+            value = plan.raw[row][label.value_column :].strip()
+            _add_key(plan, row, _owner_of_key(open_nodes, line), label.key, value)
+            kind = _LineKind.KEY
+        elif label and _is_mistyped_check(label) and not syntax.bullet_width(line):
             raise plan.error(
-                row, f"{key.word} is not read as a key; write CHECK: or EXPECT:, or reword the line"
+                row,
+                f"{label.word} is not read as a key; write CHECK: or EXPECT:, or reword the line",
             )
-        elif heading or syntax.bullet_width(line):
-            rank = len(heading[1]) if heading else _ITEM_RANK + syntax.indent(line)
-            while open_nodes[-1][0] >= rank:
-                open_nodes.pop()
-            if len(open_nodes) > _DEEPEST:
-                raise plan.error(row, f"is nested over {_DEEPEST} deep; flatten it")
-            node = Draft(
-                _title(plan, row, heading[2] if heading else line[syntax.bullet_width(line) :])
-            )
-            open_nodes[-1][1].children.append(node)
-            open_nodes.append((rank, node))
-            above = "" if heading else "item"
-        elif follows == "key":
+        elif heading:
+            _add_node(plan, row, open_nodes, len(heading["hashes"]), heading["text"])
+        elif syntax.bullet_width(line):
+            rank = _ITEM_RANK + syntax.indent(line)
+            _add_node(plan, row, open_nodes, rank, syntax.without_bullet(line))
+            kind = _LineKind.ITEM
+        elif kind_above is _LineKind.KEY:
             raise plan.error(
                 row - 1, "seems to run on to the next line; join them, or put a blank line between"
             )
-        elif syntax.box(line) or re.match(
-            r"\s*(?:[-+•–—]\S|[•–—] |TODO\b|\d+(?:\.\d+)+\.? )", line
-        ):
-            plan.not_taken(row, "write it as `- task`")
-        elif follows == "item":
-            current.title, above = f"{current.title} {line.strip()}", "item"
+        elif syntax.find_box(line) or re.match(_RESEMBLES_A_TASK, line):
+            plan.warn_not_taken(row, "write it as `- task`")
+        elif kind_above is _LineKind.ITEM:
+            current.title += f" {line.strip()}"
+            kind = _LineKind.ITEM
         else:
             current.notes.append(plan.raw[row])
     return root
 
 
-def _title(plan: Plan, row: int, text: str) -> str:
+def _is_imported(key: Key) -> bool:
+    return Place.STATEMENT not in key.places and not key.is_recorded
+
+
+def _is_mistyped_check(label: Label) -> bool:
+    meant = syntax.intended_key(label.word)
+    return meant is not None and meant.decides_pass
+
+
+def _add_node(plan: Plan, row: int, open_nodes: list[_OpenNode], rank: int, text: str) -> None:
+    while open_nodes[-1].rank >= rank:
+        open_nodes.pop()
+    if len(open_nodes) > _DEEPEST:
+        raise plan.error(row, f"is nested over {_DEEPEST} deep; flatten it")
     title = re.sub(r"^\[.?\](?:\s+|$)", "", text).strip()
     if not title:
         raise plan.error(row, "has no words; say what it is")
-    return title
+    draft = Draft(title)
+    open_nodes[-1].draft.children.append(draft)
+    open_nodes.append(_OpenNode(rank, draft))
 
 
-def _add_key(plan: Plan, row: int, node: Draft, key: str, value: str) -> None:
+def _owner_of_key(open_nodes: list[_OpenNode], line: str) -> Draft:
+    """An indented key belongs to the node that it is under, and any other to the latest node."""
+    indent = syntax.indent(line)
+    if not indent:
+        return open_nodes[-1].draft
+    parents = [node for node in open_nodes if node.rank < _ITEM_RANK + indent]
+    return parents[-1].draft
+
+
+def _add_key(plan: Plan, row: int, draft: Draft, key: Key, value: str) -> None:
     if not value:
-        raise plan.error(row, f"{key} is blank; put its value on the same line")
-    if keys.Place.HEADER in keys.BY_NAME[key].places:
-        node.header[key] = ", ".join(filter(None, (node.header.get(key), value)))
+        raise plan.error(row, f"{key.name} is blank; put its value on the same line")
+    if Place.HEADER in key.places:
+        if key.name not in draft.header:
+            draft.header[key.name] = value
+        elif key.form is Form.LIST:
+            draft.header[key.name] += f", {value}"
+        else:
+            raise plan.error(row, f"{key.name} is given twice; keep one")
         return
-    if keys.BY_NAME[key].starts_gate:
-        node.gates.append(DraftGate(node.title))
-    if not node.gates or key in node.gates[-1].keys:
+    if key.starts_gate:
+        draft.gates.append(DraftGate(draft.title))
+    if not draft.gates or key.name in draft.gates[-1].keys:
         raise plan.error(
-            row, f"{key} has no CHECK of its own above it; add one, or delete the line"
+            row, f"{key.name} has no CHECK of its own above it; add one, or delete the line"
         )
-    node.gates[-1].keys[key] = value
+    draft.gates[-1].keys[key.name] = value

@@ -7,8 +7,13 @@ from gate_check.base.errors import GateCheckError, Problem
 from gate_check.base.text import shorten
 from gate_check.ledger import blocks, source, syntax
 
-HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
-_RUNNERS = "npm|npx|pnpm|yarn|bun|node|deno|python3?|pytest|uv|tox|make|just|cargo|go|mvn|gradle|dotnet|bash|sh|ruff|mypy|tsc"
+HEADING = re.compile(r" {0,3}(?P<hashes>#{1,6})[ \t]+(?P<text>.*)")
+_RUNNERS = (
+    "npm|npx|pnpm|yarn|bun|node|deno|python3?|pytest|uv|tox|make|just|cargo|go|mvn|gradle|dotnet"
+    "|bash|sh|ruff|mypy|tsc"
+)
+_KNOWN_PROGRAM = rf"(?:\S*/)?(?:{_RUNNERS})(?: |$)|\./\S"
+_SUCCEEDING_CODE_SPAN = r"(?i)(?:run )?`([^`]+)`(?: (?:passes|succeeds|exits (?:with )?0))?\.?"
 
 
 class Plan:
@@ -17,57 +22,55 @@ class Plan:
         self.raw = [source.readable(line) for line in source.decode(data, file).lines]
         self.lines = [syntax.plain(line) for line in self.raw]
         self.warnings: list[Problem] = []
-        found = blocks.scan(self.lines)
-        self.hidden = found.hidden_rows()
-        self._unclosed = [
-            row for row, span in (found.fences | found.comments).items() if not span.closed
-        ]
+        self._blocks = blocks.scan(self.lines)
+        self.hidden = self._blocks.hidden_rows()
 
-    def rows(self) -> list[tuple[int, str]]:
+    def shown_lines(self) -> list[str]:
         """The lines outside fences and comments."""
-        return [(row, line) for row, line in enumerate(self.lines) if row not in self.hidden]
+        return [line for row, line in enumerate(self.lines) if row not in self.hidden]
 
     def refuse_unclosed(self) -> None:
-        for row in self._unclosed:
-            raise self.error(row, "unclosed fence or comment, which hides what follows; close it")
+        for row, span in (self._blocks.fences | self._blocks.comments).items():
+            if not span.closed:
+                message = "unclosed fence or comment, which hides what follows; close it"
+                raise self.error(row, message)
 
     @property
     def title(self) -> str:
-        first = next(
-            (
-                found[2]
-                for _, line in self.rows()
-                if (found := HEADING.match(line)) and found[1] == "#"
-            ),
-            "",
-        )
-        return first.strip() or PurePath(self.file).stem
+        """The first top-level heading, or else the file's name."""
+        file_stem = PurePath(self.file).stem
+        for line in self.shown_lines():
+            heading = HEADING.match(line)
+            if heading and heading["hashes"] == "#":
+                return heading["text"].strip() or file_stem
+        return file_stem
 
     def error(self, row: int, message: str) -> GateCheckError:
         return GateCheckError(message, self.file, row + 1)
 
-    def not_taken(self, row: int, form: str) -> None:
-        message = (
-            f'"{shorten(self.lines[row].strip(), 60)}" looks like a task but was not taken; {form}'
-        )
+    def warn_not_taken(self, row: int, remedy: str) -> None:
+        excerpt = shorten(self.lines[row].strip(), 60)
+        message = f'"{excerpt}" looks like a task but was not taken; {remedy}'
         self.warnings.append(Problem(message, self.file, row + 1))
 
 
-def labelled(line: str, label: str) -> str | None:
-    """What follows `Label:`, whether bare, bulleted or bold."""
-    found = re.match(
-        rf"(?i)\**(?:{label})(?: \([^)]*\))?\**:\**\s*(.*)",
-        line[syntax.bullet_width(line) :].strip(),
-    )
-    return found[1].strip() if found else None
+def after_label(line: str, label_pattern: str) -> str | None:
+    """What follows `Label:`, whether bare, bulleted or bold. None if the line has no such label."""
+    text = syntax.without_bullet(line).strip()
+    match = re.match(rf"(?i)\**(?:{label_pattern})(?: \([^)]*\))?\**:\**\s*(.*)", text)
+    if not match:
+        return None
+    return match[1].strip()
 
 
-def one_command(text: str, *, any_program: bool = False) -> str | None:
-    """The command, if the text is one code span that is plainly meant to succeed. A backtick alone proves nothing."""
-    found = re.fullmatch(
-        r"(?i)(?:run )?`([^`]+)`(?: (?:passes|succeeds|exits (?:with )?0))?\.?", text.strip()
-    )
-    is_command = found and (
-        any_program or re.match(rf"(?:\S*/)?(?:{_RUNNERS})(?: |$)|\./\S", found[1])
-    )
-    return found[1].strip() or None if found and is_command else None
+def command_in(text: str, *, any_program: bool = False) -> str | None:
+    """The command, if the text is one code span that is plainly meant to succeed.
+
+    Backticks also mark names and paths, so the program has to be a known one unless `any_program`.
+    """
+    match = re.fullmatch(_SUCCEEDING_CODE_SPAN, text.strip())
+    if not match:
+        return None
+    if not any_program and not re.match(_KNOWN_PROGRAM, match[1]):
+        return None
+    return match[1].strip() or None
