@@ -1,18 +1,17 @@
-"""The contract inventory in PLAN.md: what the request requires, and which gate observes each part."""
+"""PLAN.md's table of what the request requires, and of the gate that observes each part."""
 
 import os
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from gate_check.ledger import blocks, layout, source, syntax
-from gate_check.ledger.model import stem
 from gate_check.ledger.project import Project
 from gate_check.system import fs
-from gate_check.tree import shape
+from gate_check.tree import names
 
 _LEDGER_NAME = re.compile(r"(?:leaf|node)-[\w.-]*\w|GATES|[\w.-]+(?=:\w)")
+_GateName = tuple[names.Alias | None, str]  # a ledger's alias, or None for any, and a gate's id
 
 
 class UnobservedRequirement(NamedTuple):
@@ -23,71 +22,104 @@ class UnobservedRequirement(NamedTuple):
     why: str
 
 
+class _Requirement(NamedTuple):
+    """A row of the table."""
+
+    line: int
+    id: str
+    outcome: str
+    observing_gates: str
+    disposition: str
+
+
 def unobserved(project: Project) -> list[UnobservedRequirement]:
-    gates = set()
+    """The requirements in the project's plans that no gate observes."""
+    gates = _gate_names(project)
+    folders = [project.root]
+    folders.extend(layout.scope_folder(project.root, scope) for scope in project.scopes)
+
+    missing = []
+    for folder in folders:
+        plan = folder / "PLAN.md"
+        file = fs.label(plan, project.root)
+        for row in _requirements(plan, file):
+            why = _why_unobserved(row, gates)
+            if why:
+                missing.append(UnobservedRequirement(row.id, row.outcome, file, row.line, why))
+    return missing
+
+
+def _gate_names(project: Project) -> set[_GateName]:
+    """Every way to name a gate of the project, in an open ledger or a closed one."""
+    gate_names: set[_GateName] = set()
     for ledger in (*project.ledgers, *project.closed):
-        names = (None, ledger.name, stem(ledger.path), shape.number_of(stem(ledger.path)))
-        gates |= {
-            (name, gate.id) for name in names for gate in ledger.gates if not gate.placeholder
-        }
-    found = []
-    for folder in (
-        project.root,
-        *(layout.scope_folder(project.root, scope) for scope in project.scopes),
-    ):
-        file = fs.label(folder / "PLAN.md", project.root)
-        for line, row in _inventory(folder / "PLAN.md", file):
-            disposition = row.get("disposition", "").upper()
-            ledgers = [
-                _ledger_key(name.removesuffix(".md"))
-                for name in _LEDGER_NAME.findall(row["observing"])
-            ]
-            ids = re.findall(syntax.ID, _LEDGER_NAME.sub(" ", row["observing"]))
-            named = [
-                (ledger, gate_id.rstrip(".")) for ledger in ledgers or [None] for gate_id in ids
-            ]
-            if disposition.startswith("REMOVED_BY_USER"):
-                continue
-            if disposition and not disposition.startswith("ACTIVE"):
-                found.append(
-                    UnobservedRequirement(
-                        row.get("id", ""), row["required"], file, line, f"it is {disposition}"
-                    )
-                )
-            elif gates.isdisjoint(named):
-                why = (
-                    f"there is no gate {row['observing']}"
-                    if row["observing"].strip("-")
-                    else "it names no gate"
-                )
-                found.append(
-                    UnobservedRequirement(row.get("id", ""), row["required"], file, line, why)
-                )
-    return found
+        gate_ids = [gate.id for gate in ledger.gates if not gate.placeholder]
+        for alias in (None, *names.aliases(ledger)):
+            gate_names.update((alias, gate_id) for gate_id in gate_ids)
+    return gate_names
 
 
-def _ledger_key(name: str) -> object:
-    base = name.rpartition("/")[2]
-    return shape.number_of(base) or shape.number_of(f"leaf-{base}") or base or None
+def _why_unobserved(requirement: _Requirement, gates: set[_GateName]) -> str | None:
+    disposition = requirement.disposition.upper()
+    if disposition.startswith("REMOVED_BY_USER"):
+        return None
+    if disposition and not disposition.startswith("ACTIVE"):
+        return f"it is {disposition}"
+    cell = requirement.observing_gates
+    if not gates.isdisjoint(_gates_named_in(cell)):
+        return None
+    if cell.strip("-"):
+        return f"there is no gate {cell}"
+    return "it names no gate"
 
 
-def _inventory(path: Path, file: str) -> Iterator[tuple[int, dict[str, str]]]:
-    """The rows of each table that has unlazy's columns, keyed by the first word of each heading."""
-    if not os.path.isfile(path):
-        return
-    data = fs.read_through_links(path, source.LARGEST)
-    lines = [source.readable(syntax.plain(line)) for line in source.decode(data, file).lines]
-    skipped = blocks.scan(lines).hidden_rows()
-    columns: list[str] = []
+def _gates_named_in(cell: str) -> list[_GateName]:
+    """Each gate id in a cell, paired with each ledger that the cell names."""
+    aliases = [_ledger_alias(name) for name in _LEDGER_NAME.findall(cell)]
+    if not aliases:
+        aliases = [None]
+    words = re.findall(syntax.ID, _LEDGER_NAME.sub(" ", cell))
+    gate_ids = [word.rstrip(".") for word in words]
+    return [(alias, gate_id) for alias in aliases for gate_id in gate_ids]
+
+
+def _ledger_alias(name: str) -> names.Alias | None:
+    file_stem = name.removesuffix(".md").rpartition("/")[2]
+    return names.number_meant_by(file_stem) or file_stem or None
+
+
+def _requirements(plan: Path, file: str) -> list[_Requirement]:
+    """The rows of each table that has unlazy's columns, known by their headings' first words."""
+    if not os.path.isfile(plan):
+        return []
+    text = source.decode(fs.read_through_links(plan, source.LARGEST), file)
+    lines = [source.readable(syntax.plain(line)) for line in text.lines]
+    hidden_rows = blocks.scan(lines).hidden_rows()
+
+    requirements = []
+    columns: list[str] = []  # empty outside such a table
     for row, line in enumerate(lines):
-        cells = [
-            cell.strip(" \t*`")
-            for cell in re.split(r"(?<!\\)\|", line.strip().removeprefix("|").removesuffix("|"))
-        ]
-        heads = [cell.lower().partition(" ")[0] for cell in cells]
-        if "|" not in line or row in skipped:
+        if "|" not in line or row in hidden_rows:
             columns = []
-        elif not columns and {"required", "observing"} <= set(heads):
-            columns = heads
-        elif columns and "".join(cells).strip("-: "):
-            yield row + 1, dict.fromkeys(columns, "") | dict(zip(columns, cells, strict=False))
+            continue
+        cells = _cells(line)
+        if not columns:
+            headings = [cell.lower().partition(" ")[0] for cell in cells]
+            if "required" in headings and "observing" in headings:
+                columns = headings
+        elif "".join(cells).strip("-: "):  # neither blank nor the rule under the headings
+            by_column = dict(zip(columns, cells, strict=False))
+            requirement = _Requirement(
+                line=row + 1,
+                id=by_column.get("id", ""),
+                outcome=by_column.get("required", ""),
+                observing_gates=by_column.get("observing", ""),
+                disposition=by_column.get("disposition", ""),
+            )
+            requirements.append(requirement)
+    return requirements
+
+
+def _cells(line: str) -> list[str]:
+    inside = line.strip().removeprefix("|").removesuffix("|")
+    return [cell.strip(" \t*`") for cell in re.split(r"(?<!\\)\|", inside)]

@@ -7,25 +7,26 @@ from typing import NamedTuple
 from gate_check.base.errors import GateCheckError
 from gate_check.base.text import join_limited
 from gate_check.evidence.state import GateStatus
-from gate_check.ledger.model import stem
 from gate_check.ledger.project import Project
-from gate_check.tree import shape
+from gate_check.tree import names, shape
+
+_Part = tuple[Path, str | None]  # a ledger's path, and a gate's id or None for all its gates
 
 
 class GateFilter(NamedTuple):
-    """Ledgers and gates by path and id, so that a choice outlives a fresh reading of the ledgers."""
+    """Some ledgers and gates. They are held by path and id, to outlive a fresh reading."""
 
-    parts: frozenset[tuple[Path, str | None]] | None = None  # None for everything
+    parts: frozenset[_Part] | None = None  # None for everything
 
     @property
     def is_partial(self) -> bool:
         return self.parts is not None
 
     def includes(self, status: GateStatus) -> bool:
+        if self.parts is None:
+            return True
         path = status.ledger.path
-        return (
-            self.parts is None or (path, None) in self.parts or (path, status.gate.id) in self.parts
-        )
+        return (path, None) in self.parts or (path, status.gate.id) in self.parts
 
 
 EVERYTHING = GateFilter()
@@ -34,29 +35,44 @@ EVERYTHING = GateFilter()
 def build(
     project: Project, only: Sequence[str] = (), shard: tuple[int, int] | None = None
 ) -> GateFilter:
+    """`shard` is a number from 1, and the count of shards."""
     if not shard and not (only and project.ledgers):
         return EVERYTHING
-    parts = {part for name in only for part in _called(project, name)}
-    parts = parts or {(ledger.path, None) for ledger in project.ledgers}
+    parts: set[_Part] = set()
+    for name in only:
+        parts.update(_parts_called(project, name))
+    if not parts:
+        parts = {(ledger.path, None) for ledger in project.ledgers}
     if shard:
+        number, count = shard
         paths = sorted((ledger.path for ledger in project.ledgers), key=Path.as_posix)
-        mine = set(paths[shard[0] - 1 :: shard[1]])
-        parts = {part for part in parts if part[0] in mine}
+        in_shard = set(paths[number - 1 :: count])
+        parts = {(path, gate_id) for path, gate_id in parts if path in in_shard}
     return GateFilter(frozenset(parts))
 
 
-def _called(project: Project, name: str) -> list[tuple[Path, str | None]]:
+def _parts_called(project: Project, name: str) -> list[_Part]:
+    """A name is tried as a ledger's, then as a gate's, then as a ledger's number.
+
+    A ledger brings its whole subtree.
+    """
     ledgers = project.ledgers_called(name)
-    if not ledgers and (gates := project.gates_called(name)):
-        return [(ledger.path, gate.id) for ledger, gate in gates]
-    if not ledgers and (number := shape.number_of(name) or shape.number_of(f"leaf-{name}")):
-        ledgers = [
-            ledger for ledger in project.ledgers if shape.number_of(stem(ledger.path)) == number
-        ]
     if not ledgers:
-        known = join_limited(
-            (ledger.qualified(gate) for ledger in project.ledgers for gate in ledger.gates), 8
-        )
+        gates = project.gates_called(name)
+        if gates:
+            return [(ledger.path, gate.id) for ledger, gate in gates]
+        number = names.number_meant_by(name)
+        if number:
+            ledgers = [
+                ledger for ledger in project.ledgers if names.ledger_number(ledger) == number
+            ]
+    if not ledgers:
+        gate_ids = [ledger.qualified(gate) for ledger in project.ledgers for gate in ledger.gates]
+        known = join_limited(gate_ids, 8)
         raise GateCheckError(f"--only {name} names no gate and no ledger; the gates are {known}")
-    nodes = (node for node in shape.build(project).nodes if node.ledger in ledgers)
-    return [(below.ledger.path, None) for node in nodes for below in node.subtree()]
+
+    parts: list[_Part] = []
+    for node in shape.build(project).nodes:
+        if node.ledger in ledgers:
+            parts.extend((member.ledger.path, None) for member in node.subtree())
+    return parts

@@ -1,7 +1,6 @@
 """The Depth Tree's shape, from file names and NEEDS: lines."""
 
 import heapq
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
@@ -9,12 +8,12 @@ from typing import NamedTuple
 
 from gate_check.base.errors import Problem
 from gate_check.base.text import join_limited
-from gate_check.ledger import layout
 from gate_check.ledger.model import Ledger, stem
 from gate_check.ledger.project import Project
+from gate_check.tree import names
 
-_NUMBERED = re.compile(r"(?:(?:leaf|node)-)(\d{1,9}(?:\.\d{1,9})*)(?P<rest>.*)", re.IGNORECASE)
-Number = tuple[int, ...]
+Number = names.Number
+number_of = names.number_of
 
 
 @dataclass(eq=False, repr=False)
@@ -29,23 +28,25 @@ class Node:
         return self.ledger.name
 
     def lineage(self) -> Iterator["Node"]:
-        """Itself, then its ancestors."""
+        """The node, then its ancestors."""
         node: Node | None = self
         while node:
             yield node
             node = node.parent
 
     def subtree(self) -> Iterator["Node"]:
+        """The node, then its descendants."""
         yield self
         for child in self.children:
             yield from child.subtree()
 
     def outside_needs(self) -> list["Node"]:
-        """What the whole subtree waits for. A branch waits for its own descendants anyway."""
+        """Its needs, less its own descendants, which a branch waits for anyway."""
         return [need for need in self.needs if need is self or self not in need.lineage()]
 
     def inherited_needs(self) -> list["Node"]:
-        return [need for above in self.lineage() for need in above.outside_needs()]
+        """The outside needs of the node and of its ancestors."""
+        return [need for node in self.lineage() for need in node.outside_needs()]
 
 
 class Tree(NamedTuple):
@@ -54,111 +55,136 @@ class Tree(NamedTuple):
     errors: list[Problem]
 
 
-def number_of(name: str) -> Number | None:
-    """(1, 2) for `leaf-1.2-types`, and () for the root."""
-    found = _NUMBERED.fullmatch(name)
-    if found and found["rest"][:1] in ("", "-", "_", " "):
-        return tuple(map(int, found[1].split(".")))
-    return () if f"{name}.md" == layout.ROOT_LEDGER else None
+_Place = tuple[str | None, names.Number]  # a scope, and a number in it
+_Event = tuple[Node, bool]  # a node's start (False) or its end (True)
+_START = False
+_END = True
 
 
 def build(project: Project) -> Tree:
-    errors: list[Problem] = []
-    nodes = sorted((Node(ledger) for ledger in project.ledgers), key=_position)
-    numbered: dict[tuple[str | None, Number], Node] = {}
-    for node in nodes:
-        number = number_of(stem(node.ledger.path))
-        first = node if number is None else numbered.setdefault((node.ledger.scope, number), node)
-        if first is not node and first.ledger.root == node.ledger.root:
-            errors.append(
-                Problem(
-                    f"has the same number as {first.ledger.file}; renumber one", node.ledger.file
-                )
-            )
-    for node in nodes:
-        # Even a name such as `leaf-1.2a`, which has no number of its own, says whose it is.
-        leading, scope = _NUMBERED.fullmatch(stem(node.ledger.path)), node.ledger.scope
-        number = tuple(map(int, leading[1].split("."))) if leading else ()
-        above = [(scope, number[:depth]) for depth in range(len(number), 0, -1)] + [
-            (scope, ()),
-            (None, ()),
-        ]
-        own_place = (scope, number_of(stem(node.ledger.path)))
-        node.parent = next(
-            (numbered[place] for place in above if place in numbered and place != own_place), None
-        )
-        if node.parent:
-            node.parent.children.append(node)
+    nodes = sorted((Node(ledger) for ledger in project.ledgers), key=_sort_key)
+    errors = _link_parents(nodes)
     errors += _link_needs(nodes, project)
-    ordered = [one for node in nodes if not node.parent for one in node.subtree()]
-    return Tree(ordered, _work_order(ordered, errors), errors)
+
+    drawing_order: list[Node] = []
+    for node in nodes:
+        if not node.parent:
+            drawing_order.extend(node.subtree())
+    try:
+        work_order = _work_order(drawing_order)
+    except CycleError as error:
+        work_order = []
+        errors.append(_cycle_problem(error.args[1]))
+    return Tree(drawing_order, work_order, errors)
 
 
-def _position(node: Node) -> tuple[str, bool, Number, str]:
-    number = number_of(stem(node.ledger.path))
+def _sort_key(node: Node) -> tuple[str, bool, names.Number, str]:
+    number = names.ledger_number(node.ledger)
     return node.ledger.scope or "", number is None, number or (), node.name
 
 
-def _aliases(ledger: Ledger) -> list[object]:
-    return [ledger.name, stem(ledger.path), number_of(stem(ledger.path))]
+def _link_parents(nodes: list[Node]) -> list[Problem]:
+    """Give each node its parent and children. Returns an error for each repeated number."""
+    errors = []
+    node_at: dict[_Place, Node] = {}
+    for node in nodes:
+        number = names.ledger_number(node.ledger)
+        if number is None:
+            continue
+        first = node_at.setdefault((node.ledger.scope, number), node)
+        if first is not node and first.ledger.root == node.ledger.root:
+            message = f"has the same number as {first.ledger.file}; renumber one"
+            errors.append(Problem(message, node.ledger.file))
+
+    for node in nodes:
+        node.parent = _find_parent(node.ledger, node_at)
+        if node.parent:
+            node.parent.children.append(node)
+    return errors
 
 
-def _link_needs(nodes: list[Node], project: Project) -> Iterator[Problem]:
-    """A need is a ledger's name, its file or its number. A closed ledger holds nothing up."""
+def _find_parent(ledger: Ledger, node_at: dict[_Place, Node]) -> Node | None:
+    """The nearest node above a ledger: in its own scope, or else the project's root."""
+    scope = ledger.scope
+    own_place = (scope, names.ledger_number(ledger))
+    number = names.leading_number(stem(ledger.path))
+    places: list[_Place] = [(scope, number[:depth]) for depth in range(len(number), -1, -1)]
+    places.append((None, ()))
+    for place in places:
+        if place in node_at and place != own_place:
+            return node_at[place]
+    return None
+
+
+def _link_needs(nodes: list[Node], project: Project) -> list[Problem]:
+    """Give each node its needs. Returns an error for each need that names no ledger."""
     if not any(node.ledger.needs for node in nodes):
-        return
-    known: dict[tuple[str | None, object], Node | None] = {}
-    for ledger, found in [
-        *((one, None) for one in project.closed),
-        *((node.ledger, node) for node in nodes),
-    ]:
-        known |= {(ledger.scope, alias): found for alias in _aliases(ledger) if alias is not None}
-    for node in nodes:
-        for need in node.ledger.needs:
-            name = re.sub(
-                rf"^(?:\./)?(?:(?:\.unlazy/)?{re.escape(node.ledger.scope or '/')}/)?(?:gates/)?|\.md$",
-                "",
-                need,
-            )
-            by_number = re.fullmatch(r"(?:(?:leaf|node)-)?([\d.]+)", name)
-            aliases = (need, name, number_of(f"leaf-{by_number[1]}") if by_number else None)
-            keys = [
-                (scope, alias)
-                for scope in (node.ledger.scope, None)
-                for alias in aliases
-                if (scope, alias) in known
-            ]
-            if not keys and not project.named:  # named ledgers are only a part of their tree
-                message = f"NEEDS {need}, which is no ledger here; name one of {join_limited(one.name for one in nodes[:200])}"
-                yield Problem(message, node.ledger.file, node.ledger.header_line("NEEDS"))
-            elif keys and (target := known[keys[0]]) and target not in node.needs:
-                node.needs.append(target)
-
-
-def _work_order(nodes: list[Node], errors: list[Problem]) -> list[Node]:
-    """Each node is two events, its start and its end, so that a branch's NEEDS reach its leaves at no extra cost."""
-    graph: dict[tuple[Node, str], list[tuple[Node, str]]] = {}
-    for node in nodes:
-        graph[node, "start"] = [(need, "end") for need in node.outside_needs()]
-        graph[node, "start"] += [(node.parent, "start")] if node.parent else []
-        graph[node, "end"] = [(node, "start"), *((child, "end") for child in node.children)]
-    sorter = TopologicalSorter(graph)
-    try:
-        sorter.prepare()
-    except CycleError as error:
-        cycle = list(dict.fromkeys(node for node, _ in reversed(error.args[1])))
-        culprit = next(node for node in cycle if not set(node.needs).isdisjoint(cycle)).ledger
-        path = " -> ".join(node.name for node in [*cycle[:20], cycle[0]])
-        message = f"NEEDS forms a cycle: {path} (a branch waits for its leaves); remove one of these needs"
-        errors.append(Problem(message, culprit.file, culprit.header_line("NEEDS")))
         return []
+
+    # A closed ledger can be named, but has no node, and so holds nothing up.
+    known: dict[tuple[str | None, names.Alias], Node | None] = {}
+    for ledger in project.closed:
+        for alias in names.aliases(ledger):
+            known[ledger.scope, alias] = None
+    for node in nodes:
+        scope = node.ledger.scope
+        for alias in names.aliases(node.ledger):
+            known[scope, alias] = node
+
+    errors = []
+    for node in nodes:
+        ledger = node.ledger
+        for need in ledger.needs:
+            aliases = names.aliases_in_need(need, ledger.scope)
+            candidates = [(scope, alias) for scope in (ledger.scope, None) for alias in aliases]
+            matches = [known[candidate] for candidate in candidates if candidate in known]
+            if matches:
+                needed = matches[0]
+                if needed and needed not in node.needs:
+                    node.needs.append(needed)
+            elif not project.named:  # named ledgers are only a part of their tree
+                choices = join_limited(other.name for other in nodes[:200])
+                message = f"NEEDS {need}, which is no ledger here; name one of {choices}"
+                errors.append(Problem(message, ledger.file, ledger.header_line("NEEDS")))
+    return errors
+
+
+def _work_order(nodes: list[Node]) -> list[Node]:
+    """Order the nodes so that each follows all that it waits for. Raises CycleError.
+
+    Each node is two events, its start and its end. A leaf starts after its branch does, so a
+    branch's NEEDS reach its leaves with no extra edges.
+    """
+    waits_for: dict[_Event, list[_Event]] = {}
+    for node in nodes:
+        waits_for[node, _START] = [(need, _END) for need in node.outside_needs()]
+        if node.parent:
+            waits_for[node, _START].append((node.parent, _START))
+        waits_for[node, _END] = [(node, _START)] + [(child, _END) for child in node.children]
+    sorter = TopologicalSorter(waits_for)
+    sorter.prepare()
+
+    # Of the events that are ready, the first in drawing order goes first.
     position = {node: index for index, node in enumerate(nodes)}
-    ready: list[tuple[int, str]] = []
-    order: list[Node] = []
-    while sorter.is_active():  # among those that can go, the first in drawing order goes first
-        for node, event in sorter.get_ready():
-            heapq.heappush(ready, (position[node], event))
-        index, event = heapq.heappop(ready)
-        sorter.done((nodes[index], event))
-        order += [nodes[index]] if event == "end" else []
+    ready: list[tuple[int, bool]] = []
+    order = []
+    while sorter.is_active():
+        for node, is_end in sorter.get_ready():
+            heapq.heappush(ready, (position[node], is_end))
+        index, is_end = heapq.heappop(ready)
+        sorter.done((nodes[index], is_end))
+        if is_end:
+            order.append(nodes[index])
     return order
+
+
+def _cycle_problem(events: list[_Event]) -> Problem:
+    """Describe a cycle, at the NEEDS: line of its first node that needs another in it."""
+    cycle = list(dict.fromkeys(node for node, _ in reversed(events)))
+    needing = [node for node in cycle if not set(node.needs).isdisjoint(cycle)]
+    ledger = needing[0].ledger
+    path = " -> ".join(node.name for node in [*cycle[:20], cycle[0]])
+    message = (
+        f"NEEDS forms a cycle: {path} (a branch waits for its leaves); remove one of these needs"
+    )
+    return Problem(message, ledger.file, ledger.header_line("NEEDS"))
