@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, NamedTuple
@@ -16,7 +16,7 @@ from gate_check.ledger.model import Ledger, stem
 from gate_check.system import fs, locks
 
 UNSCOPED = "unscoped"  # the scope under which the root's own ledgers hold leases
-_DAMAGED = "(invalid)"
+_DAMAGED_SCOPE = "(invalid)"
 
 
 @dataclass
@@ -45,12 +45,12 @@ def wanted_by(ledger: Ledger) -> Lease:
 
 
 def claimed_globs(ledger: Ledger) -> list[str]:
-    """Its `OWNS:` as a lease holds it. unlazy reads the file too, and knows no braces or `!`."""
+    """A ledger's `OWNS:` with no braces or `!`, since unlazy reads leases and knows neither."""
     if not ledger.owns:
         return []
     claimed: list[str] = []
     for glob in globs.inclusions(ledger.owns) or ["**"]:
-        claimed += map(globs.normalised, globs.expand_braces(glob))
+        claimed.extend(map(globs.normalised, globs.expand_braces(glob)))
     return claimed
 
 
@@ -59,76 +59,81 @@ def overlap(first: Sequence[str], second: Sequence[str]) -> bool:
 
 
 def live(root: Path) -> list[Lease]:
-    """A damaged file counts as a lease on everything, since nobody can say what it held."""
+    """The leases that are held now.
+
+    A damaged file counts as a lease on everything, since nobody can say what it held.
+    """
     folder = _folder(root)
-    names = [name for name in fs.names_in(folder) if name.endswith(".lease")]
-    found = ((name, _read(folder / name)) for name in names)
-    return [
-        lease or Lease(_DAMAGED, name, ["**"])
-        for name, lease in found
-        if lease or os.path.lexists(folder / name)
-    ]
+    held = []
+    for name in fs.names_in(folder):
+        if not name.endswith(".lease"):
+            continue
+        lease = _read(folder / name)
+        if lease:
+            held.append(lease)
+        elif os.path.lexists(folder / name):  # else it was released just now
+            held.append(Lease(_DAMAGED_SCOPE, name, ["**"]))
+    return held
 
 
 def damage(held: list[Lease]) -> list[Problem]:
+    """A problem for each of these leases that stands for a damaged file."""
     message = "is a damaged lease, so it blocks every claim; delete it once its worker has stopped"
-    return [
-        Problem(message, f"{layout.SCOPES_FOLDER}/locks/{one.leaf}")
-        for one in held
-        if one.scope == _DAMAGED
-    ]
+    damaged = [lease for lease in held if lease.scope == _DAMAGED_SCOPE]
+    return [Problem(message, f"{layout.SCOPES_FOLDER}/locks/{lease.leaf}") for lease in damaged]
 
 
 def claim(root: Path, wanted: Lease) -> list[Conflict]:
-    """All or nothing: the lease is taken only if the answer is empty."""
+    """Take the whole lease, or else take none of it and return the conflicts."""
     folder = _folder(root, create=True)
     with locks.locked(folder):
-        conflicts = list(_conflicts(wanted, live(root)))
+        conflicts = _conflicts(wanted, live(root))
         if not conflicts:
-            text = (
-                json.dumps(
-                    {**records.stored_fields(wanted), "pid": os.getpid()},
-                    indent=2,
-                    ensure_ascii=False,
-                )
-                + "\n"
-            )
+            fields = records.stored_fields(wanted) | {"pid": os.getpid()}
+            text = json.dumps(fields, indent=2, ensure_ascii=False) + "\n"
             fs.replace(folder / wanted.file_name, text.encode(), mode=0o600)
     return conflicts
 
 
-def _conflicts(wanted: Lease, held: list[Lease]) -> Iterator[Conflict]:
-    if own := next((lease for lease in held if lease.holder == wanted.holder), None):
-        yield Conflict(own)
-        return
+def _conflicts(wanted: Lease, held: list[Lease]) -> list[Conflict]:
+    for lease in held:
+        if lease.holder == wanted.holder:
+            return [Conflict(lease)]
+    conflicts = []
     for glob in wanted.globs:
         for lease in held:
-            if theirs := next(
-                (other for other in lease.globs if globs.may_overlap(glob, other)), None
-            ):
-                yield Conflict(lease, glob, theirs)
+            for their_glob in lease.globs:
+                if globs.may_overlap(glob, their_glob):
+                    conflicts.append(Conflict(lease, glob, their_glob))
+                    break
+    return conflicts
 
 
 def release(root: Path, scope: str, leaf: str | None = None) -> int:
+    """Give up one leaf's lease, or all those of a scope. Returns how many there were."""
     folder = _folder(root)
     if not folder.is_dir():
         return 0
+    released = 0
     with locks.locked(folder):
-        own = [lease for lease in live(root) if lease.scope == scope and leaf in (None, lease.leaf)]
-        for lease in own:
+        for lease in live(root):
+            if lease.scope != scope or leaf not in (None, lease.leaf):
+                continue
             try:
                 (folder / lease.file_name).unlink()
             except OSError as error:
-                raise GateCheckError(
-                    f"cannot remove a lease ({cause(error)}); make it writable", folder
-                ) from error
-    return len(own)
+                message = f"cannot remove a lease ({cause(error)}); make it writable"
+                raise GateCheckError(message, folder) from error
+            released += 1
+    return released
 
 
 def nobody_else(root: Path, working_on: list[Ledger]) -> bool:
     """Whether there is no lease, other than that of the one ledger which the caller is running."""
-    own = wanted_by(working_on[0]).holder if len(working_on) == 1 else None
-    return all(lease.holder == own for lease in live(root))
+    own_holder = None
+    if len(working_on) == 1:
+        own_holder = wanted_by(working_on[0]).holder
+    return all(lease.holder == own_holder for lease in live(root))
 
 
 def _folder(root: Path, *, create: bool = False) -> Path:
@@ -136,6 +141,7 @@ def _folder(root: Path, *, create: bool = False) -> Path:
 
 
 def _read(file: Path) -> Lease | None:
+    """The lease in a file, or None if the file is damaged or gone."""
     try:
         lease = records.decode(Lease, json_input.parse(fs.read(file, 1 << 16)))
     except (GateCheckError, ValueError):
@@ -146,6 +152,7 @@ def _read(file: Path) -> Lease | None:
 
 
 def _is_normal(glob: str) -> bool:
-    """Only normalised globs can be compared. Each stands alone, since unlazy splits braces too."""
-    is_tidy = bool(glob) and glob == globs.normalised(glob) and "\\" not in glob
-    return is_tidy and ".." not in glob.split("/") and not re.match("[A-Za-z]:/", glob)
+    """Whether a glob is normalised and inside the project. No other can be compared."""
+    if not glob or glob != globs.normalised(glob) or "\\" in glob:
+        return False
+    return ".." not in glob.split("/") and not re.match("[A-Za-z]:/", glob)

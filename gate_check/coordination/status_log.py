@@ -1,4 +1,4 @@
-"""unlazy's `status.log`: a scope's plain-text diary."""
+"""unlazy's `status.log`: a plain-text log for each scope."""
 
 import re
 from pathlib import Path
@@ -9,6 +9,11 @@ from gate_check.system import fs
 
 
 def append(root: Path, scope: str | None, text: str) -> Path:
-    folder = fs.real_folder(root, layout.SCOPES_FOLDER, *([scope] if scope else []), create=True)
-    fs.append_line(folder / "status.log", visible(re.sub(r"[\r\n]+", " ", text)).encode(), 0o600)
-    return folder / "status.log"
+    """Add `text` as one line, and return the log's path."""
+    folders = [layout.SCOPES_FOLDER]
+    if scope:
+        folders.append(scope)
+    log = fs.real_folder(root, *folders, create=True) / "status.log"
+    line = visible(re.sub(r"[\r\n]+", " ", text))
+    fs.append_line(log, line.encode(), mode=0o600)
+    return log
