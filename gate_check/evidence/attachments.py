@@ -1,12 +1,11 @@
-"""Files that back an attestation: checked for kind, copied to `gates/evidence/`, and bound by hash."""
+"""Files that back an attestation. Each is checked, copied to `gates/evidence/` and hashed."""
 
-import json
+import codecs
 import os
 import re
-from contextlib import suppress
 from pathlib import Path
 
-from gate_check.base import digests
+from gate_check.base import digests, json_input
 from gate_check.base.errors import GateCheckError
 from gate_check.evidence.line_format import Attachment
 from gate_check.ledger import layout
@@ -16,6 +15,7 @@ FOLDER = (layout.LEDGER_FOLDER, "evidence")
 LARGEST = 32 << 20
 _JPEG = ("a JPEG image", rb"\xff\xd8\xff.{100}")
 _DIFF = ("a diff", rb"(?m:.*?^(?:@@ |\d+(?:,\d+)?[acd]\d|\*{15}|diff |[-+<>] ?\S))")
+# For each suffix: what it claims that the file is, and how such a file starts.
 _SIGNATURES = {
     ".png": ("a PNG image", rb"\x89PNG\r\n\x1a\n.{4}IHDR.*?IDAT.*IEND"),
     ".jpg": _JPEG,
@@ -32,60 +32,70 @@ _SIGNATURES = {
     ".diff": _DIFF,
     ".patch": _DIFF,
 }
-_TEXT = (".txt", ".log", ".out", ".md", ".csv", ".tsv", ".html", ".xml")
+_TEXT_SUFFIXES = (".txt", ".log", ".out", ".md", ".csv", ".tsv", ".html", ".xml")
 
 
 def examine(path: Path) -> tuple[Attachment, bytes]:
     """Read a file that the user offers, and refuse it unless it is what its name says."""
     data = fs.read_through_links(path, LARGEST)
-    suffix = path.suffix.lower() if re.fullmatch(r"\.[A-Za-z0-9]{1,10}", path.suffix) else ""
-    content = (
-        data.decode("utf-16", "replace").encode()
-        if data[:2] in (b"\xff\xfe", b"\xfe\xff")
-        else data
-    )
-    content = content.removeprefix(b"\xef\xbb\xbf")
+    suffix = ""
+    if re.fullmatch(r"\.[A-Za-z0-9]{1,10}", path.suffix):
+        suffix = path.suffix.lower()
+
+    content = _as_plain_utf8(data)
     if not content.strip():
         raise GateCheckError("is empty, so it shows nothing; capture it again", path)
-    if claimed := _unmet_claim(suffix, content):
-        raise GateCheckError(
-            f"is not {claimed}, as its name claims; capture it again, or name it for what it is",
-            path,
-        )
+    claimed_kind = _false_claim(suffix, content)
+    if claimed_kind:
+        remedy = "capture it again, or name it for what it is"
+        raise GateCheckError(f"is not {claimed_kind}, as its name claims; {remedy}", path)
+
     sha256 = digests.of_bytes(data)
     name = re.sub(r"[^A-Za-z0-9_-]+", "-", path.stem).strip("-")[:60] or "attachment"
     return Attachment(f"{name}-{sha256[:12]}{suffix}", sha256), data
 
 
-def _unmet_claim(suffix: str, content: bytes) -> str | None:
+def _as_plain_utf8(data: bytes) -> bytes:
+    """Convert text that has a byte order mark, as PowerShell writes it. Leave all else alone."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        data = data.decode("utf-16", "replace").encode()
+    return data.removeprefix(codecs.BOM_UTF8)
+
+
+def _false_claim(suffix: str, content: bytes) -> str | None:
+    """The kind of file that the suffix claims, if the content is not of that kind."""
     if suffix in _SIGNATURES:
         kind, signature = _SIGNATURES[suffix]
-        return None if re.match(signature, content, re.DOTALL) else kind
-    if suffix == ".json":
-        with suppress(ValueError, RecursionError):
-            json.loads(content)
-            return None
-        return "JSON"
-    return "text" if suffix in _TEXT and b"\0" in content else None
+        if not re.match(signature, content, re.DOTALL):
+            return kind
+    elif suffix == ".json":
+        try:
+            json_input.parse(content)
+        except ValueError:
+            return "JSON"
+    elif suffix in _TEXT_SUFFIXES and b"\0" in content:
+        return "text"
+    return None
 
 
 def store(root: Path, attachment: Attachment, data: bytes) -> None:
     folder = fs.real_folder(root, *FOLDER, create=True)
-    if not os.path.lexists(folder / ".gitattributes"):
-        fs.replace(
-            folder / ".gitattributes", b"* -text\n"
-        )  # converted line ends would break the hash
+    attributes = folder / ".gitattributes"
+    if not os.path.lexists(attributes):
+        # If git converted line ends, the hash would no longer match.
+        fs.replace(attributes, b"* -text\n")
     fs.replace(folder / attachment.name, data)
 
 
 def location(attachment: Attachment) -> str:
+    """The stored file's path from the project's root."""
     return "/".join((*FOLDER, attachment.name))
 
 
 def is_intact(root: Path, attachment: Attachment) -> bool:
-    with suppress(GateCheckError):
-        data = fs.read(
-            fs.real_folder(root, *FOLDER) / attachment.name, LARGEST, allow_hard_links=True
-        )
-        return digests.of_bytes(data) == attachment.sha256
-    return False
+    try:
+        folder = fs.real_folder(root, *FOLDER)
+        data = fs.read(folder / attachment.name, LARGEST, allow_hard_links=True)
+    except GateCheckError:
+        return False
+    return digests.of_bytes(data) == attachment.sha256

@@ -76,7 +76,7 @@ def _fault(ledger: Ledger, gate: Gate, note: str, by: str) -> str | None:
         return f"it still holds the placeholder {gate.placeholder}; write the real outcome first"
     if gate.by and by.lower() in (*roles.ALL, "agent") and by.lower() != gate.by.lower():
         return f"it is for {gate.by} to attest, not {by}; have them look at it"
-    if line_format.is_pending(note):
+    if line_format.says_nothing(note):
         return "the message does not say what was observed; give that with -m"
     if len(note) > LONGEST_NOTE:
         return f"the message is over {LONGEST_NOTE} characters; put the detail in a file, and --attach it"

@@ -11,15 +11,31 @@ from gate_check.ledger.model import Gate
 
 UNBOUND = "none"
 CHANGED_DURING_RUN = "changed-during-run"
-_PASS = re.compile(
-    r"automatic-evidence=v1; definition-sha256=(?P<definition>[0-9a-f]{64}); exit=0; EXPECT=matched; "
+_LONGEST_PASS = 900  # unlazy accepts no longer line
+
+_UNLAZY_FIELDS = (
+    r"automatic-evidence=v1; definition-sha256=(?P<definition>[0-9a-f]{64}); "
+    r"exit=0; EXPECT=matched; "
     r"output-sha256=[0-9a-f]{64}; output-bytes=(?:0|[1-9][0-9]{0,8}); shell="
-    r"(?:[^;]+; cwd=(?P<cwd>[^;]*); path=[^;]*; inputs=(?P<inputs>[\w-]+)(?:; printed=(?P<printed>\".*\"))?|.)"
 )
+_OUR_FIELDS = (
+    r"[^;]+; cwd=(?P<cwd>[^;]*); path=[^;]*; inputs=(?P<inputs>[\w-]+)"
+    r"(?:; printed=(?P<printed>\".*\"))?"
+)
+_PASS = re.compile(rf"{_UNLAZY_FIELDS}(?:{_OUR_FIELDS}|.)")
 _STRING = r'"(?:[^"\\]|\\.)*+"'
 _ATTESTATION = (
-    rf"(?a)attested=v1; by=(?P<by>{_STRING}); note=(?P<note>{_STRING}); definition=(?P<definition>[0-9a-f]{{32}}); "
-    r"inputs=(?P<inputs>\w+)(?P<attached>(?:; attached=[\w.-]+@[0-9a-f]{64})*)(?: |$)"
+    rf"(?a)attested=v1; by=(?P<by>{_STRING}); note=(?P<note>{_STRING}); "
+    r"definition=(?P<definition>[0-9a-f]{32}); inputs=(?P<inputs>\w+)"
+    r"(?P<attached>(?:; attached=[\w.-]+@[0-9a-f]{64})*)(?: |$)"
+)
+
+# What follows a leading "pending" that is about the gate itself, not about something observed.
+_CLAUSE_END = r"[*_`\"']*\s*(?:[,.:;!?(\[…–—]|-+\s)"
+_AWAITED = r"review|approval|verification|confirmation|sign-?off|check|test|testing|feedback"
+_STILL_WAITING = (
+    r"\s+(?:a|an|the|until|till|on|for|while|because)\s"
+    rf"|\s+(?:\S+\s+){{0,2}}(?:{_AWAITED})(?:\W*$|[,.;:]|\s+(?:by|from|of|with)\s)"
 )
 
 
@@ -44,46 +60,75 @@ class Attestation(NamedTuple):
 
 
 def definition(gate: Gate) -> str:
-    """For a runnable gate, unlazy's digest. A manual gate is defined by its words and by who judges it."""
+    """The digest of what a gate asks for.
+
+    For a runnable gate it is unlazy's. A manual gate is defined by its title and by who judges it.
+    """
     if gate.check:
-        return digests.of_values(
-            "unlazy.gate-definition", 1, gate.check, gate.expect or "", gate.cwd
-        )
-    return digests.of_values("gate-check.manual-gate", 1, " ".join(gate.title.split()), gate.by)[
-        :32
-    ]
+        expect = gate.expect or ""
+        return digests.of_values("unlazy.gate-definition", 1, gate.check, expect, gate.cwd)
+    title = " ".join(gate.title.split())
+    return digests.of_values("gate-check.manual-gate", 1, title, gate.by)[:32]
 
 
 def is_pending(evidence: str) -> bool:
-    words = re.sub(r"^[\W_]+", "", evidence).lower()
-    is_template = re.fullmatch(r"<!--.*-->|<[A-Za-z][^<>=]*>", evidence.strip("*_`"))
-    return bool(
-        is_template
-        or re.match(r"pending|(?:todo|tbd)(?:\W*$|:)", words)
-        or not evidence.strip(" -–—.…?*_`")
-    )
+    """Whether an `EVIDENCE:` value is blank, a template's placeholder, or a note to do it later."""
+    if not evidence.strip(" -–—.…?*_`"):
+        return True
+    if re.fullmatch(r"<!--.*-->|<[A-Za-z][^<>=]*>", evidence.strip("*_`")):
+        return True
+    return bool(re.match(r"pending|(?:todo|tbd)(?:\W*$|:)", _from_first_word(evidence)))
+
+
+def says_nothing(note: str) -> bool:
+    """Whether a message for `attest` fails to say what was observed.
+
+    This is `is_pending`, except that a sentence about something pending is an observation:
+    "Pending orders are shown in grey" says something, and "pending review" does not.
+    """
+    if not is_pending(note):
+        return False
+    words = _from_first_word(note)
+    if not words.startswith("pending") or note.lstrip("*_`").startswith("<"):
+        return True
+    rest = words.removeprefix("pending")
+    if re.match(_CLAUSE_END, rest) or re.match(_STILL_WAITING, rest):
+        return True
+    return len(re.findall(r"\w+", rest)) < 3
+
+
+def _from_first_word(text: str) -> str:
+    """The text in lower case, without the markup or punctuation that it starts with."""
+    return re.sub(r"^[\W_]+", "", text).lower()
 
 
 def is_automatic(evidence: str) -> bool:
-    """Written by a tool, this one or some unlazy, or made to look so."""
+    """Whether the evidence looks as if gate-check or some version of unlazy wrote it."""
     return evidence.startswith(("automatic-evidence=", "exit=0; shell=", "attested="))
 
 
 def is_for(gate: Gate) -> bool:
     """Whether a gate's evidence was earned under its present definition, on whatever files."""
-    record = parse_pass(gate.evidence) if gate.check else parse_attestation(gate.evidence)
-    if record:
-        return record.definition == definition(gate)
-    return not (gate.check or is_pending(gate.evidence) or is_automatic(gate.evidence))
+    if gate.check:
+        recorded_pass = parse_pass(gate.evidence)
+        return recorded_pass is not None and recorded_pass.definition == definition(gate)
+    attestation = parse_attestation(gate.evidence)
+    if attestation:
+        return attestation.definition == definition(gate)
+    return not is_pending(gate.evidence) and not is_automatic(gate.evidence)
 
 
 def path_summary(path: str) -> str:
-    return f"{digests.of_text(path)[:12]}/{len(path.split(os.pathsep)) if path else 0} entries"
+    """A value of PATH as it is recorded: a digest, and the number of its folders."""
+    count = len(path.split(os.pathsep)) if path else 0
+    return f"{digests.of_text(path)[:12]}/{count} entries"
 
 
 def plain_field(text: str) -> str:
-    """A shell or a folder as it is recorded: short, anonymous, and unable to pose as another field."""
-    return shorten(re.sub(r"[^ -:=-~]", lambda found: f"%{ord(found[0]):02x}", mask(text)), 120)
+    """A shell or a folder as it is recorded: short, masked, and unable to pose as another field."""
+    # This leaves printable ASCII, other than `;` and `<`.
+    escaped = re.sub(r"[^ -:=-~]", lambda match: f"%{ord(match[0]):02x}", mask(text))
+    return shorten(escaped, 120)
 
 
 def format_pass(
@@ -95,61 +140,75 @@ def format_pass(
         f"cwd={record.cwd}; path={path_summary(path)}; inputs={record.inputs}; printed="
     )
     printed = shorten(one_line(mask(without_colour(record.printed))), 100)
-    while (
-        len(head) + len(json.dumps(printed)) + 5 * printed.count("<") + 5 * printed.count("](")
-        > 900
-    ):
-        printed = shorten(printed, len(printed) - 4)  # unlazy accepts no longer line
+    # Measured with every character escaped, which is never shorter than what is written.
+    while len(head) + len(_markdown_safe(json.dumps(printed))) > _LONGEST_PASS:
+        printed = shorten(printed, len(printed) - 4)
     return head + _quoted(printed)
 
 
 def parse_pass(evidence: str) -> Pass | None:
-    found = _PASS.match(evidence)
-    return found and Pass(
-        found["definition"],
-        found["cwd"] or "",
-        found["inputs"],
-        _unquoted(found["printed"] or '""'),
+    match = _PASS.match(evidence)
+    if not match:
+        return None
+    return Pass(
+        definition=match["definition"],
+        cwd=match["cwd"] or "",
+        inputs=match["inputs"],
+        printed=_unquoted(match["printed"] or '""'),
     )
 
 
 def rebound(evidence: str, inputs: str) -> str:
     """The same pass or attestation, bound to other inputs."""
-    found = _PASS.match(evidence) or re.match(_ATTESTATION, evidence)
-    if not found or not found["inputs"]:
+    match = _PASS.match(evidence) or re.match(_ATTESTATION, evidence)
+    if not match or not match["inputs"]:
         return evidence
-    return evidence[: found.start("inputs")] + inputs + evidence[found.end("inputs") :]
+    start, end = match.span("inputs")
+    return evidence[:start] + inputs + evidence[end:]
 
 
 def format_attestation(record: Attestation) -> str:
-    by, note = (_quoted(one_line(mask(text))) for text in (record.by, record.note))
-    attached = "".join(f"; attached={name}@{sha256}" for name, sha256 in record.attachments)
-    return f"attested=v1; by={by}; note={note}; definition={record.definition}; inputs={record.inputs}{attached}"
+    fields = [
+        "attested=v1",
+        f"by={_quoted(one_line(mask(record.by)))}",
+        f"note={_quoted(one_line(mask(record.note)))}",
+        f"definition={record.definition}",
+        f"inputs={record.inputs}",
+    ]
+    fields.extend(f"attached={name}@{sha256}" for name, sha256 in record.attachments)
+    return "; ".join(fields)
 
 
 def parse_attestation(evidence: str) -> Attestation | None:
-    found = re.match(_ATTESTATION, evidence)
-    if not found:
+    match = re.match(_ATTESTATION, evidence)
+    if not match:
         return None
-    attached = tuple(
-        Attachment(*item.split("@")) for item in found["attached"].split("; attached=")[1:]
-    )
+    attachments = []
+    for attached in match["attached"].split("; attached=")[1:]:
+        name, sha256 = attached.split("@")
+        attachments.append(Attachment(name, sha256))
     return Attestation(
-        _unquoted(found["by"]),
-        _unquoted(found["note"]),
-        found["definition"],
-        found["inputs"],
-        attached,
+        by=_unquoted(match["by"]),
+        note=_unquoted(match["note"]),
+        definition=match["definition"],
+        inputs=match["inputs"],
+        attachments=tuple(attachments),
     )
 
 
 def _quoted(text: str) -> str:
-    """A JSON string that Markdown cannot take for HTML, a link or an image."""
-    return json.dumps(text, ensure_ascii=False).replace("<", "\\u003c").replace("](", "]\\u0028")
+    return _markdown_safe(json.dumps(text, ensure_ascii=False))
+
+
+def _markdown_safe(json_string: str) -> str:
+    """The same JSON string, spelt so that Markdown cannot take it for HTML, a link or an image."""
+    return json_string.replace("<", "\\u003c").replace("](", "]\\u0028")
 
 
 def _unquoted(text: str) -> str:
+    """The JSON string that `text` starts with, or `text` itself if it starts with none."""
     try:
-        return str(json.JSONDecoder().raw_decode(text)[0])
+        value, _end = json.JSONDecoder().raw_decode(text)
     except ValueError:
         return text
+    return str(value)
