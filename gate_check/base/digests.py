@@ -13,5 +13,5 @@ def of_text(text: str) -> str:
 
 
 def of_values(*values: object) -> str:
-    """Hash the values as one compact JSON array, spelt as JavaScript spells it."""
+    """Hash the values as one compact JSON array, written as JavaScript writes it."""
     return of_text(json.dumps(values, ensure_ascii=False, separators=(",", ":")))

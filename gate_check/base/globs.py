@@ -7,7 +7,8 @@ from functools import cache
 from itertools import takewhile
 
 _MOST_ALTERNATIVES = 256
-_WILDCARD = re.compile(r"[*?\[]")
+_WILDCARDS = frozenset("*?[")
+_SPECIAL_CHARACTERS = _WILDCARDS | {"{"}
 
 
 def split_list(text: str) -> list[str]:
@@ -20,13 +21,17 @@ def inclusions(globs: Iterable[str]) -> list[str]:
 
 
 def exclusions(globs: Iterable[str]) -> list[str]:
-    """Without their `!`."""
+    """The globs that start with `!`, without it."""
     return [glob[1:] for glob in globs if glob.startswith("!")]
 
 
 def normalised(glob: str) -> str:
-    """Without `./`, and with no doubled or trailing slash."""
-    return "/".join(segment for segment in glob.split("/") if segment not in ("", "."))
+    """The glob without `./`, and with no doubled or trailing slash."""
+    return "/".join(_segments(glob))
+
+
+def _segments(glob: str) -> list[str]:
+    return [segment for segment in glob.split("/") if segment not in ("", ".")]
 
 
 def select(paths: Iterable[str], globs: Sequence[str]) -> set[str]:
@@ -46,109 +51,120 @@ def _matching_any(paths: list[str], globs: list[str]) -> set[str]:
 
 def plain_start(glob: str) -> tuple[str, ...]:
     """The segments before the first that holds a wildcard or a brace."""
-    return tuple(takewhile(set("*?[{").isdisjoint, glob.split("/")))
+    return tuple(takewhile(_SPECIAL_CHARACTERS.isdisjoint, glob.split("/")))
 
 
 def may_overlap(first: str, second: str) -> bool:
-    """unlazy's cautious rule: globs are disjoint only if two segments differ before any wildcard."""
+    """Whether two globs could name the same path.
+
+    By unlazy's cautious rule, they cannot only if two segments differ before any wildcard.
+    """
     segments = zip(plain_start(first), plain_start(second), strict=False)
     return all(ours == theirs for ours, theirs in segments)
 
 
 def expand_braces(glob: str) -> list[str]:
-    """`*.{js,ts}` is `*.js` and `*.ts`."""
-    done: list[str] = []
+    """`*.{js,ts}` is `*.js` and `*.ts`. Raises ValueError for too many alternatives."""
+    expanded: list[str] = []
     waiting = [glob]
     while waiting:
         current = waiting.pop()
-        if found := re.search(r"\{([^{},]*,[^{}]*)\}", current):
-            waiting += [
-                current[: found.start()] + part + current[found.end() :]
-                for part in found[1].split(",")[::-1]
-            ]
+        braces = re.search(r"\{([^{},]*,[^{}]*)\}", current)
+        if braces:
+            before = current[: braces.start()]
+            after = current[braces.end() :]
+            # Reversed, so that the first choice is the next to be taken.
+            for choice in reversed(braces[1].split(",")):
+                waiting.append(before + choice + after)
         else:
-            done.append(current)
-        if len(done) + len(waiting) > _MOST_ALTERNATIVES:
+            expanded.append(current)
+        if len(expanded) + len(waiting) > _MOST_ALTERNATIVES:
             raise ValueError(f"has over {_MOST_ALTERNATIVES} alternatives")
-    return done
+    return expanded
 
 
 def split(glob: str) -> tuple[str, str]:
-    """The leading segments that hold no wildcard, and the rest. A lone wildcard name matches at any depth."""
-    segments = [segment for segment in glob.split("/") if segment not in ("", ".")]
-    wild = next(
-        (index for index, segment in enumerate(segments) if _WILDCARD.search(segment)),
-        len(segments),
-    )
-    if "/" not in glob.rstrip("/") and wild < len(segments):
-        segments.insert(0, "**")
-    return "/".join(segments[:wild]), "/".join(segments[wild:])
+    """The leading segments that hold no wildcard, and the rest.
+
+    A glob with a wildcard and no folder, such as `*.py`, matches at any depth.
+    """
+    segments = _segments(glob)
+    prefix = list(takewhile(_WILDCARDS.isdisjoint, segments))
+    rest = segments[len(prefix) :]
+    if rest and "/" not in glob.rstrip("/"):
+        rest.insert(0, "**")
+    return "/".join(prefix), "/".join(rest)
 
 
 def under(paths: list[str], prefix: str) -> list[str]:
-    """The path `prefix` itself and everything inside it."""
+    """Of some sorted paths, `prefix` itself and everything inside it."""
     if not prefix:
         return paths
-    at = bisect_left(paths, prefix)
-    itself = paths[at : at + 1] if paths[at : at + 1] == [prefix] else []
-    return (
-        itself + paths[bisect_left(paths, prefix + "/") : bisect_left(paths, prefix + "0")]
-    )  # "0" follows "/"
+    start = bisect_left(paths, prefix + "/")
+    end = bisect_left(paths, prefix + "0")  # "0" is the character after "/"
+    inside = paths[start:end]
+    position = bisect_left(paths, prefix)
+    if position < len(paths) and paths[position] == prefix:
+        inside.insert(0, prefix)
+    return inside
 
 
 def matching(paths: list[str], prefix: str, rest: str) -> list[str]:
-    """The paths that a split glob names. Naming a folder names all that is in it."""
+    """Of some sorted paths, those that a split glob names. A folder names all that is in it."""
     candidates = under(paths, prefix)
     if rest in ("", "**"):
         return candidates
-    start, matches = len(prefix) + bool(prefix), _matcher(rest)
+    start = len(prefix) + 1 if prefix else 0
+    matches = _matcher(rest)
     return [path for path in candidates if matches(path, start)]
 
 
 @cache
 def _matcher(glob: str) -> Callable[[str, int], object]:
-    runs = [
-        "".join(_segment(segment) for segment in run.split("/") if segment)
-        for run in _between_double_stars(glob)
-    ]
-    return re.compile(_joined(runs, r"(?:[^/]+/)*"), re.DOTALL).match
+    """A function that matches a glob against a path, from an offset."""
+    patterns = []
+    for between_double_stars in re.split(r"(?<![^/])\*\*(?![^/])", glob):
+        segments = [segment for segment in between_double_stars.split("/") if segment]
+        patterns.append("".join(map(_segment_pattern, segments)))
+    return re.compile(_join_with_gaps(patterns, gap=r"(?:[^/]+/)*"), re.DOTALL).match
 
 
-def _between_double_stars(glob: str) -> list[str]:
-    return re.split(r"(?<![^/])\*\*(?![^/])", glob)
-
-
-def _segment(segment: str) -> str:
-    runs = [""]
+def _segment_pattern(segment: str) -> str:
+    between_stars = [""]
+    # A token is a character class or one character.
     for token in re.findall(r"\[[!^]?\]?[^\]]*\]|.", segment, re.DOTALL):
         if token == "*":
-            runs.append("")
+            between_stars.append("")
+        elif token == "?":
+            between_stars[-1] += "[^/]"
+        elif len(token) > 2:
+            between_stars[-1] += _class_pattern(token)
         else:
-            runs[-1] += (
-                "[^/]"
-                if token == "?"
-                else _character_class(token)
-                if len(token) > 2
-                else re.escape(token)
-            )
-    return _joined(runs, "[^/]*") + r"(?:/|\Z)"
+            between_stars[-1] += re.escape(token)
+    return _join_with_gaps(between_stars, gap="[^/]*") + r"(?:/|\Z)"
 
 
-def _joined(runs: list[str], gap: str) -> str:
-    """Atomic groups keep a glob with many stars from backtracking without end."""
-    first, *rest = runs
-    return (
-        first
-        + "".join(f"(?>{gap}?{run})" for run in rest[:-1])
-        + "".join(gap + run for run in rest[-1:])
-    )
+def _join_with_gaps(patterns: list[str], gap: str) -> str:
+    """Join regexes with `gap`, a regex that ends in `*`.
+
+    Each gap but the last is lazy and atomic, so that a glob with many stars does not backtrack
+    without end.
+    """
+    if len(patterns) == 1:
+        return patterns[0]
+    first, *middle, last = patterns
+    return first + "".join(f"(?>{gap}?{pattern})" for pattern in middle) + gap + last
 
 
-def _character_class(token: str) -> str:
-    """A class also matches its own spelling, as in `app/[id]/page.tsx`."""
-    negated = token[1] in "!^"
-    ranges = re.findall(r"(.)(?:-(.))?", token[1 + negated : -1], re.DOTALL)
+def _class_pattern(token: str) -> str:
+    """The regex for a character class. It also matches the class's own text, as in `app/[id]/`."""
+    inside = token[1:-1]
+    negation = ""
+    if inside[0] in "!^":
+        negation = "^"
+        inside = inside[1:]
+    ranges = re.findall(r"(.)(?:-(.))?", inside, re.DOTALL)
     members = "".join(f"{re.escape(low)}-{re.escape(max(high, low))}" for low, high in ranges)
-    return (
-        f"(?:{re.escape(token)}|(?!/)[{'^' * negated}{members}])" if members else re.escape(token)
-    )
+    if not members:
+        return re.escape(token)
+    return f"(?:{re.escape(token)}|(?!/)[{negation}{members}])"

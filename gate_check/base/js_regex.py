@@ -18,7 +18,7 @@ _FEW_GROUPS = 6
 
 
 class TooSlowError(Exception):
-    pass
+    """Compiling or matching did not finish in time."""
 
 
 class Regex(NamedTuple):
@@ -32,25 +32,26 @@ class Regex(NamedTuple):
 
 def parse(expect: str) -> Regex | None:
     """`/pattern/flags`, or None for an expectation that is plain text."""
-    found = re.fullmatch(r"/(.*)/([a-z]*)", expect, re.DOTALL)
-    return Regex(found[1], found[2]) if found else None
+    match = re.fullmatch(r"/(.*)/([a-z]*)", expect, re.DOTALL)
+    if not match:
+        return None
+    return Regex(pattern=match[1], flags=match[2])
 
 
 @cache
 def fault(regex: Regex) -> str | None:
     """Why JavaScript would refuse the regex, if it would."""
-    flags = set(regex.flags)
     if len(regex.pattern) > LONGEST:
         return f"it is longer than {LONGEST} characters"
-    if len(flags) < len(regex.flags) or not flags <= set("dgimsuvy") or flags >= {"u", "v"}:
+    if not _are_valid_flags(regex.flags):
         return f"`{regex.flags}` after the last slash are not valid flags"
-    if (
-        regex.pattern.count("(") > _FEW_GROUPS
-    ):  # only deep nesting can make compiling slow or crash it
+    # Only deep nesting can make compiling slow or crash it, so a simple regex needs no child.
+    if regex.pattern.count("(") > _FEW_GROUPS:
         try:
             return str(_child.ask(regex, b"").get("error", "")) or None
         except TooSlowError:
             return "it is too complex to compile"
+
     import regress
 
     try:
@@ -60,35 +61,50 @@ def fault(regex: Regex) -> str | None:
     return None
 
 
+def _are_valid_flags(flags: str) -> bool:
+    is_repeated = len(set(flags)) < len(flags)
+    if is_repeated or ("u" in flags and "v" in flags):
+        return False
+    return set(flags) <= set("dgimsuvy")
+
+
 def search(regex: Regex, text: bytes) -> int | None:
     """The byte offset of the first match in UTF-8 text."""
     start: int | None = _child.ask(regex, text).get("start")
-    return None if "y" in regex.flags and start != 0 else start
+    is_sticky = "y" in regex.flags
+    if is_sticky and start != 0:
+        return None
+    return start
 
 
-class _Child:
-    """It ends when this process does, since its input is then closed."""
+class _RegexProcess:
+    """The running `regex_child`, started on first use. It ends when this process does."""
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
 
     def ask(self, regex: Regex, text: bytes) -> dict[str, Any]:
+        """Search `text`. The answer holds either `start` or `error`. Raises TooSlowError."""
+        header = json.dumps([regex.pattern, regex.engine_flags, len(text), SECONDS])
         with self._lock:
-            process = self._process = self._process or self._start()
+            if self._process is None:
+                self._process = _start_child()
+            process = self._process
             assert process.stdin and process.stdout
-            with suppress(OSError):
-                process.stdin.write(
-                    json.dumps([regex.pattern, regex.engine_flags, len(text), SECONDS]).encode()
-                    + b"\n"
-                )
+            try:
+                process.stdin.write(header.encode() + b"\n")
                 process.stdin.write(text)
                 process.stdin.flush()
+            except OSError:
+                pass  # the child has died, which the missing answer shows below
+
             timer = threading.Timer(SECONDS, process.kill)
             if sys.platform == "win32":  # elsewhere the child sets its own alarm
                 timer.start()
             answer = process.stdout.readline()
             timer.cancel()
+
             if not answer.endswith(b"\n"):
                 self._process = None
                 with suppress(OSError), process:
@@ -96,26 +112,23 @@ class _Child:
                 raise TooSlowError
             return dict(json.loads(answer))
 
-    @staticmethod
-    def _start() -> "subprocess.Popen[bytes]":
-        import regress
 
-        script, libraries = (
-            Path(__file__).with_name("regex_child.py"),
-            Path(regress.__file__).parent.parent,
-        )
-        process = subprocess.Popen(
-            [sys.executable, "-I", "-S", str(script), str(libraries)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
-        if not (process.stdout and process.stdout.readline()):
-            raise GateCheckError(
-                "the regex engine (regress) does not start; install gate-check again"
-            )
-        return process
+def _start_child() -> "subprocess.Popen[bytes]":
+    import regress
+
+    script = Path(__file__).with_name("regex_child.py")
+    library_folder = Path(regress.__file__).parent.parent
+    process = subprocess.Popen(
+        [sys.executable, "-I", "-S", str(script), str(library_folder)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    assert process.stdout
+    if not process.stdout.readline():
+        raise GateCheckError("the regex engine (regress) does not start; install gate-check again")
+    return process
 
 
-_child = _Child()
+_child = _RegexProcess()

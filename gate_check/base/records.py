@@ -40,18 +40,18 @@ class _Field(NamedTuple):
 
 @cache
 def _fields_of(record_type: type) -> list[_Field]:
-    mapped = []
+    stored = []
     for field in fields(record_type):
         arguments = get_args(field.type)
         if not arguments or not isinstance(arguments[-1], Stored):
             raise TypeError(f"{record_type.__name__}.{field.name} has no stored name")
         is_required = field.default is MISSING and field.default_factory is MISSING
-        mapped.append(_Field(field.name, arguments[-1].name, arguments[0], is_required))
-    return mapped
+        stored.append(_Field(field.name, arguments[-1].name, arguments[0], is_required))
+    return stored
 
 
 def to_json(record: object, indent: int | None = None, **extra: object) -> str:
-    """`extra` holds keys that are not the record's own, such as a version."""
+    """The record as JSON. `extra` holds keys that are not its own, such as a version."""
     return json.dumps(extra | stored_fields(record), default=stored_fields, indent=indent)
 
 
@@ -128,7 +128,7 @@ def _decode_member(shape: type[Enum], value: object) -> Enum:
 
 
 def _decode_row(shape: Any, row: list[object]) -> Any:
-    """A NamedTuple is stored as a list, so the order of its fields is its format."""
+    """Build a NamedTuple from a list. The order of its fields is therefore a stored format."""
     shapes = list(shape.__annotations__.values())
     if len(row) != len(shapes):
         raise ShapeError(f"must have {len(shapes)} items")

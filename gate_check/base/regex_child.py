@@ -1,7 +1,8 @@
-"""The process that runs JavaScript regexes. regress cannot be interrupted, so it runs where it can be killed.
+"""The process that runs JavaScript regexes.
 
-Started as a script, with the folder that holds regress. A request is one JSON line and then the text; an answer is
-one JSON line.
+regress cannot be interrupted, so it runs where it can be killed. This file is started as a script,
+with the folder that holds regress as its argument. A request is one JSON line and then the text.
+An answer is one JSON line.
 """
 
 import json
@@ -21,8 +22,8 @@ def serve() -> None:
             signal.signal(signal.SIGALRM, signal.SIG_DFL)
             signal.alarm(seconds)  # ends this process, even if its parent is gone
         try:
-            found = Regex(pattern, flags).find(text)
-            answer = {"start": found.range().start if found else None}
+            match = Regex(pattern, flags).find(text)
+            answer = {"start": match.range().start if match else None}
         except RegressError as error:
             answer = {"error": str(error)}
         if sys.platform != "win32":

@@ -8,24 +8,40 @@ from functools import cache
 # Python calls these printable, but they draw nothing.
 _BLANK_GLYPHS = frozenset("\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0")
 _ESCAPE_SEQUENCE = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"
-_SECRET_NAME = r"(?i:token|secret|passw(?:or)?d|passphrase|credential|api[_-]?key|access[_-]?key|private[_-]?key)"
-_SECRET = (
-    rf"(?P<name>{_SECRET_NAME}(?:[_-]\w{{1,20}})?[\"']?\s{{0,3}}[=:]\s{{0,3}}[\"']?"
+
+_SECRET_NAME = (
+    r"(?i:token|secret|passw(?:or)?d|passphrase|credential"
+    r"|api[_-]?key|access[_-]?key|private[_-]?key)"
+)
+_LABELLED_SECRET = (
+    rf"(?P<label>{_SECRET_NAME}(?:[_-]\w{{1,20}})?[\"']?\s{{0,3}}[=:]\s{{0,3}}[\"']?"
     r"|_PASS=|--(?:password|token|secret) |(?i:\bbearer )|Authorization: Basic )"
     r"[^\s\"',;&]{4,}"
-    r"|(?P<user>://[^\s:/@]{0,80}:)[^\s@/]+(?=@)"
-    r"|\b(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|xox[a-z]-|npm_|hf_|AKIA|ASIA|AIza|eyJ)[\w.-]{16,}"
 )
-_ANYONES_HOME = r"(?<![\w.])/(?:home|Users)/[^/\s\"':;]+|(?i:[a-z]:[\\/]+Users[\\/]+[^\\/\s\"';]+)"
+_PASSWORD_IN_URL = r"(?P<user>://[^\s:/@]{0,80}:)[^\s@/]+(?=@)"
+_WELL_KNOWN_TOKEN = (
+    r"\b(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|xox[a-z]-|npm_|hf_"
+    r"|AKIA|ASIA|AIza|eyJ)[\w.-]{16,}"
+)
+_SECRET = f"{_LABELLED_SECRET}|{_PASSWORD_IN_URL}|{_WELL_KNOWN_TOKEN}"
+_SECRET_VARIABLE = rf"{_SECRET_NAME}|(?:^|_)(?:KEY|PASS|PAT|AUTH|DSN)$"
+_SHORTEST_SECRET = 6
+
+_UNIX_HOME = r"(?<![\w.])/(?:home|Users)/[^/\s\"':;]+"
+_WINDOWS_HOME = r"(?i:[a-z]:[\\/]+Users[\\/]+[^\\/\s\"';]+)"
 
 
 def visible(text: str) -> str:
     """One line in which control and invisible characters are spelt out."""
     if text.isprintable() and _BLANK_GLYPHS.isdisjoint(text):
         return text
-    return "".join(
-        c if c.isprintable() and c not in _BLANK_GLYPHS else ascii(c)[1:-1] for c in text
-    )
+    pieces = []
+    for character in text:
+        if character.isprintable() and character not in _BLANK_GLYPHS:
+            pieces.append(character)
+        else:
+            pieces.append(ascii(character)[1:-1])
+    return "".join(pieces)
 
 
 def one_line(text: str) -> str:
@@ -33,21 +49,30 @@ def one_line(text: str) -> str:
 
 
 def without_colour(text: str) -> str:
-    return re.sub(_ESCAPE_SEQUENCE, "", text) if "\x1b" in text else text
+    if "\x1b" not in text:
+        return text
+    return re.sub(_ESCAPE_SEQUENCE, "", text)
 
 
 def shorten(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 3] + "..."
+    if len(text) <= limit:
+        return text
+    return text[: limit - 3] + "..."
 
 
 def plural(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+    if number == 1:
+        return f"{number} {noun}"
+    return f"{number} {noun}s"
 
 
 def join_limited(items: Iterable[str], limit: int = 5) -> str:
+    """The first items, as in `a, b, +3 more`."""
     listed = list(items)
-    more = f", +{len(listed) - limit} more" if len(listed) > limit else ""
-    return ", ".join(listed[:limit]) + more
+    text = ", ".join(listed[:limit])
+    if len(listed) > limit:
+        text += f", +{len(listed) - limit} more"
+    return text
 
 
 def backticks_around(text: str, shortest: int) -> str:
@@ -57,38 +82,40 @@ def backticks_around(text: str, shortest: int) -> str:
 
 
 def mask_secrets(text: str) -> str:
+    """Put `***` for the environment's secrets, and for anything that looks like a secret."""
     for value in _secret_values():
         text = text.replace(value, "***")
-    return re.sub(_SECRET, lambda found: (found["name"] or found["user"] or "") + "***", text)
+    return re.sub(_SECRET, _masked, text)
+
+
+def _masked(secret: re.Match[str]) -> str:
+    kept = secret["label"] or secret["user"] or ""
+    return kept + "***"
 
 
 def mask(text: str) -> str:
-    """For text that may be committed or published: no secret and no home folder."""
-    return re.sub(_homes(), "~", mask_secrets(text))
+    """Hide secrets and home folders, for text that may be committed or published."""
+    return re.sub(_home_pattern(), "~", mask_secrets(text))
 
 
 @cache
 def _secret_values() -> list[str]:
-    named = rf"{_SECRET_NAME}|(?:^|_)(?:KEY|PASS|PAT|AUTH|DSN)$"
-    values = (
-        line
-        for name, value in os.environ.items()
-        if re.search(named, name)
-        for line in value.split("\n")
-    )
-    return sorted((value for value in values if len(value) >= 6), key=len, reverse=True)
+    """Each line of each variable that is named like a secret, longest first."""
+    values: list[str] = []
+    for name, value in os.environ.items():
+        if re.search(_SECRET_VARIABLE, name):
+            values.extend(line for line in value.split("\n") if len(line) >= _SHORTEST_SECRET)
+    return sorted(values, key=len, reverse=True)
 
 
 @cache
-def _homes() -> str:
+def _home_pattern() -> str:
+    """A regex for this user's home folder, however it is spelt, and for anyone's usual one."""
     home = os.path.expanduser("~")
-    own = {
-        spelling.rstrip("/\\")
-        for spelling in (home, os.path.realpath(home), home.replace("\\", "/"))
-    }
-    patterns = [
-        rf"{re.escape(path)}(?![\w-])"
-        for path in sorted(own, key=len, reverse=True)
-        if len(path) > 2
-    ]
-    return "|".join([*patterns, _ANYONES_HOME])
+    spellings = (home, os.path.realpath(home), home.replace("\\", "/"))
+    own_homes = {spelling.rstrip("/\\") for spelling in spellings}
+    patterns = []
+    for path in sorted(own_homes, key=len, reverse=True):
+        if len(path) > 2:  # a home of `/` or `C:\` would match every path
+            patterns.append(rf"{re.escape(path)}(?![\w-])")
+    return "|".join([*patterns, _UNIX_HOME, _WINDOWS_HOME])

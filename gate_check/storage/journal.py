@@ -6,60 +6,71 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from gate_check.base import clock
+from gate_check.base import clock, json_input
 from gate_check.storage import store
 from gate_check.system import fs
 
-_CURRENT, _PREVIOUS = "journal.jsonl", "journal.previous.jsonl"
+_CURRENT = "journal.jsonl"
+_PREVIOUS = "journal.previous.jsonl"
 ROTATE_AT = 16 << 20
 
 
 def add(root: Path, event: str, **details: object) -> bool:
-    """Record one event. By convention `gate` or `ledger` says what it is about, and `text` says it in words."""
+    """Record one event, and return whether it was written.
+
+    By convention `gate` or `ledger` says what it is about, and `text` says it in words.
+    """
     return add_all(root, [{"event": event, **details}])
 
 
 def add_all(root: Path, events: Sequence[Mapping[str, object]]) -> bool:
-    """Takes the local lock itself."""
-    lines = "\n".join(
-        json.dumps({"version": store.VERSION, "at": clock.now(), **event}) for event in events
-    )
+    """Record several events in one write. The caller must not hold the store's lock."""
+    lines = []
+    for event in events:
+        lines.append(json.dumps({"version": store.VERSION, "at": clock.now(), **event}))
     with store.locked(root), store.tolerated():
         file = store.path(root, _CURRENT, create=True)
         if os.path.lexists(file) and os.lstat(file).st_size > ROTATE_AT:
             os.replace(file, store.path(root, _PREVIOUS))
-        fs.append_line(file, lines.encode())
+        fs.append_line(file, "\n".join(lines).encode())
         return True
     return False
 
 
 def newest_first(root: Path) -> Iterator[dict[str, Any]]:
-    """Every whole event, each with a text `event` and `at`. Its other fields are unchecked."""
+    """Every whole event. Its `event` and `at` are strings; its other fields are unchecked."""
     for name in (_CURRENT, _PREVIOUS):
-        data = b""
-        with store.tolerated():
-            if os.path.lexists(file := store.path(root, name)):
-                data = fs.read(file, 4 * ROTATE_AT, allow_hard_links=True)
-        end = len(data)
-        while end > 0:
-            start = data.rfind(b"\n", 0, end) + 1
-            if event := _parse(data[start:end]):
+        for line in _lines_backwards(_read(root, name)):
+            event = _parse(line)
+            if event:
                 yield event
-            elif start < end:
+            elif line:
                 store.warn(
-                    f"{store.FOLDER}/{name} has a damaged line, which is skipped; no verdict depends on it"
+                    f"{store.FOLDER}/{name} has a damaged line, which is skipped; "
+                    "no verdict depends on it"
                 )
-            end = start - 1
+
+
+def _read(root: Path, name: str) -> bytes:
+    with store.tolerated():
+        file = store.path(root, name)
+        if os.path.lexists(file):
+            return fs.read(file, 4 * ROTATE_AT, allow_hard_links=True)
+    return b""
+
+
+def _lines_backwards(data: bytes) -> Iterator[bytes]:
+    """The lines from last to first. Most readers stop early, so the data is not split at once."""
+    end = len(data)
+    while end > 0:
+        start = data.rfind(b"\n", 0, end) + 1
+        yield data[start:end]
+        end = start - 1
 
 
 def _parse(line: bytes) -> dict[str, Any] | None:
-    try:
-        event = json.loads(line, parse_constant=str)
-    except (ValueError, RecursionError):
-        return None
-    whole = (
-        isinstance(event, dict)
-        and isinstance(event.get("event"), str)
-        and isinstance(event.get("at"), str)
-    )
-    return event if whole else None
+    # NaN and Infinity become strings, so that an event can be printed as valid JSON.
+    event = json_input.parse_object(line, parse_constant=str)
+    if event and isinstance(event.get("event"), str) and isinstance(event.get("at"), str):
+        return event
+    return None

@@ -1,17 +1,17 @@
 """`.gate-check/`: history that can be lost, torn or planted without changing a verdict.
 
-Nothing here raises for a fault of the folder. It collects a warning, and carries on as if there were no history.
+Only `path` raises for a fault of the folder. Everything else collects a warning, and carries on as
+if there were no history.
 """
 
-import json
 import os
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-from gate_check.base import digests, records
+from gate_check.base import digests, json_input, records
 from gate_check.base.errors import GateCheckError, cause
 from gate_check.system import fs, locks
 
@@ -19,13 +19,17 @@ FOLDER = ".gate-check"
 VERSION = 1
 _LARGEST_RECORD = 64 << 20
 _LARGEST_BLOB = 128 << 20
-_BLOB_BYTES, _BLOB_COUNT = 256 << 20, 20_000
+_MOST_BLOB_BYTES = 256 << 20
+_MOST_BLOBS = 20_000
+_BLOB_RENEWAL_SECONDS = 3600
+_IGNORE_EVERYTHING = b"*\n"
 
 T = TypeVar("T")
-_warnings: dict[str, None] = {}
+_warnings: dict[str, None] = {}  # an ordered set
 
 
 def take_warnings() -> list[str]:
+    """Return the warnings collected so far, and forget them."""
     taken = list(_warnings)
     _warnings.clear()
     return taken
@@ -37,24 +41,29 @@ def warn(message: str) -> None:
 
 @contextmanager
 def tolerated() -> Iterator[None]:
+    """Turn a fault in the block into a warning. Execution goes on after the block."""
     try:
         yield
     except GateCheckError as error:
         warn(f"local history is incomplete: {error}")
     except OSError as error:
-        warn(
-            f"local history is incomplete: {error.filename or FOLDER}: {cause(error)}; make it writable or delete it"
-        )
+        fault = f"{error.filename or FOLDER}: {cause(error)}"
+        warn(f"local history is incomplete: {fault}; make it writable or delete it")
 
 
 def path(root: Path, name: str, *, create: bool = False) -> Path:
-    """Where `name`, such as `runs/1f.json`, is kept. `create` makes its folders. This one does raise."""
-    *folders, last = name.split("/")
+    """Where `name`, such as `runs/1f.json`, is kept. `create` makes its folders."""
+    *folders, file_name = name.split("/")
+    return _folder(root, *folders, create=create) / file_name
+
+
+def _folder(root: Path, *folders: str, create: bool = False) -> Path:
     folder = fs.real_folder(root, FOLDER, *folders, create=create)
-    ignore = root / FOLDER / ".gitignore"
-    if create and not (os.path.lexists(ignore) and os.lstat(ignore).st_size == 2):
-        fs.replace(ignore, b"*\n", durable=False)
-    return folder / last
+    if create:
+        gitignore = root / FOLDER / ".gitignore"
+        if not os.path.lexists(gitignore) or os.lstat(gitignore).st_size != len(_IGNORE_EVERYTHING):
+            fs.replace(gitignore, _IGNORE_EVERYTHING, durable=False)
+    return folder
 
 
 def key(*parts: str) -> str:
@@ -67,29 +76,29 @@ def locked(root: Path, timeout: float = 30) -> Iterator[None]:
     """Hold this around a load and its save. Not re-entrant."""
     with ExitStack() as stack:
         with tolerated():
-            stack.enter_context(locks.locked(path(root, "any", create=True).parent, timeout))
+            stack.enter_context(locks.locked(_folder(root, create=True), timeout))
         yield
 
 
 def load(root: Path, name: str, shape: type[T]) -> T | None:
-    """A dataclass that `save` stored."""
+    """The record that `save` stored, or None if it is missing or damaged."""
     with tolerated():
         file = path(root, name)
         if not os.path.lexists(file):
             return None
-        try:
-            stored = json.loads(fs.read(file, _LARGEST_RECORD, allow_hard_links=True))
-            if isinstance(stored, dict) and stored.get("version") == VERSION:
+        stored = json_input.parse_object(fs.read(file, _LARGEST_RECORD, allow_hard_links=True))
+        if stored and stored.get("version") == VERSION:
+            try:
                 return records.decode(shape, stored)
-        except (ValueError, RecursionError):
-            pass
-        raise GateCheckError(
-            "is damaged or from a newer gate-check, so it is ignored; it is safe to delete", file
-        )
+            except ValueError:
+                pass
+        message = "is damaged or from a newer gate-check, so it is ignored; it is safe to delete"
+        raise GateCheckError(message, file)
     return None
 
 
 def save(root: Path, name: str, record: object) -> bool:
+    """Store a record, and return whether it was written."""
     with tolerated():
         data = records.to_json(record, version=VERSION).encode()
         return fs.replace(path(root, name, create=True), data, durable=False)
@@ -102,48 +111,70 @@ def remove(root: Path, name: str) -> None:
 
 
 def names(root: Path, folder: str) -> list[str]:
-    """The records in a folder, as `load` takes them."""
+    """The names of the records in a folder, as `load` takes them."""
     with tolerated():
-        listed = fs.names_in(path(root, f"{folder}/any").parent)
+        listed = fs.names_in(_folder(root, *folder.split("/")))
         return [f"{folder}/{name}" for name in listed if name.endswith(".json")]
     return []
 
 
 def save_blob(root: Path, data: bytes) -> str:
-    """Keep bytes under their hash, which is returned. They may hold secrets, so only the user can read them."""
+    """Keep bytes under their digest, and return it.
+
+    They may hold secrets, so only the user can read them.
+    """
     digest = digests.of_bytes(data)
-    with suppress(OSError):
-        known = os.lstat(os.path.join(root, FOLDER, "blobs", digest))
-        if (
-            known.st_size == len(data) and time.time() - known.st_mtime < 3600
-        ):  # else its date is due for renewal
-            return digest
-    with tolerated():
-        fs.replace(path(root, f"blobs/{digest}", create=True), data, mode=0o600, durable=False)
+    if not _has_recent_blob(root, digest, len(data)):
+        with tolerated():
+            fs.replace(path(root, f"blobs/{digest}", create=True), data, mode=0o600, durable=False)
     return digest
 
 
+def _has_recent_blob(root: Path, digest: str, size: int) -> bool:
+    """An older blob is worth writing again, since `prune` deletes the oldest first."""
+    try:
+        blob_stat = os.lstat(os.path.join(root, FOLDER, "blobs", digest))
+    except OSError:
+        return False
+    return blob_stat.st_size == size and time.time() - blob_stat.st_mtime < _BLOB_RENEWAL_SECONDS
+
+
 def load_blob(root: Path, digest: str) -> bytes | None:
-    if digest.isascii() and digest.isalnum():
-        with suppress(GateCheckError):
-            data = fs.read(path(root, f"blobs/{digest}"), _LARGEST_BLOB, allow_hard_links=True)
-            return data if digests.of_bytes(data) == digest else None
-    return None
+    """The bytes that have this digest, or None if they are missing or damaged."""
+    if not digest.isascii() or not digest.isalnum():
+        return None
+    try:
+        data = fs.read(path(root, f"blobs/{digest}"), _LARGEST_BLOB, allow_hard_links=True)
+    except GateCheckError:
+        return None
+    if digests.of_bytes(data) != digest:
+        return None
+    return data
 
 
 def prune(
-    root: Path, folder: str = "blobs", most_bytes: int = _BLOB_BYTES, most_files: int = _BLOB_COUNT
+    root: Path,
+    folder: str = "blobs",
+    most_bytes: int = _MOST_BLOB_BYTES,
+    most_files: int = _MOST_BLOBS,
 ) -> None:
     """Delete a folder's least recently written files until it is within bounds."""
-    with tolerated(), suppress(FileNotFoundError):
-        with os.scandir(path(root, f"{folder}/any").parent) as entries:
-            found = [
-                (e.stat(follow_symlinks=False), e.path)
-                for e in entries
-                if e.is_file(follow_symlinks=False)
-            ]
-        total = 0
-        for kept, (status, file) in enumerate(sorted(found, key=lambda item: -item[0].st_mtime_ns)):
-            total += status.st_size
-            if total > most_bytes or kept >= most_files:
-                os.unlink(file)
+    with tolerated():
+        try:
+            total_bytes = 0
+            files = _newest_first(_folder(root, *folder.split("/")))
+            for count, (file, file_stat) in enumerate(files, 1):
+                total_bytes += file_stat.st_size
+                if total_bytes > most_bytes or count > most_files:
+                    os.unlink(file)
+        except FileNotFoundError:
+            pass  # there is no such folder, or another process is pruning it
+
+
+def _newest_first(folder: Path) -> list[tuple[str, os.stat_result]]:
+    stats = {}
+    with os.scandir(folder) as children:
+        for child in children:
+            if child.is_file(follow_symlinks=False):
+                stats[child.path] = child.stat(follow_symlinks=False)
+    return sorted(stats.items(), key=lambda item: item[1].st_mtime_ns, reverse=True)

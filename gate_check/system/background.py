@@ -1,4 +1,4 @@
-"""One call in a thread. Importing concurrent.futures would take longer than most of these calls do."""
+"""One call in a thread. Importing concurrent.futures takes longer than most of these calls do."""
 
 import threading
 from collections.abc import Callable
@@ -20,7 +20,7 @@ class Background(Generic[T]):
             self._error = error
 
     def result(self, timeout: float | None = None) -> T:
-        """Raises TimeoutError when timeout runs out, and whatever the call raised."""
+        """Wait for the call's value. Raises what the call raised, or TimeoutError."""
         self._thread.join(timeout)
         if self._thread.is_alive():
             raise TimeoutError

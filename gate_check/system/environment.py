@@ -6,6 +6,7 @@ from pathlib import Path
 
 
 def setting(name: str) -> str | None:
+    """The value of `GATE_CHECK_<name>`, or else of `UNLAZY_<name>`."""
     return os.environ.get(f"GATE_CHECK_{name}") or os.environ.get(f"UNLAZY_{name}") or None
 
 
@@ -19,11 +20,9 @@ def user_state_folder() -> Path:
 
 def user_cache_folder() -> Path:
     chosen = os.environ.get("GATE_CHECK_CACHE_DIR")
-    return (
-        Path(chosen).absolute()
-        if chosen
-        else _user_folder("XDG_CACHE_HOME", ".cache", "Library/Caches")
-    )
+    if chosen:
+        return Path(chosen).absolute()
+    return _user_folder("XDG_CACHE_HOME", ".cache", "Library/Caches")
 
 
 def _user_folder(variable: str, on_linux: str, on_macos: str) -> Path:
@@ -31,6 +30,8 @@ def _user_folder(variable: str, on_linux: str, on_macos: str) -> Path:
         base = Path(os.environ[variable])
     elif sys.platform == "win32":
         base = Path(os.environ.get("LOCALAPPDATA") or home() / "AppData" / "Local")
+    elif sys.platform == "darwin":
+        base = home() / on_macos
     else:
-        base = home() / (on_macos if sys.platform == "darwin" else on_linux)
+        base = home() / on_linux
     return base / "gate-check"

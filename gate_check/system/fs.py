@@ -13,41 +13,45 @@ TEMPORARY_SUFFIX = ".gate-check-tmp"
 OPEN_FLAGS = (
     getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 )
+_IO_REPARSE_TAG_MOUNT_POINT = 0xA0000003  # `stat` has it only on Windows
+_RETRY_SECONDS = 2
 
 
 def read(path: Path, limit: int, *, allow_hard_links: bool = False) -> bytes:
     """The bytes of one regular file of at most `limit` bytes."""
     try:
-        _refuse_unusual(path, os.lstat(path), limit, allow_hard_links)
-        with open(_patiently_open(path), "rb") as file:
-            status = os.fstat(file.fileno())
-            _refuse_unusual(path, status, limit, allow_hard_links)
-            return file.read(status.st_size)
+        _require_regular_file(path, os.lstat(path), limit, allow_hard_links)
+        with open(_open_for_reading(path), "rb") as file:
+            # The path may have been replaced since it was looked at.
+            file_stat = os.fstat(file.fileno())
+            _require_regular_file(path, file_stat, limit, allow_hard_links)
+            return file.read(file_stat.st_size)
     except OSError as error:
-        raise GateCheckError(
-            f"cannot be read ({cause(error)}); check its name and permissions", path
-        ) from error
+        message = f"cannot be read ({cause(error)}); check its name and permissions"
+        raise GateCheckError(message, path) from error
 
 
 def read_through_links(path: Path, limit: int) -> bytes:
-    """For a file that the user names or owns, which may well be a link."""
+    """Read a file that the user names or owns, and that may therefore be a link."""
     return read(Path(os.path.realpath(path)), limit, allow_hard_links=True)
 
 
-def _refuse_unusual(path: Path, status: os.stat_result, limit: int, allow_hard_links: bool) -> None:
-    if stat.S_ISLNK(status.st_mode) or (
-        stat.S_ISREG(status.st_mode) and status.st_nlink > 1 and not allow_hard_links
-    ):
-        raise GateCheckError(
-            "is a link, and must be a real directory or a regular single-link file; replace it with a copy",
-            path,
+def _require_regular_file(
+    path: Path, file_stat: os.stat_result, limit: int, allow_hard_links: bool
+) -> None:
+    is_regular = stat.S_ISREG(file_stat.st_mode)
+    is_hard_link = is_regular and file_stat.st_nlink > 1
+    if stat.S_ISLNK(file_stat.st_mode) or (is_hard_link and not allow_hard_links):
+        message = (
+            "is a link, and must be a real directory or a regular single-link file; "
+            "replace it with a copy"
         )
-    if not stat.S_ISREG(status.st_mode):
-        kind = "a directory" if stat.S_ISDIR(status.st_mode) else "a pipe or a device"
-        raise GateCheckError(
-            f"is {kind}, not a regular file; name a file, or move this out of the way", path
-        )
-    if status.st_size > limit:
+        raise GateCheckError(message, path)
+    if not is_regular:
+        kind = "a directory" if stat.S_ISDIR(file_stat.st_mode) else "a pipe or a device"
+        message = f"is {kind}, not a regular file; name a file, or move this out of the way"
+        raise GateCheckError(message, path)
+    if file_stat.st_size > limit:
         raise GateCheckError(f"exceeds {limit} bytes; split it or shorten it", path)
 
 
@@ -59,28 +63,30 @@ def replace(
     mode: int | None = None,
     durable: bool = True,
 ) -> bool:
-    """Swap in new content, keeping the file's mode and owner unless `mode` is given.
+    """Swap in new content, keeping the file's owner, and its mode unless `mode` is given.
 
-    With `expected`, nothing is written and the answer is False if the file no longer holds those bytes.
+    With `expected`, write nothing and return False if the file no longer holds those bytes.
     """
     temporary = path.with_name(f".{os.urandom(8).hex()}{TEMPORARY_SUFFIX}")
     try:
-        old = _existing(path)
+        old_stat = _stat_if_replaceable(path)
+        if mode is None and old_stat is None:
+            creation_mode = 0o666  # less the umask
+        else:
+            creation_mode = 0o600  # private until it is given its real mode
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | OPEN_FLAGS
-        with open(
-            os.open(temporary, flags, 0o666 if mode is None and old is None else 0o600), "wb"
-        ) as file:
+        with open(os.open(temporary, flags, creation_mode), "wb") as file:
             file.write(data)
             file.flush()
             if durable:
                 os.fsync(file.fileno())
-        if old and sys.platform != "win32":
+        if old_stat and sys.platform != "win32":
             with suppress(OSError):
-                os.chown(temporary, old.st_uid, old.st_gid)
+                os.chown(temporary, old_stat.st_uid, old_stat.st_gid)
         if mode is not None:
             os.chmod(temporary, mode)
-        elif old:
-            os.chmod(temporary, stat.S_IMODE(old.st_mode))
+        elif old_stat:
+            os.chmod(temporary, stat.S_IMODE(old_stat.st_mode))
         return _swap(temporary, path, expected)
     except OSError as error:
         remedy = "it is unchanged. Make it and its folder writable, or free some space"
@@ -90,22 +96,23 @@ def replace(
             os.unlink(temporary)
 
 
-def _existing(path: Path) -> os.stat_result | None:
+def _stat_if_replaceable(path: Path) -> os.stat_result | None:
+    """None if there is no such file. Raises for anything but a regular, writable one."""
     try:
-        status = os.lstat(path)
+        file_stat = os.lstat(path)
     except FileNotFoundError:
         return None
-    if not stat.S_ISREG(status.st_mode):
-        raise GateCheckError(
-            "is a link or not a regular file, so it is left alone; move it out of the way", path
-        )
-    if not status.st_mode & 0o222 or not os.access(path, os.W_OK):
+    if not stat.S_ISREG(file_stat.st_mode):
+        message = "is a link or not a regular file, so it is left alone; move it out of the way"
+        raise GateCheckError(message, path)
+    # The mode is checked too, since root has access to every file.
+    if not file_stat.st_mode & 0o222 or not os.access(path, os.W_OK):
         raise PermissionError("it is read-only")
-    return status
+    return file_stat
 
 
 def _swap(temporary: Path, path: Path, expected: bytes | None) -> bool:
-    deadline = time.monotonic() + 2
+    deadline = time.monotonic() + _RETRY_SECONDS
     while True:
         if expected is not None and read(path, sys.maxsize) != expected:
             return False
@@ -113,48 +120,50 @@ def _swap(temporary: Path, path: Path, expected: bytes | None) -> bool:
             os.replace(temporary, path)
             return True
         except PermissionError as error:
-            _wait_for_windows(deadline, error)
+            _pause_or_raise(deadline, error)
 
 
-def _patiently_open(path: Path) -> int:
-    deadline = time.monotonic() + 2
+def _open_for_reading(path: Path) -> int:
+    deadline = time.monotonic() + _RETRY_SECONDS
     while True:
         try:
             return os.open(path, os.O_RDONLY | OPEN_FLAGS)
         except PermissionError as error:
-            _wait_for_windows(deadline, error)
+            _pause_or_raise(deadline, error)
 
 
-def _wait_for_windows(deadline: float, error: PermissionError) -> None:
-    """Windows refuses to replace a file that is open, and to open one that is being replaced."""
+def _pause_or_raise(deadline: float, error: PermissionError) -> None:
+    """Pause before another try, if one could succeed.
+
+    Windows refuses to replace a file that is open, and to open one that is being replaced.
+    """
     if sys.platform != "win32" or time.monotonic() > deadline:
         raise error
     time.sleep(0.01)
 
 
 def append_line(path: Path, line: bytes, mode: int = 0o666) -> None:
-    """Add whole lines in one write, starting afresh after a torn one."""
+    """Add whole lines in one write. If the file's last line is torn, start a new one."""
+    data = line + b"\n"
     try:
         if os.path.lexists(path):
-            _refuse_unusual(path, os.lstat(path), sys.maxsize, allow_hard_links=False)
-        with open(
-            os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT | OPEN_FLAGS, mode),
-            "r+b",
-            buffering=0,
-        ) as file:
-            if size := file.seek(0, os.SEEK_END):
+            _require_regular_file(path, os.lstat(path), sys.maxsize, allow_hard_links=False)
+        flags = os.O_RDWR | os.O_APPEND | os.O_CREAT | OPEN_FLAGS
+        with open(os.open(path, flags, mode), "r+b", buffering=0) as file:
+            size = file.seek(0, os.SEEK_END)
+            if size:
                 file.seek(size - 1)
-                line = line if file.read(1) == b"\n" else b"\n" + line
-            if file.write(line + b"\n") != len(line) + 1:
+                if file.read(1) != b"\n":
+                    data = b"\n" + data
+            if file.write(data) != len(data):
                 raise OSError("the disk is full")
     except OSError as error:
-        raise GateCheckError(
-            f"cannot append ({cause(error)}); make it writable, or free some space", path
-        ) from error
+        message = f"cannot append ({cause(error)}); make it writable, or free some space"
+        raise GateCheckError(message, path) from error
 
 
 def real_folder(root: Path, *names: str, create: bool = False) -> Path:
-    """A folder under `root` that is reached through no link, so that nothing planted can lead out of the project."""
+    """A folder under `root`. Raises for a link on the way, which could lead out of the project."""
     folder = root
     for name in names:
         folder = folder / name
@@ -162,32 +171,32 @@ def real_folder(root: Path, *names: str, create: bool = False) -> Path:
             if create:
                 with suppress(FileExistsError):
                     folder.mkdir()
-            status = os.lstat(folder)
+            folder_stat = os.lstat(folder)
         except FileNotFoundError:
             continue
         except OSError as error:
-            raise GateCheckError(
-                f"cannot be used ({cause(error)}); make its folder writable", folder
-            ) from error
-        is_junction = getattr(status, "st_reparse_tag", 0) == 0xA0000003
-        if not stat.S_ISDIR(status.st_mode) or is_junction:
-            raise GateCheckError(
-                "must be a real directory, not a link or a file; move it out of the way", folder
-            )
+            message = f"cannot be used ({cause(error)}); make its folder writable"
+            raise GateCheckError(message, folder) from error
+        is_junction = getattr(folder_stat, "st_reparse_tag", 0) == _IO_REPARSE_TAG_MOUNT_POINT
+        if not stat.S_ISDIR(folder_stat.st_mode) or is_junction:
+            message = "must be a real directory, not a link or a file; move it out of the way"
+            raise GateCheckError(message, folder)
     return folder
 
 
 def names_in(folder: Path) -> list[str]:
+    """The sorted names in a folder, and none if there is no such folder."""
     try:
         return sorted(os.listdir(folder))
     except (FileNotFoundError, NotADirectoryError):
         return []
     except OSError as error:
-        raise GateCheckError(
-            f"cannot be listed ({cause(error)}); check its permissions", folder
-        ) from error
+        message = f"cannot be listed ({cause(error)}); check its permissions"
+        raise GateCheckError(message, folder) from error
 
 
 def label(path: Path, start: Path) -> str:
     """How to name a path to someone who is in `start`."""
-    return path.relative_to(start).as_posix() if path.is_relative_to(start) else str(path)
+    if path.is_relative_to(start):
+        return path.relative_to(start).as_posix()
+    return str(path)

@@ -12,17 +12,20 @@ _IN_WHEEL = (_PACKAGE / "_assets").is_dir()
 
 def asset(name: str) -> Path:
     """A file or folder that lives at the top of the repository, such as `templates/PLAN.md`."""
-    return (_PACKAGE / "_assets" if _IN_WHEEL else _PACKAGE.parent) / name
+    if _IN_WHEEL:
+        return _PACKAGE / "_assets" / name
+    return _PACKAGE.parent / name
 
 
 def argv() -> list[str]:
-    """Starts this very copy, whatever the PATH and the working directory."""
+    """The command that starts this copy, whatever the PATH and the working directory."""
     if _IN_WHEEL:
         return [sys.executable, "-P", "-m", "gate_check"]
     return [sys.executable, str(asset("scripts/gate-check"))]
 
 
 def shell_line(words: list[str]) -> str:
+    """The words, quoted for this system's shell."""
     if sys.platform == "win32":
         from subprocess import list2cmdline
 
@@ -31,21 +34,19 @@ def shell_line(words: list[str]) -> str:
 
 
 def command(*words: str) -> str:
-    """A gate-check command line for a remedy. It works as printed, even if `gate-check` is not on the PATH."""
-    return shell_line([*_typed_name(), *words])
+    """A command line for a remedy. It works as printed, even with no `gate-check` on the PATH."""
+    return shell_line([*_shortest_argv(), *words])
 
 
 @cache
-def _typed_name() -> list[str]:
+def _shortest_argv() -> list[str]:
+    """The shortest way for the user to start gate-check."""
     from shutil import which
 
     if which("gate-check"):
         return ["gate-check"]
     script = os.environ.get("GATE_CHECK_LAUNCHER") or os.path.abspath(sys.argv[0])
-    if (
-        sys.platform != "win32"
-        and os.path.basename(script) == "gate-check"
-        and os.access(script, os.X_OK)
-    ):
+    is_launcher = os.path.basename(script) == "gate-check"
+    if sys.platform != "win32" and is_launcher and os.access(script, os.X_OK):
         return [script]
     return argv()

@@ -4,23 +4,25 @@ import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-_SIGNALS = [
-    getattr(signal, name)
-    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
-    if hasattr(signal, name)
-]
+_SIGNAL_NAMES = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+_SIGNALS = [getattr(signal, name) for name in _SIGNAL_NAMES if hasattr(signal, name)]
 
 
 @contextmanager
 def calling(handler: Callable[[], None]) -> Iterator[None]:
-    """For the main thread. A signal that the caller ignores, as under nohup, stays ignored."""
-    heeded = [number for number in _SIGNALS if signal.getsignal(number) is not signal.SIG_IGN]
-    previous = {number: signal.signal(number, lambda *_: handler()) for number in heeded}
+    """Call `handler` for each interrupt during the block. Only the main thread may use this.
+
+    A signal that is already ignored, as under nohup, stays ignored.
+    """
+    old_handlers = {}
+    for number in _SIGNALS:
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            old_handlers[number] = signal.signal(number, lambda *_: handler())
     try:
         yield
     finally:
-        for number, old in previous.items():
-            signal.signal(number, old)
+        for number, old_handler in old_handlers.items():
+            signal.signal(number, old_handler)
 
 
 def raise_keyboard_interrupt() -> None:
@@ -29,9 +31,14 @@ def raise_keyboard_interrupt() -> None:
 
 @contextmanager
 def deferred() -> Iterator[None]:
-    """For a step that must not be left half done. An interrupt takes effect when it ends."""
-    arrived: list[None] = []
-    with calling(lambda: arrived.append(None)):
+    """Put off an interrupt until the block ends, for a step that must not be left half done."""
+    was_interrupted = False
+
+    def note_interrupt() -> None:
+        nonlocal was_interrupted
+        was_interrupted = True
+
+    with calling(note_interrupt):
         yield
-    if arrived:
+    if was_interrupted:
         raise KeyboardInterrupt

@@ -13,7 +13,11 @@ Stream = int | IO[bytes]
 
 
 class ProcessTree:
-    """A command in a session (on Windows, a job) of its own. A text command is a raw Windows command line."""
+    """A command in a session of its own or, on Windows, in a job of its own.
+
+    A command given as one string is a raw Windows command line. `inherit` is a descriptor to pass
+    to the child, which Windows cannot do.
+    """
 
     def __init__(
         self,
@@ -26,8 +30,13 @@ class ProcessTree:
         stderr: Stream = subprocess.PIPE,
         inherit: int | None = None,
     ) -> None:
+        inherited: tuple[int, ...] = ()
+        creation_flags = 0
         if sys.platform == "win32":
-            _die_with_children()
+            _end_children_on_exit()
+            creation_flags = _CREATE_SUSPENDED | subprocess.CREATE_NEW_PROCESS_GROUP
+        elif inherit is not None:
+            inherited = (inherit,)
         self.process = subprocess.Popen(
             command,
             cwd=cwd,
@@ -36,14 +45,15 @@ class ProcessTree:
             stdout=stdout,
             stderr=stderr,
             bufsize=0,
-            pass_fds=() if inherit is None or sys.platform == "win32" else (inherit,),
+            pass_fds=inherited,
             start_new_session=True,
-            creationflags=_SUSPENDED_IN_NEW_GROUP if sys.platform == "win32" else 0,
+            creationflags=creation_flags,
         )
         if sys.platform == "win32":
             self._job = _Job(self.process)
 
     def end(self) -> None:
+        """Kill the process and all that it started, and wait for it."""
         if sys.platform == "win32":
             self._job.end()
         else:
@@ -52,30 +62,65 @@ class ProcessTree:
         self.process.wait()
 
 
-_SUSPENDED_IN_NEW_GROUP = 0x4 | 0x200
-
 if sys.platform == "win32":
     import ctypes
     import weakref
-    from ctypes.wintypes import HANDLE
+    from ctypes.wintypes import DWORD, HANDLE, LARGE_INTEGER, ULARGE_INTEGER
     from functools import cache
+
+    # https://learn.microsoft.com/windows/win32/procthread/process-creation-flags
+    _CREATE_SUSPENDED = 0x4
+    # https://learn.microsoft.com/windows/win32/api/jobapi2/nf-jobapi2-setinformationjobobject
+    _JOB_OBJECT_EXTENDED_LIMIT_INFORMATION = 9
+    _JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE = 0x2000
+    _CURRENT_PROCESS = HANDLE(-1)  # what GetCurrentProcess returns
+
+    class _BasicLimits(ctypes.Structure):
+        """JOBOBJECT_BASIC_LIMIT_INFORMATION, from winnt.h."""
+
+        _fields_ = (
+            ("PerProcessUserTimeLimit", LARGE_INTEGER),
+            ("PerJobUserTimeLimit", LARGE_INTEGER),
+            ("LimitFlags", DWORD),
+            ("MinimumWorkingSetSize", ctypes.c_size_t),
+            ("MaximumWorkingSetSize", ctypes.c_size_t),
+            ("ActiveProcessLimit", DWORD),
+            ("Affinity", ctypes.c_size_t),
+            ("PriorityClass", DWORD),
+            ("SchedulingClass", DWORD),
+        )
+
+    class _ExtendedLimits(ctypes.Structure):
+        """JOBOBJECT_EXTENDED_LIMIT_INFORMATION, from winnt.h."""
+
+        _fields_ = (
+            ("BasicLimitInformation", _BasicLimits),
+            ("IoInfo", ULARGE_INTEGER * 6),
+            ("ProcessMemoryLimit", ctypes.c_size_t),
+            ("JobMemoryLimit", ctypes.c_size_t),
+            ("PeakProcessMemoryUsed", ctypes.c_size_t),
+            ("PeakJobMemoryUsed", ctypes.c_size_t),
+        )
 
     _kernel = ctypes.WinDLL("kernel32")
     _kernel.CreateJobObjectW.restype = HANDLE
 
     @cache
-    def _die_with_children() -> None:
-        """Join a job that ends all its members when this process does. Else a kill could strand a suspended child."""
-        limits = (
-            ctypes.c_uint32 * (36 if ctypes.sizeof(HANDLE) == 8 else 28)
-        )()  # the extended limit information
-        limits[4] = 0x2000  # kill on close
+    def _end_children_on_exit() -> None:
+        """Join a job that ends all its members when this process ends.
+
+        Without it, killing this process could leave a child suspended for good.
+        """
+        limits = _ExtendedLimits()
+        limits.BasicLimitInformation.LimitFlags = _JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
         job = HANDLE(_kernel.CreateJobObjectW(None, None))
-        _kernel.SetInformationJobObject(job, 9, limits, ctypes.sizeof(limits))
-        _kernel.AssignProcessToJobObject(job, HANDLE(-1))
+        _kernel.SetInformationJobObject(
+            job, _JOB_OBJECT_EXTENDED_LIMIT_INFORMATION, ctypes.byref(limits), ctypes.sizeof(limits)
+        )
+        _kernel.AssignProcessToJobObject(job, _CURRENT_PROCESS)
 
     class _Job:
-        """The process is born suspended, so that it cannot start a child before it is in the job."""
+        """Puts a suspended process in a new job, then resumes it, so that no child escapes."""
 
         def __init__(self, process: "subprocess.Popen[bytes]") -> None:
             self._handle = HANDLE(_kernel.CreateJobObjectW(None, None))
@@ -85,38 +130,54 @@ if sys.platform == "win32":
             ctypes.WinDLL("ntdll").NtResumeProcess(child)
 
         def end(self) -> None:
-            _kernel.TerminateJobObject(self._handle, 1)
+            exit_code = 1
+            _kernel.TerminateJobObject(self._handle, exit_code)
 
 else:
 
     def end_session(leader: int) -> None:
-        """Kill a session's processes and their descendants, also those that moved to another group or session."""
-        doomed: set[int] = set()
-        fresh = {leader}
-        while fresh:  # a stopped process starts no more, so this ends
-            for pid in fresh:
+        """Kill a session's processes and their descendants, also those that have left it."""
+        stopped: set[int] = set()
+        to_stop = {leader}
+        while to_stop:  # a stopped process starts no more, so this ends
+            for pid in to_stop:
                 with suppress(OSError):
                     os.kill(pid, signal.SIGSTOP)
-            doomed |= fresh
-            fresh = {
-                pid for pid, *relatives in _family_table() if not doomed.isdisjoint(relatives)
-            } - doomed
-        for pid in (-leader, *doomed):
+            stopped |= to_stop
+            to_stop = set()
+            for pid, relatives in _relatives_by_pid().items():
+                if pid not in stopped and not stopped.isdisjoint(relatives):
+                    to_stop.add(pid)
+        for pid in (-leader, *stopped):  # a negative id means the process group
             with suppress(OSError):
                 os.kill(pid, signal.SIGKILL)
 
-    def _family_table() -> list[list[int]]:
-        """For each process: its id, then its parent, its group and, where known, its session."""
-        if not os.path.exists("/proc/self/stat"):
-            with suppress(OSError):
-                listed = subprocess.run(
-                    ["ps", "-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid="], capture_output=True
-                )
-                return [list(map(int, line.split())) for line in listed.stdout.splitlines()]
-            return []
-        table = []
+    def _relatives_by_pid() -> dict[int, list[int]]:
+        """For each process, the ids of its parent, its group and, where known, its session."""
+        if os.path.exists("/proc/self/stat"):
+            return _relatives_from_proc()
+        return _relatives_from_ps()
+
+    def _relatives_from_proc() -> dict[int, list[int]]:
+        relatives = {}
         for name in filter(str.isdigit, os.listdir("/proc")):
-            with suppress(OSError):
-                fields = Path("/proc", name, "stat").read_bytes().rpartition(b")")[2].split()
-                table.append([int(name), *map(int, fields[1:4])])
-        return table
+            try:
+                record = Path("/proc", name, "stat").read_bytes()
+            except OSError:
+                continue  # it has just ended
+            # The record is `pid (command) state parent group session ...`; see proc(5).
+            after_command = record.rpartition(b")")[2].split()
+            relatives[int(name)] = [int(field) for field in after_command[1:4]]
+        return relatives
+
+    def _relatives_from_ps() -> dict[int, list[int]]:
+        command = ["ps", "-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid="]
+        try:
+            output = subprocess.run(command, capture_output=True).stdout
+        except OSError:
+            return {}
+        relatives = {}
+        for line in output.splitlines():
+            pid, *related_ids = map(int, line.split())
+            relatives[pid] = related_ids
+        return relatives

@@ -1,4 +1,4 @@
-"""What the disk alone says about git worktrees. The hooks use this before git is worth starting."""
+"""What the disk alone says about git worktrees. The hooks use this to avoid starting git."""
 
 import os
 import re
