@@ -1,16 +1,14 @@
-"""The user's consent to run oracles: one private file each, outside any repository."""
+"""The user's consent to run checks: one private file each, outside any repository."""
 
-import json
 import os
+import stat
 import sys
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
 from gate_check.agents import caller
-from gate_check.base import clock, digests, records
+from gate_check.base import clock, digests, json_input, records
 from gate_check.base.errors import GateCheckError, cause
 from gate_check.base.records import Stored
 from gate_check.checks.resolve import ResolvedCheck
@@ -32,80 +30,97 @@ class Approval:
 
 
 class ApprovalStore:
+    """Raises if the store is in the project at `root`, or if others can write to it."""
+
     def __init__(self, root: Path) -> None:
-        chosen = environment.setting("APPROVAL_DIR")
-        self.folder = Path(
-            os.path.realpath(chosen or environment.user_state_folder() / "approvals")
-        )
-        self._for_this_call: set[Path] = set()
+        chosen_folder = environment.setting("APPROVAL_DIR")
+        folder = chosen_folder or environment.user_state_folder() / "approvals"
+        self.folder = Path(os.path.realpath(folder))
         self.write_fault: str | None = None
-        top = worktree.find_top(root) or root
-        top_holds_home = environment.home().resolve().is_relative_to(top)
-        if self.folder.is_relative_to(root if top_holds_home else top) and (
-            chosen or not top_holds_home
-        ):
-            raise GateCheckError(
-                f"the approval store must be outside the repository root; {_ELSEWHERE}", self.folder
-            )
-        self._refuse_if_shared()
+        self._granted_now: set[Path] = set()
+        if _is_in_project(self.folder, root, is_default=not chosen_folder):
+            message = f"the approval store must be outside the repository root; {_ELSEWHERE}"
+            raise GateCheckError(message, self.folder)
+        if _others_can_write(self.folder):
+            message = f"others can write this approval store; chmod 700 it, or {_ELSEWHERE}"
+            raise GateCheckError(message, self.folder)
 
-    def _refuse_if_shared(self) -> None:
-        if sys.platform != "win32" and os.path.isdir(self.folder):
-            status = self.folder.stat()
-            if status.st_uid != os.geteuid() or status.st_mode & 0o022:
-                raise GateCheckError(
-                    f"others can write this approval store; chmod 700 it, or {_ELSEWHERE}",
-                    self.folder,
-                )
-
-    def holds(self, ledger: Path, oracle: ResolvedCheck) -> bool:
-        file = self._file(ledger, oracle)
-        if file in self._for_this_call:
+    def holds(self, ledger: Path, resolved: ResolvedCheck) -> bool:
+        """Whether exactly this check is approved for this ledger."""
+        file = self._file(ledger, resolved)
+        if file in self._granted_now:
             return True
-        record = _read(file)
-        return bool(
-            record
-            and ResolvedCheck(record.check, record.expect, Path(record.cwd), record.shell) == oracle
-        )
+        approval = _read(file)
+        if not approval:
+            return False
+        cwd = Path(approval.cwd)
+        return ResolvedCheck(approval.check, approval.expect, cwd, approval.shell) == resolved
 
-    def grant(self, ledger: Path, gate: str, oracle: ResolvedCheck) -> None:
-        """Where the store cannot be written, as in a sandbox, the approval lasts as long as this object."""
-        file = self._file(ledger, oracle)
-        self._for_this_call.add(file)
+    def grant(self, ledger: Path, gate: str, resolved: ResolvedCheck) -> None:
+        """Approve a check.
+
+        If the store cannot be written, as in a sandbox, the approval lasts as long as this object.
+        """
+        file = self._file(ledger, resolved)
+        self._granted_now.add(file)
         if caller.worker_role():
             return  # a worker may run what it likes, but its consent is not the user's
-        record = Approval(
-            str(ledger),
-            gate,
-            oracle.check,
-            oracle.expect,
-            str(oracle.cwd),
-            oracle.shell,
-            clock.now(),
+        approval = Approval(
+            ledger=str(ledger),
+            gate=gate,
+            check=resolved.check,
+            expect=resolved.expect,
+            cwd=str(resolved.cwd),
+            shell=resolved.shell,
+            approved_at=clock.now(),
         )
+        data = records.to_json(approval, indent=2, version=1).encode()
         try:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            fs.replace(
-                file,
-                records.to_json(record, indent=2, version=1).encode(),
-                mode=0o600,
-                durable=False,
-            )
+            fs.replace(file, data, mode=0o600, durable=False)
         except (OSError, GateCheckError) as error:
-            self.write_fault = f"the approval store {self.folder} cannot be written, so approval holds for this call only"
-            self.write_fault += f" ({cause(error)})" if isinstance(error, OSError) else ""
+            self.write_fault = (
+                f"the approval store {self.folder} cannot be written, "
+                "so approval holds for this call only"
+            )
+            if isinstance(error, OSError):
+                self.write_fault += f" ({cause(error)})"
 
-    def listed(self) -> Iterator[tuple[Path, Approval]]:
+    def listed(self) -> list[tuple[Path, Approval]]:
+        """Each readable approval in the store, with its file."""
+        approvals = []
         for name in fs.names_in(self.folder):
-            if name.endswith(_SUFFIX) and (record := _read(self.folder / name)):
-                yield self.folder / name, record
+            if name.endswith(_SUFFIX):
+                approval = _read(self.folder / name)
+                if approval:
+                    approvals.append((self.folder / name, approval))
+        return approvals
 
-    def _file(self, ledger: Path, oracle: ResolvedCheck) -> Path:
-        bound = (str(ledger), oracle.check, oracle.expect, str(oracle.cwd), oracle.shell)
-        return self.folder / (digests.of_values("gate-check.approval", 1, *bound) + _SUFFIX)
+    def _file(self, ledger: Path, resolved: ResolvedCheck) -> Path:
+        approved = (str(ledger), resolved.check, resolved.expect, str(resolved.cwd), resolved.shell)
+        return self.folder / (digests.of_values("gate-check.approval", 1, *approved) + _SUFFIX)
+
+
+def _is_in_project(folder: Path, root: Path, *, is_default: bool) -> bool:
+    top = worktree.find_top(root) or root
+    if not environment.home().resolve().is_relative_to(top):
+        return folder.is_relative_to(top)
+    # A repository of dotfiles holds the whole home folder, and so the default store too.
+    return not is_default and folder.is_relative_to(root)
+
+
+def _others_can_write(folder: Path) -> bool:
+    if sys.platform == "win32" or not os.path.isdir(folder):
+        return False
+    folder_stat = folder.stat()
+    if folder_stat.st_uid != os.geteuid():
+        return True
+    return bool(folder_stat.st_mode & (stat.S_IWGRP | stat.S_IWOTH))
 
 
 def _read(file: Path) -> Approval | None:
-    with suppress(GateCheckError, ValueError, RecursionError):
-        return records.decode(Approval, json.loads(fs.read(file, 64 << 20, allow_hard_links=True)))
-    return None
+    try:
+        data = fs.read(file, 64 << 20, allow_hard_links=True)
+        return records.decode(Approval, json_input.parse(data))
+    except (GateCheckError, ValueError):
+        return None

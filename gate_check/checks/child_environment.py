@@ -12,52 +12,64 @@ from gate_check.ledger.model import Ledger
 from gate_check.storage import store
 from gate_check.system import git, installation
 
-_RUNNING = "GATE_CHECK_RUNNING"
+_RUNNING = "GATE_CHECK_RUNNING"  # the keys of the ledgers whose checks are running
+_MOST_KEYS = 1000
 
 
 @contextmanager
 def prepared() -> Iterator[dict[str, str]]:
-    """The user's environment without git's repository variables, and with this `gate-check` on the PATH."""
+    """The user's environment, less git's repository variables, with this `gate-check` on PATH."""
     try:
-        scratch = tempfile.TemporaryDirectory(prefix="gate-check-", ignore_cleanup_errors=True)
-        call = installation.shell_line(installation.argv())
-        if sys.platform == "win32":
-            Path(scratch.name, "gate-check.cmd").write_text(
-                f"@{call} %*\n", encoding="oem", errors="replace"
-            )
-            call = " ".join(
-                f"'{word}'" for word in installation.argv()
-            )  # for a POSIX shell on Windows
-        shim = Path(scratch.name, "gate-check")
-        shim.write_bytes(os.fsencode(f'#!/bin/sh\nexec {call} "$@"\n'))
-        shim.chmod(0o700)
+        folder = tempfile.TemporaryDirectory(prefix="gate-check-", ignore_cleanup_errors=True)
+        _write_launchers(Path(folder.name))
     except OSError as error:
-        raise GateCheckError(
-            f"cannot write a temporary file ({cause(error)}); free space or set TMPDIR"
-        ) from error
-    with scratch:
-        yield git.plain_environment() | {
-            "PATH": scratch.name + os.pathsep + os.environ.get("PATH", os.defpath)
-        }
+        message = f"cannot write a temporary file ({cause(error)}); free space or set TMPDIR"
+        raise GateCheckError(message) from error
+    with folder:
+        environment = git.plain_environment()
+        environment["PATH"] = folder.name + os.pathsep + os.environ.get("PATH", os.defpath)
+        yield environment
+
+
+def _write_launchers(folder: Path) -> None:
+    """Write a `gate-check` script that starts this copy. On Windows, write a `.cmd` too."""
+    command = installation.shell_line(installation.argv())
+    if sys.platform == "win32":
+        batch_file = folder / "gate-check.cmd"
+        batch_file.write_text(f"@{command} %*\n", encoding="oem", errors="replace")
+        command = " ".join(f"'{word}'" for word in installation.argv())
+    script = folder / "gate-check"
+    script.write_bytes(os.fsencode(f'#!/bin/sh\nexec {command} "$@"\n'))
+    script.chmod(0o700)
 
 
 def with_running_marker(ledgers: Iterable[Ledger], environment: dict[str, str]) -> dict[str, str]:
     """Tell a nested gate-check which ledgers' checks it is part of."""
-    marks = dict.fromkeys(
-        [*os.environ.get(_RUNNING, "").split(), *(store.key(str(one.path)) for one in ledgers)]
-    )
-    return environment | {_RUNNING: " ".join(list(marks)[:1000])}
+    keys = _running_keys() + [_key_of(ledger) for ledger in ledgers]
+    distinct_keys = list(dict.fromkeys(keys))
+    return environment | {_RUNNING: " ".join(distinct_keys[:_MOST_KEYS])}
 
 
 def is_nested() -> bool:
+    """Whether this process was started by a check."""
     return bool(os.environ.get(_RUNNING))
 
 
 def refuse_recursion(ledgers: Iterable[Ledger]) -> None:
-    running = os.environ.get(_RUNNING, "").split()
-    for ledger in ledgers if running else ():
-        if store.key(str(ledger.path)) in running:
+    """Raise if this process was started by a check of one of these ledgers."""
+    running = _running_keys()
+    if not running:
+        return
+    for ledger in ledgers:
+        if _key_of(ledger) in running:
             remedy = "name the other ledgers in that CHECK, or use --status or lint there"
-            raise GateCheckError(
-                f"one of this ledger's checks runs the ledger itself; {remedy}", ledger.file
-            )
+            message = f"one of this ledger's checks runs the ledger itself; {remedy}"
+            raise GateCheckError(message, ledger.file)
+
+
+def _running_keys() -> list[str]:
+    return os.environ.get(_RUNNING, "").split()
+
+
+def _key_of(ledger: Ledger) -> str:
+    return store.key(str(ledger.path))

@@ -3,11 +3,12 @@
 import codecs
 import os
 import select
+import subprocess
 import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import PurePath
@@ -17,15 +18,18 @@ from typing import IO
 from gate_check.base.errors import GateCheckError, cause
 from gate_check.checks import script
 from gate_check.checks.resolve import ResolvedCheck
+from gate_check.system import shells
 from gate_check.system.processes import ProcessTree
 
 LARGEST_OUTPUT = 32 << 20
 _CHUNK = 1 << 20
-_TICK = 0.05
+_READ_SIZE = 1 << 16
+_POLL_SECONDS = 0.05
+_QUICK_POLL_SECONDS = 0.002
 _POSIX_SHELLS = ("sh", "bash", "dash", "ash", "ksh", "zsh")
 
 
-class Ending(Enum):
+class EndReason(Enum):
     EXITED = auto()
     TIMED_OUT = auto()
     OVERFLOWED = auto()
@@ -39,8 +43,10 @@ def _spool() -> IO[bytes]:
 
 @dataclass(eq=False)
 class Execution:
+    """One run of a command. Close it to free its output."""
+
     timeout: int
-    ending: Ending = Ending.EXITED
+    end_reason: EndReason = EndReason.EXITED
     code: int | None = None
     seconds: float = 0
     fault: str = ""
@@ -52,8 +58,9 @@ class Execution:
         parts = []
         for stream in (self.stdout, self.stderr):
             stream.seek(0)
-            if data := stream.read():
-                parts.append(data if data.isascii() else _transcoded(data, codec))
+            data = stream.read()
+            if data:
+                parts.append(_as_utf8(data, codec))
         return b"\n".join(parts)
 
     def close(self) -> None:
@@ -61,128 +68,161 @@ class Execution:
         self.stderr.close()
 
 
-def _transcoded(data: bytes, codec: str) -> bytes:
-    """In pieces, since one emoji makes Python hold a whole text at four bytes a character."""
+def _as_utf8(data: bytes, codec: str) -> bytes:
+    if data.isascii():
+        return data
+    # Decode in pieces, since one emoji makes Python hold a whole text at four bytes a character.
     pieces = (data[start : start + _CHUNK] for start in range(0, len(data), _CHUNK))
     return b"".join(text.encode() for text in codecs.iterdecode(pieces, codec, "replace"))
 
 
 def execute(
-    oracle: ResolvedCheck, timeout: int, environment: dict[str, str], cancel: threading.Event
+    resolved: ResolvedCheck, timeout: int, environment: dict[str, str], cancel: threading.Event
 ) -> Execution:
+    """Run a check until it exits, runs out of time, prints too much or is cancelled."""
     execution = Execution(timeout)
     started = time.monotonic()
     try:
-        tree = ProcessTree(_command(oracle), oracle.cwd, environment)
+        tree = ProcessTree(_command(resolved), resolved.cwd, environment)
     except (OSError, ValueError) as error:
-        execution.ending = Ending.NOT_STARTED
+        execution.end_reason = EndReason.NOT_STARTED
         execution.fault = cause(error) if isinstance(error, OSError) else str(error)
         return execution
+
     process = tree.process
     assert process.stdout and process.stderr
     with process.stdout, process.stderr:
+        pipes = _Pipes(
+            {process.stdout.fileno(): execution.stdout, process.stderr.fileno(): execution.stderr}
+        )
         try:
-            pipes = _Pipes(
-                {
-                    process.stdout.fileno(): execution.stdout,
-                    process.stderr.fileno(): execution.stderr,
-                }
-            )
-            with _exit_signal(process.pid) as wake:
-                while process.poll() is None and execution.ending is Ending.EXITED:
-                    pipes.pump(_TICK if pipes.open or wake else 0.002, wake)
-                    if cancel.is_set():
-                        execution.ending = Ending.CANCELLED
-                    elif pipes.size > LARGEST_OUTPUT:
-                        execution.ending = Ending.OVERFLOWED
-                    elif time.monotonic() - started > timeout:
-                        execution.ending = Ending.TIMED_OUT
+            execution.end_reason = _wait(process, pipes, started + timeout, cancel)
             execution.seconds = time.monotonic() - started
-            if execution.ending is Ending.EXITED:
+            if execution.end_reason is EndReason.EXITED:
                 execution.code = process.returncode
             else:
                 tree.end()
             pipes.drain()
-            pipes.keep_open()
+            pipes.discard_later_output()
         except OSError as error:
             tree.end()
-            raise GateCheckError(
-                f"cannot keep a check's output ({cause(error)}); free space or set TMPDIR"
-            ) from error
-    if pipes.size > LARGEST_OUTPUT:
-        execution.ending = Ending.OVERFLOWED
+            message = f"cannot keep a check's output ({cause(error)}); free space or set TMPDIR"
+            raise GateCheckError(message) from error
+    if pipes.bytes_read > LARGEST_OUTPUT:
+        execution.end_reason = EndReason.OVERFLOWED
     return execution
 
 
-def _command(oracle: ResolvedCheck) -> str | list[str | bytes]:
-    """A fenced check stops at its first failing line. Otherwise only its last line would count."""
-    name, check = PurePath(oracle.shell).name.lower().removesuffix(".exe"), oracle.check
-    if sys.platform == "win32" and name == "cmd":
-        joined = "&&".join(filter(str.strip, check.split("\n")))
-        return f'"{oracle.shell}" /d /s /c "{joined}"'
-    is_script = "\n" in check and name in _POSIX_SHELLS
-    check = script.stopping_at_failure(check) if is_script else check
-    return [
-        oracle.shell,
-        *["-e"] * is_script,
-        "-c",
-        check if sys.platform == "win32" else check.encode(),
-    ]
+def _command(resolved: ResolvedCheck) -> str | list[str | bytes]:
+    """The command that hands a check to its shell.
+
+    A fenced check is made to stop at its first failing line, or only its last line would count.
+    """
+    shell_name = PurePath(resolved.shell).name.lower().removesuffix(".exe")
+    check = resolved.check
+    if sys.platform == "win32" and shell_name == "cmd":
+        lines = [line for line in check.split("\n") if line.strip()]
+        return shells.cmd_exe_line(resolved.shell, "&&".join(lines))
+
+    command: list[str | bytes] = [resolved.shell]
+    if "\n" in check and shell_name in _POSIX_SHELLS:
+        command.append("-e")
+        check = script.stopping_at_failure(check)
+    if sys.platform == "win32":
+        return [*command, "-c", check]
+    return [*command, "-c", check.encode()]  # UTF-8, whatever the locale
+
+
+def _wait(
+    process: "subprocess.Popen[bytes]", pipes: "_Pipes", deadline: float, cancel: threading.Event
+) -> EndReason:
+    """Collect a process's output until it exits, or until there is a reason to end it."""
+    with _exit_descriptor(process.pid) as exit_descriptor:
+        while process.poll() is None:
+            if pipes.spools or exit_descriptor is not None:
+                pipes.read_available(_POLL_SECONDS, exit_descriptor)
+            else:  # nothing would cut the wait short when the process exits
+                pipes.read_available(_QUICK_POLL_SECONDS)
+            if cancel.is_set():
+                return EndReason.CANCELLED
+            if pipes.bytes_read > LARGEST_OUTPUT:
+                return EndReason.OVERFLOWED
+            if time.monotonic() > deadline:
+                return EndReason.TIMED_OUT
+    return EndReason.EXITED
 
 
 @contextmanager
-def _exit_signal(pid: int) -> Iterator[list[int]]:
-    """Where the system has one, a descriptor that wakes a wait the moment the process ends."""
-    with ExitStack() as stack:
-        descriptors: list[int] = []
-        if sys.platform == "linux":
-            with suppress(OSError, AttributeError):
-                descriptors.append(os.pidfd_open(pid))
-                stack.callback(os.close, descriptors[0])
-        yield descriptors
+def _exit_descriptor(pid: int) -> Iterator[int | None]:
+    """A descriptor that becomes readable when the process ends, where the system has one."""
+    descriptor: int | None = None
+    if sys.platform == "linux":
+        try:
+            descriptor = os.pidfd_open(pid)
+        except (OSError, AttributeError):
+            pass  # the kernel is too old, or Python was built without it
+    try:
+        yield descriptor
+    finally:
+        if descriptor is not None:
+            os.close(descriptor)
 
 
 class _Pipes:
-    def __init__(self, spools: dict[int, IO[bytes]]) -> None:
-        self.open = spools
-        self.size = 0
+    """Copies what arrives on some pipes to their spools."""
 
-    def pump(self, timeout: float, wake: list[int]) -> bool:
-        """Read what has arrived. False if nothing has."""
-        ready = [pipe for pipe in _readable([*self.open, *wake], timeout) if pipe in self.open]
+    def __init__(self, spools: dict[int, IO[bytes]]) -> None:
+        self.spools = spools  # by pipe, for the pipes that are still open
+        self.bytes_read = 0
+
+    def read_available(self, timeout: float, exit_descriptor: int | None = None) -> bool:
+        """Wait for output and read it. Returns False if none came before the timeout or exit."""
+        descriptors = list(self.spools)
+        if exit_descriptor is not None:
+            descriptors.append(exit_descriptor)
+        ready = [pipe for pipe in _readable(descriptors, timeout) if pipe in self.spools]
         for pipe in ready:
-            if data := os.read(pipe, 1 << 16):
-                self.open[pipe].write(data)
-                self.size += len(data)
+            data = os.read(pipe, _READ_SIZE)
+            if data:
+                self.spools[pipe].write(data)
+                self.bytes_read += len(data)
             else:
-                del self.open[pipe]
+                del self.spools[pipe]
         return bool(ready)
 
     def drain(self) -> None:
-        """A background child may hold the pipes for good, so read only what the pipes could have buffered."""
+        """Read what is left, within limits, since a background child may hold the pipes open."""
         deadline = time.monotonic() + 0.1  # for a last writer such as `> >(tee log)`
-        for _ in range(64):
-            if not self.open or (not self.pump(0.01, []) and time.monotonic() > deadline):
+        for _ in range(64):  # more reads than the pipes' buffers could need
+            if not self.spools:
+                return
+            has_read = self.read_available(0.01)
+            if not has_read and time.monotonic() > deadline:
                 return
 
-    def keep_open(self) -> None:
-        """A server that a check has left running would die of its next log line if nobody were reading."""
+    def discard_later_output(self) -> None:
+        """Keep reading, so that a server left running by a check survives its next log line."""
+        for pipe in self.spools:
+            threading.Thread(target=_discard, args=(os.dup(pipe),), daemon=True).start()
 
-        def discard(pipe: int) -> None:
-            with suppress(OSError), open(pipe, "rb", buffering=0) as stream:
-                while stream.read(1 << 16):
-                    pass
 
-        for pipe in self.open:
-            threading.Thread(target=discard, args=(os.dup(pipe),), daemon=True).start()
+def _discard(pipe: int) -> None:
+    try:
+        with open(pipe, "rb", buffering=0) as stream:
+            while stream.read(_READ_SIZE):
+                pass
+    except OSError:
+        pass
 
 
 def _readable(descriptors: list[int], timeout: float) -> list[int]:
-    if sys.platform == "win32":
-        ready = list(filter(_has_data_or_ended, descriptors))
-        time.sleep(0 if ready else min(timeout, 0.01))
+    if sys.platform == "win32":  # where `select` takes only sockets
+        ready = [pipe for pipe in descriptors if _has_data_or_ended(pipe)]
+        if not ready:
+            time.sleep(min(timeout, 0.01))
         return ready
-    return select.select(descriptors, [], [], timeout)[0]
+    ready, _, _ = select.select(descriptors, [], [], timeout)
+    return ready
 
 
 if sys.platform == "win32":
@@ -191,6 +231,7 @@ if sys.platform == "win32":
 
     def _has_data_or_ended(pipe: int) -> bool:
         try:
-            return bool(_winapi.PeekNamedPipe(msvcrt.get_osfhandle(pipe), 0)[-2])
+            bytes_waiting = _winapi.PeekNamedPipe(msvcrt.get_osfhandle(pipe), 0)[-2]
         except OSError:
             return True
+        return bool(bytes_waiting)

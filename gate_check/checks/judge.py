@@ -2,18 +2,22 @@
 
 import re
 import sys
-from contextlib import suppress
 from enum import StrEnum
 from typing import NamedTuple
 
 from gate_check.base import js_regex
 from gate_check.base.text import mask_secrets, shorten, visible, without_colour
-from gate_check.checks.execute import LARGEST_OUTPUT, Ending, Execution
+from gate_check.checks.execute import LARGEST_OUTPUT, EndReason, Execution
 from gate_check.ledger import syntax
 
-_WINDOW = 256 << 10
+_WINDOW = 256 << 10  # how much of each end of a long output is looked at for people
+_LONGEST_LINE = 4096
+_LINES_FOR_SUMMARY = 3
+# A POSIX shell's "not executable" and "not found", and cmd.exe's "not found".
+_COULD_NOT_RUN_CODES = (126, 127, 9009)
 _TROUBLE = re.compile(
-    r"^E {2}|^not ok|^\s*[✗✕✖×●]|\b(?:FAIL(?:ED|URE)?|ERROR|[A-Za-z]*(?:Error|Exception)|panic(?:ked)?|fatal)\b"
+    r"^E {2}|^not ok|^\s*[✗✕✖×●]"
+    r"|\b(?:FAIL(?:ED|URE)?|ERROR|[A-Za-z]*(?:Error|Exception)|panic(?:ked)?|fatal)\b"
     r"|(?i:\berror[:\[ ]|\bassert|\bexpected\b|not found|no such)"
 )
 
@@ -35,129 +39,163 @@ class Judgement(NamedTuple):
 
 
 def judge(execution: Execution, output: bytes, expect: str | None) -> Judgement:
-    if execution.ending is not Ending.EXITED:
-        outcome, detail = _cut_short(execution)
+    if execution.end_reason is not EndReason.EXITED:
+        outcome, detail = _why_it_did_not_exit(execution)
         return Judgement(outcome, detail, excerpt=excerpt(output))
-    try:
-        text, start = _find_in_any_code_page(execution, output, expect)
-    except js_regex.TooSlowError:
-        detail = f"EXPECT regex exceeded {js_regex.SECONDS}s; simplify it, and drop any leading .* or [\\s\\S]*"
-        return Judgement(Outcome.TIMEOUT, detail, excerpt=excerpt(output))
+
+    if not expect:
+        printed: str | None = _last_line(output)
+    else:
+        try:
+            printed = _matching_line(execution, output, expect)
+        except js_regex.TooSlowError:
+            remedy = r"simplify it, and drop any leading .* or [\s\S]*"
+            detail = f"EXPECT regex exceeded {js_regex.SECONDS}s; {remedy}"
+            return Judgement(Outcome.TIMEOUT, detail, excerpt=excerpt(output))
+
     code = execution.code or 0
-    detail = f"exit={code}" if code >= 0 else f"exit=none signal={-code}"
-    if expect:
-        detail += f"; EXPECT={'not matched' if start is None else 'matched'}"
-    if code in (126, 127, 9009):
-        return Judgement(
-            Outcome.COULD_NOT_RUN, f"could not run the command; {detail}", excerpt=excerpt(output)
-        )
+    if code >= 0:
+        detail = f"exit={code}"
+    else:
+        detail = f"exit=none signal={-code}"
+    if printed is None:
+        detail += "; EXPECT=not matched"
+    elif expect:
+        detail += "; EXPECT=matched"
+
+    if code in _COULD_NOT_RUN_CODES:
+        detail = f"could not run the command; {detail}"
+        return Judgement(Outcome.COULD_NOT_RUN, detail, excerpt=excerpt(output))
     if code:
         return Judgement(Outcome.NONZERO_EXIT, detail, excerpt=excerpt(output))
-    if start is None:
-        return Judgement(
-            Outcome.WRONG_OUTPUT, detail, excerpt=excerpt(output), hint=_hint(expect or "", output)
-        )
-    return Judgement(Outcome.PASSED, detail, _line_at(text, start))
+    if printed is None:
+        hint = _hint(expect or "", output)
+        return Judgement(Outcome.WRONG_OUTPUT, detail, excerpt=excerpt(output), hint=hint)
+    return Judgement(Outcome.PASSED, detail, printed)
 
 
-def _cut_short(execution: Execution) -> tuple[Outcome, str]:
-    if execution.ending is Ending.TIMED_OUT:
-        return (
-            Outcome.TIMEOUT,
-            f"timed out after {execution.timeout}s; if it needs longer, give --timeout or TIMEOUT:",
-        )
-    if execution.ending is Ending.OVERFLOWED:
-        return (
-            Outcome.COULD_NOT_RUN,
-            f"output exceeded {LARGEST_OUTPUT} bytes; make the check quieter",
-        )
-    return (
-        Outcome.COULD_NOT_RUN,
-        f"could not start the shell ({execution.fault}); check --shell and CWD:",
-    )
+def _why_it_did_not_exit(execution: Execution) -> tuple[Outcome, str]:
+    if execution.end_reason is EndReason.TIMED_OUT:
+        remedy = "if it needs longer, give --timeout or TIMEOUT:"
+        return Outcome.TIMEOUT, f"timed out after {execution.timeout}s; {remedy}"
+    if execution.end_reason is EndReason.OVERFLOWED:
+        detail = f"output exceeded {LARGEST_OUTPUT} bytes; make the check quieter"
+    else:
+        detail = f"could not start the shell ({execution.fault}); check --shell and CWD:"
+    return Outcome.COULD_NOT_RUN, detail
 
 
 def _find(expect: str, output: bytes) -> int | None:
-    if regex := js_regex.parse(expect):
+    """The offset at which the output first meets the expectation."""
+    regex = js_regex.parse(expect)
+    if regex:
         return js_regex.search(regex, output)
     start = output.find(expect.encode())
-    return None if start < 0 else start
+    if start < 0:
+        return None
+    return start
 
 
-def _find_in_any_code_page(
-    execution: Execution, output: bytes, expect: str | None
-) -> tuple[bytes, int | None]:
-    if not expect:
-        tail = output[-_WINDOW:].rstrip()
-        return tail, tail.rfind(b"\n") + 1
+def _matching_line(execution: Execution, output: bytes, expect: str) -> str | None:
+    """The line at which the output first meets the expectation."""
     start = _find(expect, output)
-    if start is None and sys.platform == "win32" and "\ufffd".encode() in output:
-        for codec in (
-            "oem",
-            "mbcs",
-        ):  # cmd.exe prints in one code page, and most programs in the other
-            if (start := _find(expect, text := execution.output(codec))) is not None:
-                return text, start
-    return output, start
+    if start is not None:
+        return _line_at(output, start)
+    if sys.platform == "win32" and "\ufffd".encode() in output:
+        # It was not UTF-8. cmd.exe prints in the first code page, and most programs in the second.
+        for codec in ("oem", "mbcs"):
+            recoded = execution.output(codec)
+            start = _find(expect, recoded)
+            if start is not None:
+                return _line_at(recoded, start)
+    return None
+
+
+def _last_line(output: bytes) -> str:
+    tail = output[-_WINDOW:].rstrip()
+    return _line_at(tail, tail.rfind(b"\n") + 1)
 
 
 def _line_at(output: bytes, offset: int) -> str:
+    """The line that holds `offset`. For a line break, the next line that is not empty."""
     while output[offset : offset + 1] == b"\n":
         offset += 1
     start = output.rfind(b"\n", 0, offset) + 1
-    return output[start : start + 4096].partition(b"\n")[0].decode("utf-8", "replace")
+    line, _, _ = output[start : start + _LONGEST_LINE].partition(b"\n")
+    return line.decode("utf-8", "replace")
 
 
 def excerpt(output: bytes, most: int = 8) -> tuple[str, ...]:
-    """The lines that matter: the first that speak of trouble, and the last, where runners sum up."""
-    ends = (
-        output
-        if len(output) <= 2 * _WINDOW
-        else output[:_WINDOW] + b"\n" + output[-_WINDOW:].partition(b"\n")[2]
-    )
-    text = without_colour(ends.decode("utf-8", "replace"))
-    lines = [
-        line
-        for raw in text.split("\n")
-        if (line := raw.rstrip().rpartition("\r")[2][:4096]).strip()
-    ]
-    is_troubled = [bool(_TROUBLE.search(line[:300])) for line in lines]
-    is_sequel = [
-        False,
-        *(bad and line.endswith((":", "|-")) for bad, line in zip(is_troubled, lines, strict=True)),
-    ]
-    troubled = [index for index, bad in enumerate(is_troubled) if bad or is_sequel[index]][
-        : most - 3
-    ]
-    chosen = set(troubled)
+    """The lines that matter: the first that speak of trouble, and the last, which sum up."""
+    lines = _displayed_lines(output)
+    if not lines:
+        return ("(no output)",)
+
+    chosen = set(_trouble_indexes(lines)[: most - _LINES_FOR_SUMMARY])
     for index in reversed(range(len(lines))):
-        if len(chosen) < most:
-            chosen.add(index)
+        if len(chosen) >= most:
+            break
+        chosen.add(index)
+
     shown = []
     for index in sorted(chosen):
-        shown += ["..."] if index and index - 1 not in chosen else []
-        shown.append(shorten(visible(mask_secrets(lines[index]).expandtabs(4)), 200))
-    return tuple(shown) or ("(no output)",)
+        if index > 0 and index - 1 not in chosen:
+            shown.append("...")
+        line = mask_secrets(lines[index]).expandtabs(4)
+        shown.append(shorten(visible(line), 200))
+    return tuple(shown)
+
+
+def _displayed_lines(output: bytes) -> list[str]:
+    """The lines that are not blank, as a terminal shows them. A long output loses its middle."""
+    if len(output) > 2 * _WINDOW:
+        _, _, whole_last_lines = output[-_WINDOW:].partition(b"\n")
+        output = output[:_WINDOW] + b"\n" + whole_last_lines
+    lines = []
+    for raw_line in without_colour(output.decode("utf-8", "replace")).split("\n"):
+        _, _, after_last_return = raw_line.rstrip().rpartition("\r")
+        line = after_last_return[:_LONGEST_LINE]
+        if line.strip():
+            lines.append(line)
+    return lines
+
+
+def _trouble_indexes(lines: list[str]) -> list[int]:
+    """The lines that speak of trouble, and those that such a line introduces."""
+    indexes = []
+    is_introduced = False
+    for index, line in enumerate(lines):
+        is_trouble = bool(_TROUBLE.search(line[:300]))
+        if is_trouble or is_introduced:
+            indexes.append(index)
+        is_introduced = is_trouble and line.endswith((":", "|-"))
+    return indexes
 
 
 def _hint(expect: str, output: bytes) -> str:
-    """Why a near miss missed."""
+    """Why the output only just missed the expectation, or nothing if it was not close."""
     tail = output[-_WINDOW:]
-    plain = without_colour(tail.decode("utf-8", "replace")).encode()
+    text = tail.decode("utf-8", "replace")
+    uncoloured = without_colour(text).encode()
     regex = js_regex.parse(expect)
-    with suppress(js_regex.TooSlowError):
-        if plain != tail and _find(expect, plain) is not None:
-            return (
-                "colour codes break up the text; turn colour off in the CHECK, as with NO_COLOR=1"
-            )
+    try:
+        if uncoloured != tail and _find(expect, uncoloured) is not None:
+            remedy = "turn colour off in the CHECK, as with NO_COLOR=1"
+            return f"colour codes break up the text; {remedy}"
         if regex and "m" not in regex.flags and _find(f"{expect}m", tail) is not None:
-            return f"without the m flag, ^ and $ mean the ends of the whole output; write EXPECT: {expect}m"
+            remedy = f"write EXPECT: {expect}m"
+            return f"without the m flag, ^ and $ mean the ends of the whole output; {remedy}"
         if regex and "i" not in regex.flags and _find(f"{expect}i", tail) is not None:
             return f"only the letter case differs; write EXPECT: {expect}i"
-    if not regex and expect.lower().encode() in tail.decode("utf-8", "replace").lower().encode():
+    except js_regex.TooSlowError:
+        pass
+
+    if not regex and expect.lower().encode() in text.lower().encode():
         return "only the letter case differs; copy the text as it is printed"
-    if len(expect) > 2 and expect[0] == expect[-1] in "\"'" and expect[1:-1].encode() in tail:
+    is_quoted = len(expect) > 2 and expect[0] in "\"'" and expect[-1] == expect[0]
+    if is_quoted and expect[1:-1].encode() in tail:
         return f"the quotes are part of the text; write EXPECT: {expect[1:-1]}"
     if not regex and syntax.is_description(expect):
-        return "EXPECT is text that must be printed, not a description; delete it to let the exit status decide"
+        remedy = "delete it to let the exit status decide"
+        return f"EXPECT is text that must be printed, not a description; {remedy}"
     return ""

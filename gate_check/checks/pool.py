@@ -4,12 +4,12 @@ import queue
 import threading
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from gate_check.base import digests
 from gate_check.checks import child_environment
-from gate_check.checks.execute import Ending, Execution, execute
+from gate_check.checks.execute import EndReason, Execution, execute
 from gate_check.checks.judge import Judgement, Outcome, judge
 from gate_check.checks.resolve import ResolvedCheck
 from gate_check.ledger.model import Gate, Ledger
@@ -35,7 +35,7 @@ class Result(NamedTuple):
     seconds: float = 0
     output_sha256: str = ""
     output_bytes: int = 0
-    shared: bool = False
+    shared: bool = False  # it was judged on a run that was started for another gate
 
     @property
     def was_run(self) -> bool:
@@ -47,40 +47,45 @@ class Result(NamedTuple):
 
 
 def group_by_command(jobs: list[Job]) -> list[list[Job]]:
-    """Group the gates that can use one run of their command, in the order in which the runs start.
+    """Group the jobs that can use one run of their command, in the order in which the runs start.
 
-    A gate joins the latest group for its command, unless its ledger has moved on to a later group or has asked the
-    same of this one: it would then mean "and again, now".
+    A job joins the latest group for its command, with two exceptions in which its ledger means
+    "run it again now": the ledger has since moved on to a later group, or it already has a job
+    with the same expectation in this group.
     """
     groups: list[list[Job]] = []
-    latest: dict[object, int] = {}
-    reached: dict[Ledger, int] = {}
-    asked: set[tuple[int, Ledger, str | None]] = set()
+    latest_for_command: dict[ResolvedCheck, int] = {}
+    latest_for_ledger: dict[Ledger, int] = {}
+    expectations: set[tuple[int, Ledger, str | None]] = set()
     for job in jobs:
         command = job.resolved._replace(expect=None)
-        index = latest.get(command, -1)
-        if index < reached.get(job.ledger, 0) or (index, job.ledger, job.resolved.expect) in asked:
-            index = latest[command] = len(groups)
+        index = latest_for_command.get(command)
+        if (
+            index is None
+            or index < latest_for_ledger.get(job.ledger, 0)
+            or (index, job.ledger, job.resolved.expect) in expectations
+        ):
+            index = len(groups)
             groups.append([])
+            latest_for_command[command] = index
         groups[index].append(job)
-        reached[job.ledger] = index
-        asked.add((index, job.ledger, job.resolved.expect))
+        latest_for_ledger[job.ledger] = index
+        expectations.add((index, job.ledger, job.resolved.expect))
     return groups
 
 
-@dataclass
 class CheckPool:
-    """Use as a context manager: leaving it, for whatever reason, ends the checks that are still running."""
+    """Runs checks in threads. Leaving it as a context manager ends the checks that still run."""
 
-    environment: dict[str, str]
-    keep_outputs: bool = True
-    running: dict[Job, None] = field(default_factory=dict)
-    cancel: threading.Event = field(default_factory=threading.Event)
-    _finished: "queue.SimpleQueue[Result | Exception | None]" = field(
-        default_factory=queue.SimpleQueue
-    )
-    _threads: list[threading.Thread] = field(default_factory=list)
-    _one_output_in_memory: threading.Lock = field(default_factory=threading.Lock)
+    def __init__(self, environment: dict[str, str], keep_outputs: bool = True) -> None:
+        self.environment = environment
+        self.keep_outputs = keep_outputs
+        self.running: dict[Job, None] = {}  # an ordered set
+        self.cancel = threading.Event()
+        # A thread puts its results here, then any error, and None when it ends.
+        self._finished: queue.SimpleQueue[Result | Exception | None] = queue.SimpleQueue()
+        self._threads: list[threading.Thread] = []
+        self._one_output_in_memory = threading.Lock()
 
     def __enter__(self) -> "CheckPool":
         return self
@@ -93,22 +98,23 @@ class CheckPool:
     def results(self, jobs: list[Job], workers: int) -> Iterator[Result | None]:
         """Results as they finish, and None after each quiet tenth of a second."""
         waiting = deque(group_by_command(jobs))
-        alive = min(workers, len(waiting))
-        for _ in range(alive):
-            self._threads.append(threading.Thread(target=self._work, args=(waiting,)))
-            self._threads[-1].start()
-        while alive:
+        live_threads = min(workers, len(waiting))
+        for _ in range(live_threads):
+            thread = threading.Thread(target=self._work, args=(waiting,))
+            self._threads.append(thread)
+            thread.start()
+        while live_threads:
             try:
-                item = self._finished.get(timeout=0.1)
+                message = self._finished.get(timeout=0.1)
             except queue.Empty:
                 yield None
                 continue
-            if isinstance(item, Exception):
-                raise item
-            if item:
-                yield item
+            if message is None:
+                live_threads -= 1
+            elif isinstance(message, Exception):
+                raise message
             else:
-                alive -= 1
+                yield message
 
     def _work(self, waiting: deque[list[Job]]) -> None:
         try:
@@ -124,49 +130,52 @@ class CheckPool:
             self._finished.put(None)
 
     def _run_group(self, group: list[Job]) -> None:
-        environment = child_environment.with_running_marker(
-            (job.ledger for job in group), self.environment
-        )
+        ledgers = [job.ledger for job in group]
+        environment = child_environment.with_running_marker(ledgers, self.environment)
         executions: list[Execution] = []
         try:
             for job in group:
-                usable = [execution for execution in executions if _fits(execution, job.timeout)]
-                result = None
-                for execution in usable:
-                    result = self._judged(job, execution, shared=True)
-                    if result.judgement.outcome is not Outcome.WRONG_OUTPUT:
-                        break
-                # The output that it missed may be the first run's, where this gate is about the second.
-                if result is None or (
-                    result.judgement.outcome is Outcome.WRONG_OUTPUT and len(usable) == 1
-                ):
+                result = self._shared_result(job, executions)
+                if result is None:
                     self.running[job] = None
-                    executions.append(execute(job.resolved, job.timeout, environment, self.cancel))
+                    execution = execute(job.resolved, job.timeout, environment, self.cancel)
+                    executions.append(execution)
                     del self.running[job]
-                    if executions[-1].ending is Ending.CANCELLED:
+                    if execution.end_reason is EndReason.CANCELLED:
                         return
-                    result = self._judged(job, executions[-1], shared=False)
+                    result = self._result(job, execution, shared=False)
                 self._finished.put(result)
         finally:
             for execution in executions:
                 execution.close()
 
-    def _judged(self, job: Job, execution: Execution, *, shared: bool) -> Result:
+    def _shared_result(self, job: Job, executions: list[Execution]) -> Result | None:
+        """The job's result from the runs so far, or None if the command must run for it."""
+        shareable = [execution for execution in executions if _can_share(execution, job.timeout)]
+        result = None
+        for execution in shareable:
+            result = self._result(job, execution, shared=True)
+            if result.judgement.outcome is not Outcome.WRONG_OUTPUT:
+                return result
+        if len(shareable) == 1:
+            return None  # the gate may be about what the command prints the second time
+        return result
+
+    def _result(self, job: Job, execution: Execution, *, shared: bool) -> Result:
         with self._one_output_in_memory:
             output = execution.output()
-            sha256 = (
-                store.save_blob(job.ledger.root, output)
-                if self.keep_outputs
-                else digests.of_bytes(output)
-            )
+            if self.keep_outputs:
+                sha256 = store.save_blob(job.ledger.root, output)
+            else:
+                sha256 = digests.of_bytes(output)
             judgement = judge(execution, output, job.resolved.expect)
         return Result(
             job, judgement, execution.code, execution.seconds, sha256, len(output), shared
         )
 
 
-def _fits(execution: Execution, timeout: int) -> bool:
+def _can_share(execution: Execution, timeout: int) -> bool:
     """Whether a run under this gate's own time limit would have ended the same way."""
-    if execution.ending is Ending.TIMED_OUT:
+    if execution.end_reason is EndReason.TIMED_OUT:
         return execution.timeout >= timeout
     return execution.timeout <= timeout or execution.seconds <= timeout

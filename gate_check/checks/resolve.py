@@ -1,15 +1,14 @@
-"""From a gate to its oracle: the exact command, expectation, directory and shell."""
+"""From a gate to what is run: the exact command, expectation, directory and shell."""
 
 import os
 import shutil
-import sys
 from pathlib import Path
 from typing import NamedTuple
 
 from gate_check.base.errors import GateCheckError
 from gate_check.evidence import line_format
 from gate_check.ledger.model import Gate, Ledger
-from gate_check.system import environment, fs, worktree
+from gate_check.system import environment, fs, shells, worktree
 
 
 class ResolvedCheck(NamedTuple):
@@ -20,57 +19,59 @@ class ResolvedCheck(NamedTuple):
 
 
 def shell(chosen: str | None = None) -> str:
-    default = os.environ.get("COMSPEC", "cmd.exe") if sys.platform == "win32" else "/bin/sh"
-    name = chosen or environment.setting("SHELL") or default
-    found = name if "/" in name or "\\" in name else shutil.which(name)
-    if not found or not os.path.isfile(found):
+    """The absolute path of the shell: the chosen one, the environment's or the system's."""
+    name = chosen or environment.setting("SHELL") or shells.default()
+    path: str | None = name
+    if "/" not in name and "\\" not in name:
+        path = shutil.which(name)
+    if not path or not os.path.isfile(path):
         remedy = "name an installed one with --shell or GATE_CHECK_SHELL"
         raise GateCheckError(f'cannot resolve command shell "{name}" from PATH; {remedy}')
-    return os.path.abspath(found)
+    return os.path.abspath(path)
 
 
 def check(ledger: Ledger, gate: Gate, shell: str, base: Path | None = None) -> ResolvedCheck:
-    """`base` is `--cwd`."""
-    return ResolvedCheck(
-        gate.check or "", gate.expect, _below(base or ledger.base, gate.cwd), shell
-    )
+    """Resolve a gate's check. `base`, from `--cwd`, replaces the folder that `CWD:` starts from."""
+    cwd = _joined(base or ledger.base, gate.cwd)
+    return ResolvedCheck(gate.check or "", gate.expect, cwd, shell)
 
 
-def directory_fault(ledger: Ledger, gate: Gate, oracle: ResolvedCheck) -> GateCheckError | None:
-    """Why the check cannot start where it says."""
+def directory_fault(ledger: Ledger, gate: Gate, resolved: ResolvedCheck) -> GateCheckError | None:
+    """Why the check cannot start in the folder that its `CWD:` names, if it cannot."""
     if not gate.cwd:
         return None
-    place = (ledger.file, gate.fields["CWD"].line)
-    # When a ledger in gates/ is named on its command line, unlazy starts from the ledger's own folder.
-    theirs = _below(ledger.path.parent, gate.cwd)
-    ours_makes_sense = os.path.isdir(oracle.cwd) and oracle.cwd.is_relative_to(_project_top(ledger))
-    if (
-        not ours_makes_sense
-        and theirs != oracle.cwd
-        and os.path.isdir(theirs)
-        and theirs.is_relative_to(ledger.base)
-    ):
-        corrected = fs.label(theirs, ledger.base)
-        return GateCheckError(
-            f"CWD starts from {ledger.base}, not from the ledger; write `CWD: {corrected}`", *place
-        )
-    if not os.path.isdir(oracle.cwd):
-        return GateCheckError(
-            f"CWD is not a directory: {oracle.cwd}; create it, or correct the line", *place
-        )
+    exists = os.path.isdir(resolved.cwd)
+    if exists and _is_in_project(resolved.cwd, ledger):
+        return None
+
+    line = gate.fields["CWD"].line
+    # When a ledger in gates/ is named on its command line, unlazy starts from the ledger's folder.
+    unlazy_cwd = _joined(ledger.path.parent, gate.cwd)
+    suits_unlazy = os.path.isdir(unlazy_cwd) and unlazy_cwd.is_relative_to(ledger.base)
+    if suits_unlazy and unlazy_cwd != resolved.cwd:
+        corrected = fs.label(unlazy_cwd, ledger.base)
+        message = f"CWD starts from {ledger.base}, not from the ledger; write `CWD: {corrected}`"
+        return GateCheckError(message, ledger.file, line)
+    if not exists:
+        message = f"CWD is not a directory: {resolved.cwd}; create it, or correct the line"
+        return GateCheckError(message, ledger.file, line)
     return None
 
 
-def recorded_cwd(ledger: Ledger, oracle: ResolvedCheck) -> str:
-    is_inside = oracle.cwd.is_relative_to(_project_top(ledger))
-    return line_format.plain_field(
-        Path(os.path.relpath(oracle.cwd, ledger.root) if is_inside else oracle.cwd).as_posix()
-    )
+def recorded_cwd(ledger: Ledger, resolved: ResolvedCheck) -> str:
+    """The directory as evidence records it: from the root, unless it is outside the project."""
+    cwd = resolved.cwd
+    if _is_in_project(cwd, ledger):
+        cwd = Path(os.path.relpath(cwd, ledger.root))
+    return line_format.plain_field(cwd.as_posix())
 
 
-def _project_top(ledger: Ledger) -> Path:
-    return worktree.find_top(ledger.root) or ledger.root
+def _is_in_project(folder: Path, ledger: Ledger) -> bool:
+    top = worktree.find_top(ledger.root) or ledger.root
+    return folder.is_relative_to(top)
 
 
-def _below(base: Path, relative: str | None) -> Path:
-    return Path(os.path.normpath(base / relative)) if relative else base
+def _joined(base: Path, relative: str | None) -> Path:
+    if not relative:
+        return base
+    return Path(os.path.normpath(base / relative))
