@@ -4,25 +4,29 @@ import re
 
 from gate_check.ledger.shell_syntax import commands
 
+_EXIT_IF_FAILED = "case $? in 0) ;; *) exit ;; esac\n"
+_COMPOUND_OR_UNCHECKED = r"(?:if|for|while|until|case|select)\b|set \+e"
+
 
 def stopping_at_failure(script: str) -> str:
-    """`sh -e` carries on after a failing `a && b` or `! a`, so such a line is followed by a test of its status.
+    """Add a test of the exit status after each line whose failure `sh -e` would ignore.
 
-    That is done only up to the first compound command or here-document, where a line could mean anything.
+    Those are lines such as `a && b` and `! a`. Nothing is added after the first compound command,
+    here-document or `set +e`, since from there on a line could mean anything.
     """
-    ends, is_exempt = [], False
+    pieces = []
+    piece_start = 0
+    line_needs_test = False
     for command in commands(script):
-        if (
-            re.match(r"(?:if|for|while|until|case|select)\b|set \+e", command.text)
-            or "<<" in command.text
-        ):
+        if re.match(_COMPOUND_OR_UNCHECKED, command.text) or "<<" in command.text:
             break
-        if command.before == "\n" and is_exempt:
-            ends.append(script.rindex("\n", 0, command.start) + 1)
-        is_exempt = (
-            (is_exempt and command.before != "\n")
-            or command.before == "&&"
-            or command.text.startswith("!")
-        )
-    pieces = (script[start:stop] for start, stop in zip([0, *ends], [*ends, None], strict=True))
-    return "case $? in 0) ;; *) exit ;; esac\n".join(pieces)
+        if command.before == "\n":
+            if line_needs_test:
+                line_start = script.rindex("\n", 0, command.start) + 1
+                pieces.append(script[piece_start:line_start])
+                piece_start = line_start
+            line_needs_test = False
+        if command.before == "&&" or command.text.startswith("!"):
+            line_needs_test = True
+    pieces.append(script[piece_start:])
+    return _EXIT_IF_FAILED.join(pieces)
