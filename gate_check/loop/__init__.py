@@ -1,1 +1,1 @@
-"""Driving agents to a finish: the next step, its brief, the limits, and the backends that work."""
+"""Driving agents until the gates are met: the next step, its brief, the limits and the workers."""

@@ -2,144 +2,179 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import NamedTuple
 
 from gate_check.base.text import join_limited
 
 MOST_ATTEMPTS = 5
 MOST_REPEATS = 3
-MOST_SPOILED_RUNS = 2
+MOST_RUNS_CHANGING_INPUTS = 2
 MOST_PLANS = 3
 
 
+class Decision(StrEnum):
+    PLAN = "plan"
+    CONTINUE = "continue"
+    VERIFY = "verify"
+    WAIT = "wait"
+    RECOVER = "recover"
+    HANDOFF = "handoff"
+    CLOSEOUT = "closeout"
+
+    @property
+    def is_final(self) -> bool:
+        return self in (Decision.HANDOFF, Decision.CLOSEOUT)
+
+
+class Step(NamedTuple):
+    decision: Decision
+    reason: str
+    ledger: str | None = None
+    role: str | None = None  # of the worker to launch, if the step needs one
+
+
 @dataclass(frozen=True)
-class Item:
-    """A ledger that is not yet all met, or that a worker has wronged."""
+class LedgerFacts:
+    """What is known of a ledger that is not yet all met, or whose worker broke a rule."""
 
     name: str
     ready: bool = True  # nothing that it needs is unfinished, and it has open gates of its own
     only_stale: bool = False
     only_placeholders: bool = False
-    unrun: bool = False  # it has checks that have not run on the present files
+    needs_run: bool = False  # it has checks that have not run on the present files
     failing: bool = False  # a check failed, or a review rejected it
     reviewer: str | None = None  # the role for its next review
-    obstacle: str | None = None  # what only a person can lift
-    offence: str | None = None
+    obstacle: str | None = None  # what only a person can remove
+    violation: str | None = None  # the rule that a worker broke
     attempts: int = 0
     repeats: int = 0  # attempts in a row that ended in the same failure
-    spoiled: int = 0
+    runs_changing_inputs: int = 0  # in a row
     worker_died: bool = False
     in_flight: bool = False
     can_join: bool = True  # it can be worked beside the workers that are alive
 
     @property
-    def limit(self) -> str | None:
-        if self.offence:
-            return self.offence
-        if self.spoiled >= MOST_SPOILED_RUNS:
-            return f"{self.spoiled} runs in a row changed their own inputs; exclude those files with `INPUTS: !file`"
-        if self.failing and not self.unrun and self.repeats >= MOST_REPEATS:
+    def failed_on_present_files(self) -> bool:
+        return self.failing and not self.needs_run
+
+    @property
+    def why_stopped(self) -> str | None:
+        """Why the loop does no more for this ledger, if a limit or an obstacle stops it."""
+        if self.violation:
+            return self.violation
+        if self.runs_changing_inputs >= MOST_RUNS_CHANGING_INPUTS:
+            return (
+                f"{self.runs_changing_inputs} runs in a row changed their own inputs; "
+                "exclude those files with `INPUTS: !file`"
+            )
+        if self.failed_on_present_files and self.repeats >= MOST_REPEATS:
             return f"{self.repeats} attempts ended in the same failure"
-        if self.failing and not self.unrun and self.attempts >= MOST_ATTEMPTS:
+        if self.failed_on_present_files and self.attempts >= MOST_ATTEMPTS:
             return f"all {MOST_ATTEMPTS} attempts are spent"
-        return None
+        return self.obstacle
 
 
 @dataclass(frozen=True)
 class Situation:
-    items: tuple[Item, ...] = ()  # in work order
-    planning: str | None = None  # the role that the plan needs next
+    ledgers: tuple[LedgerFacts, ...] = ()  # in work order
+    planning_role: str | None = None  # the role that the plan needs next
     plans: int = 0
     all_met: bool = False
     workers: int = 0  # the loop's own, alive
     others_at_work: bool = False  # someone else's lease, or an unfinished wave
-    slots: int = 1
+    most_workers: int = 1
     stalled: bool = False
     out_of_launches: bool = False
 
 
-class Step(NamedTuple):
-    decision: str
-    reason: str
-    ledger: str | None = None
-    role: str | None = None
+def decide(situation: Situation) -> Step:
+    step = _first_match(situation)
+    if not step.role or not situation.out_of_launches:
+        return step
+    if situation.workers:
+        return Step(Decision.WAIT, "no more launches are allowed")
+    return Step(Decision.HANDOFF, "--max-launches is spent")
 
 
-def decide(now: Situation) -> Step:
-    step = _first_match(now)
-    if step.role and now.out_of_launches:
-        return (
-            Step("wait", "no more launches are allowed")
-            if now.workers
-            else Step("handoff", "--max-launches is spent")
-        )
-    return step
+def _first_match(situation: Situation) -> Step:
+    """The rules, in order of priority."""
+    available = [
+        ledger for ledger in situation.ledgers if not ledger.in_flight and not ledger.why_stopped
+    ]
+    ready = [ledger for ledger in available if ledger.ready and ledger.can_join]
+    stale = [ledger for ledger in available if ledger.only_stale]
+    template = None
+    if ready and ready[0].only_placeholders:
+        template = ready[0].name
+    needs_plan = bool(situation.planning_role or template)
+    has_violation = any(ledger.violation for ledger in situation.ledgers)
+
+    if needs_plan and not situation.workers:
+        return _plan(situation, template)
+    if situation.all_met and not situation.workers and not has_violation:
+        return Step(Decision.CLOSEOUT, "every gate is met on the present files")
+    if situation.workers or situation.others_at_work:
+        if situation.stalled:
+            return Step(Decision.RECOVER, "nothing has moved", _first_in_flight(situation))
+        if situation.workers >= situation.most_workers or needs_plan or not ready:
+            return Step(Decision.WAIT, "a worker is at work", _first_in_flight(situation))
+    if ready:
+        return _work_on(ready[0], stalled=situation.stalled)
+    if stale:
+        runnable = [ledger for ledger in stale if ledger.needs_run]
+        return _verify((runnable or stale)[0], "only stale gates are left")
+    return Step(Decision.HANDOFF, _why_stuck(situation))
 
 
-def _first_match(now: Situation) -> Step:
-    is_busy = bool(now.workers) or now.others_at_work
-    free = [one for one in now.items if not (one.in_flight or one.limit or one.obstacle)]
-    in_hand = next((one for one in free if one.ready and one.can_join), None)
-    stale = [one for one in free if one.only_stale]
-    to_plan = in_hand.name if in_hand and in_hand.only_placeholders else None
-    if (now.planning or to_plan) and not now.workers:
-        if now.plans >= MOST_PLANS and now.planning != "plan-critic":
-            return Step("handoff", f"{now.plans} tries gave no usable plan")
-        reason = (
-            "it has only placeholders" if to_plan else "there is no accepted plan for this task"
-        )
-        return Step("plan", reason, None if now.planning else to_plan, now.planning or "planner")
-    if now.all_met and not now.workers and not any(one.offence for one in now.items):
-        return Step("closeout", "every gate is met on the present files")
-    if not (in_hand or stale or is_busy):
-        return Step("handoff", _why_stuck(now.items))
-    if is_busy and (
-        now.workers >= now.slots or now.planning or to_plan or not in_hand or now.stalled
-    ):
-        if not now.stalled:
-            return Step(
-                "wait",
-                "a worker is at work",
-                next((one.name for one in now.items if one.in_flight), None),
-            )
-        return Step(
-            "recover",
-            "nothing has moved",
-            next((one.name for one in now.items if one.in_flight), None),
-        )
-    if not in_hand:
-        return _verify(
-            next((one for one in stale if one.unrun), stale[0]), "only stale gates are left"
-        )
-    if now.stalled or (in_hand.worker_died and in_hand.failing and not in_hand.unrun):
-        return Step(
-            "recover",
-            "nothing has moved" if now.stalled else "its worker died",
-            in_hand.name,
-            "recovery",
-        )
-    if in_hand.unrun or not in_hand.failing:
-        reason = (
-            "it has not run since its files changed"
-            if in_hand.unrun
-            else "only its reviews are left"
-        )
-        return _verify(in_hand, reason)
-    if in_hand.repeats == MOST_REPEATS - 1:
-        return Step("continue", "it has failed twice in the same way", in_hand.name, "recovery")
-    return Step("continue", "it has open gates", in_hand.name, "implementer")
+def _plan(situation: Situation, template: str | None) -> Step:
+    """`template` names the ledger that is next in order, if it holds only placeholders."""
+    if situation.plans >= MOST_PLANS and situation.planning_role != "plan-critic":
+        return Step(Decision.HANDOFF, f"{situation.plans} tries gave no usable plan")
+    if template:
+        reason = "it has only placeholders"
+    else:
+        reason = "there is no accepted plan for this task"
+    if situation.planning_role:
+        return Step(Decision.PLAN, reason, None, situation.planning_role)
+    return Step(Decision.PLAN, reason, template, "planner")
 
 
-def _why_stuck(items: tuple[Item, ...]) -> str:
-    by_reason = defaultdict(list)
-    for item in items:
-        if why := item.limit or item.obstacle:
-            by_reason[why].append(item.name)
-    return (
-        "; ".join(f"{join_limited(names)}: {why}" for why, names in list(by_reason.items())[:5])
-        or "only handoffs are left"
-    )
+def _work_on(ledger: LedgerFacts, *, stalled: bool) -> Step:
+    if stalled:
+        return Step(Decision.RECOVER, "nothing has moved", ledger.name, "recovery")
+    if ledger.worker_died and ledger.failed_on_present_files:
+        return Step(Decision.RECOVER, "its worker died", ledger.name, "recovery")
+    if ledger.needs_run:
+        return _verify(ledger, "it has not run since its files changed")
+    if not ledger.failing:
+        return _verify(ledger, "only its reviews are left")
+    if ledger.repeats == MOST_REPEATS - 1:
+        reason = "it has failed twice in the same way"
+        return Step(Decision.CONTINUE, reason, ledger.name, "recovery")
+    return Step(Decision.CONTINUE, "it has open gates", ledger.name, "implementer")
 
 
-def _verify(item: Item, reason: str) -> Step:
-    return Step("verify", reason, item.name, None if item.unrun else item.reviewer)
+def _verify(ledger: LedgerFacts, reason: str) -> Step:
+    """Checks come before reviews."""
+    if ledger.needs_run:
+        return Step(Decision.VERIFY, reason, ledger.name)
+    return Step(Decision.VERIFY, reason, ledger.name, ledger.reviewer)
+
+
+def _first_in_flight(situation: Situation) -> str | None:
+    for ledger in situation.ledgers:
+        if ledger.in_flight:
+            return ledger.name
+    return None
+
+
+def _why_stuck(situation: Situation) -> str:
+    names_by_reason = defaultdict(list)
+    for ledger in situation.ledgers:
+        if ledger.why_stopped:
+            names_by_reason[ledger.why_stopped].append(ledger.name)
+    if not names_by_reason:
+        return "only handoffs are left"
+    reasons = [f"{join_limited(names)}: {reason}" for reason, names in names_by_reason.items()]
+    return "; ".join(reasons[:5])

@@ -1,31 +1,22 @@
-"""Whether a loop or a worker is alive, told by locks that die with their holders. A process id could be anyone's."""
+"""Whether a loop or a worker is alive.
+
+Each holds a lock, which is released when it dies. A process id would not do, since ids are reused.
+"""
 
 import os
-import re
 import time
-from contextlib import suppress
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
+from gate_check.loop import transcripts
 from gate_check.loop.loop_state import Worker
-from gate_check.storage import store
 from gate_check.system import fs, locks
 
-TRANSCRIPTS = "transcripts"
 
-
-def transcript(root: Path, worker: Worker, kind: str, *, create: bool = False) -> Path:
-    """`kind` is brief, out, err or lock."""
-    return store.path(
-        root,
-        f"{TRANSCRIPTS}/{re.sub('[^A-Za-z0-9.-]', '_', worker.name)[:120]}.{kind}",
-        create=create,
-    )
-
-
-def hold(file: Path) -> int | None:
-    """Lock a file until the returned descriptor is closed. None if it is held for longer than a glance takes."""
+def hold_lock(file: Path) -> int | None:
+    """Lock a file until the returned descriptor is closed. None if someone else holds it."""
     descriptor = os.open(file, os.O_RDWR | os.O_CREAT | fs.OPEN_FLAGS, 0o600)
+    # `is_alive` takes the lock for a moment, so one refusal proves nothing.
     for _ in range(20):
         if locks.try_lock(descriptor):
             return descriptor
@@ -35,9 +26,9 @@ def hold(file: Path) -> int | None:
 
 
 def is_alive(root: Path, worker: Worker) -> bool:
-    with (
-        suppress(OSError, GateCheckError),
-        open(os.open(transcript(root, worker, "lock"), os.O_RDONLY | fs.OPEN_FLAGS)) as lock,
-    ):
-        return not locks.try_lock(lock.fileno())
-    return False
+    try:
+        file = transcripts.path(root, worker, transcripts.Part.LOCK)
+        with open(os.open(file, os.O_RDONLY | fs.OPEN_FLAGS)) as lock:
+            return not locks.try_lock(lock.fileno())
+    except (OSError, GateCheckError):
+        return False

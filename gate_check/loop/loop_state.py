@@ -1,22 +1,44 @@
-"""What the loop remembers across restarts. It limits work and shapes briefs; it never makes a gate met."""
+"""What the loop remembers across restarts.
+
+It limits work and shapes briefs. It never makes a gate met.
+"""
 
 import re
 from dataclasses import dataclass, field
-from itertools import takewhile
+from enum import StrEnum
 from typing import Annotated
 
 from gate_check.agents import roles
 from gate_check.base import digests
 from gate_check.base.records import Stored
-from gate_check.contract.terms import Terms
-from gate_check.ledger.model import Ledger
+from gate_check.contract.terms import Keys, Terms
 from gate_check.ledger.project import Project
-from gate_check.storage import journal, store
+from gate_check.storage import store
 
-_MOST_NOTES = 5
-_VOLATILE = re.compile(
-    r"\d+(?:\.\d+)? ?(?:m?s|sec\w*)\b|0x[0-9a-f]+|\S*[/\\]te?mp\S*|\d\d:\d\d:[\d.]+", re.IGNORECASE
-)
+_DURATION = r"\d+(?:\.\d+)? ?(?:m?s|sec\w*)\b"
+_ADDRESS = r"0x[0-9a-f]+"
+_TEMPORARY_PATH = r"\S*[/\\]te?mp\S*"
+_TIME_OF_DAY = r"\d\d:\d\d:[\d.]+"
+# What differs between two runs that fail in the same way.
+_VOLATILE = re.compile(f"{_DURATION}|{_ADDRESS}|{_TEMPORARY_PATH}|{_TIME_OF_DAY}", re.IGNORECASE)
+
+
+class PlanStage(StrEnum):
+    """What a plan needs next. The methods of `LoopState` move it from one stage to another."""
+
+    NONE = ""  # no plan is being made
+    DRAFT = "draft"
+    CRITIQUE = "critique"
+    FIRST_RUN = "baseline"  # its new gates must be seen to fail
+
+    @property
+    def role(self) -> str | None:
+        """The worker that this stage waits for."""
+        if self is PlanStage.DRAFT:
+            return "planner"
+        if self is PlanStage.CRITIQUE:
+            return "plan-critic"
+        return None
 
 
 @dataclass
@@ -27,32 +49,32 @@ class Failure:
 
 @dataclass
 class LedgerCounters:
-    """One ledger's."""
+    """How the work on one ledger has gone."""
 
     attempts: Annotated[int, Stored("attempts")] = 0
-    failures: Annotated[dict[str, Failure], Stored("failures")] = field(
-        default_factory=dict
-    )  # by gate id
-    findings: Annotated[dict[str, str], Stored("findings")] = field(
-        default_factory=dict
-    )  # of each review that has not been overturned
-    rejected: Annotated[bool, Stored("rejected")] = False  # since the last attempt
-    spoiled: Annotated[int, Stored("spoiled")] = 0
+    # The latest failure, by gate id.
+    failures: Annotated[dict[str, Failure], Stored("failures")] = field(default_factory=dict)
+    # What a reviewer said in rejecting a gate, by gate id, until the gate is accepted.
+    findings: Annotated[dict[str, str], Stored("findings")] = field(default_factory=dict)
+    # A review has rejected the work since the last attempt.
+    rejected: Annotated[bool, Stored("rejected")] = False
+    # Runs in a row that changed their own inputs.
+    runs_changing_inputs: Annotated[int, Stored("spoiled")] = 0
     worker_died: Annotated[bool, Stored("worker_died")] = False
-    owes_a_run: Annotated[bool, Stored("owes_a_run")] = (
-        False  # a worker has returned, and the loop has not yet run the gates itself
-    )
-    strays: Annotated[list[str], Stored("strays")] = field(
-        default_factory=list
-    )  # files changed outside its OWNS, which a check may yet own up to
-    offence: Annotated[str | None, Stored("offence")] = None
+    # A worker has returned, and the loop has not yet run the gates itself.
+    needs_rerun: Annotated[bool, Stored("owes_a_run")] = False
+    # These are a violation, unless the next run shows that a check writes them.
+    files_outside_owns: Annotated[list[str], Stored("strays")] = field(default_factory=list)
+    violation: Annotated[str | None, Stored("offence")] = None
 
     def note_failure(self, gate_id: str, text: str) -> None:
+        """Count how many times in a row a gate has failed with this text."""
         signature = digests.of_text(_VOLATILE.sub("", text))[:16]
-        last = self.failures.get(gate_id)
-        self.failures[gate_id] = Failure(
-            signature, last.repeats + 1 if last and last.signature == signature else 1
-        )
+        repeats = 1
+        previous = self.failures.get(gate_id)
+        if previous and previous.signature == signature:
+            repeats += previous.repeats
+        self.failures[gate_id] = Failure(signature, repeats)
 
 
 @dataclass
@@ -60,119 +82,120 @@ class Baseline:
     """A ledger as the last person, or the accepted plan, left it."""
 
     terms: Annotated[Terms, Stored("terms")]
-    manual: Annotated[dict[str, str], Stored("manual")]  # the evidence of each ticked manual gate
-    wording: Annotated[str, Stored("wording")]
+    # The evidence of each ticked manual gate, by gate id.
+    manual_evidence: Annotated[dict[str, str], Stored("manual")]
+    text_digest: Annotated[str, Stored("wording")]
+    # How a worker weakened the ledger, until that is undone.
     tampering: Annotated[str | None, Stored("tampering")] = None
 
 
 @dataclass
 class Worker:
-    name: Annotated[str, Stored("name")]  # of its transcript and its lock
+    # Names its transcript and its lock.
+    name: Annotated[str, Stored("name")]
     role: Annotated[str, Stored("role")]
-    ledger: Annotated[str | None, Stored("ledger")]
+    ledger_key: Annotated[str | None, Stored("ledger")]
     started: Annotated[float, Stored("started")]
-    listing_blob: Annotated[str, Stored("listing_blob")]  # the files when it began
-    may_change: Annotated[
-        list[str], Stored("may_change")
-    ]  # its OWNS, and those of whoever worked beside it
-    gate: Annotated[str | None, Stored("gate")] = None  # that it reviews
+    # The listing of the project's files when it began.
+    listing_blob: Annotated[str, Stored("listing_blob")]
+    # Its OWNS, then that of each worker that ran beside it. Only file_audit.py reads this.
+    may_change: Annotated[list[str], Stored("may_change")]
+    reviewed_gate: Annotated[str | None, Stored("gate")] = None
     pid: Annotated[int, Stored("pid")] = 0
-    lease: Annotated[list[str], Stored("lease")] = field(default_factory=list)  # scope and leaf
+    # The scope and the leaf, or empty if it holds no lease.
+    lease: Annotated[list[str], Stored("lease")] = field(default_factory=list)
 
 
 @dataclass
 class LoopState:
     task: Annotated[str, Stored("task")] = ""
     promise: Annotated[str, Stored("promise")] = ""
-    plan_stage: Annotated[str, Stored("plan_stage")] = (
-        ""  # draft, critique, baseline, or empty once there is a plan
-    )
+    plan_stage: Annotated[PlanStage, Stored("plan_stage")] = PlanStage.NONE
     plans: Annotated[int, Stored("plans")] = 0
     plan_feedback: Annotated[str, Stored("plan_feedback")] = ""
-    unplanned: Annotated[list[str] | None, Stored("unplanned")] = (
-        None  # while a plan is being made: the gates that were there before it
-    )
-    unasked: Annotated[list[str], Stored("unasked")] = field(
-        default_factory=list
-    )  # the definitions of checks that builders added
-    silences: Annotated[int, Stored("silences")] = 0  # reviews in a row that gave no verdict
-    tallies: Annotated[dict[str, LedgerCounters], Stored("tallies")] = field(
-        default_factory=dict
-    )  # these two by ledger key
+    # The identity of each gate that was there before the first draft. None once a plan is accepted.
+    gates_before_plan: Annotated[list[str] | None, Stored("unplanned")] = None
+    # The definitions of checks that the loop must never approve.
+    worker_added_checks: Annotated[list[str], Stored("unasked")] = field(default_factory=list)
+    # In a row.
+    reviews_without_verdict: Annotated[int, Stored("silences")] = 0
+    # These two are by ledger key.
+    counters: Annotated[dict[str, LedgerCounters], Stored("tallies")] = field(default_factory=dict)
     baselines: Annotated[dict[str, Baseline], Stored("baselines")] = field(default_factory=dict)
     workers: Annotated[list[Worker], Stored("workers")] = field(default_factory=list)
-    launches: Annotated[int, Stored("launches")] = 0  # since the limits were last reset
+    # Since the limits were last reset.
+    launches: Annotated[int, Stored("launches")] = 0
     failed_closeouts: Annotated[int, Stored("failed_closeouts")] = 0
     cost: Annotated[float, Stored("cost")] = 0
     notes: Annotated[list[str], Stored("notes")] = field(default_factory=list)
     notes_read_at: Annotated[str, Stored("notes_read_at")] = ""
 
-    def tally(self, key: str) -> LedgerCounters:
-        return self.tallies.setdefault(key, LedgerCounters())
+    def counters_for(self, ledger_key: str) -> LedgerCounters:
+        return self.counters.setdefault(ledger_key, LedgerCounters())
 
-    def offence(self, key: str) -> str | None:
-        baseline, tally = self.baselines.get(key), self.tallies.get(key)
-        return (baseline.tampering if baseline else None) or (tally.offence if tally else None)
+    def violation(self, ledger_key: str) -> str | None:
+        """The rule that a worker broke in this ledger, if any."""
+        baseline = self.baselines.get(ledger_key)
+        if baseline and baseline.tampering:
+            return baseline.tampering
+        if ledger_key in self.counters:
+            return self.counters[ledger_key].violation
+        return None
 
-    def count_attempt(self, worker: Worker, number: int) -> None:
+    def add_attempts(self, worker: Worker, number: int) -> None:
+        """Charge a planner or a builder with attempts. A negative number gives them back."""
         if worker.role == "planner":
             self.plans += number
-        elif worker.role in roles.BUILDERS and worker.ledger:
-            self.tally(worker.ledger).attempts += number
+        elif worker.role in roles.BUILDERS and worker.ledger_key:
+            self.counters_for(worker.ledger_key).attempts += number
+
+    def reset_limits(self, ledger_keys: list[str]) -> None:
+        """Reset the limits of the whole loop, and those of these ledgers."""
+        self.launches = 0
+        self.plans = 0
+        self.failed_closeouts = 0
+        self.reviews_without_verdict = 0
+        for key in ledger_keys:
+            old = self.counters_for(key)
+            self.counters[key] = LedgerCounters(findings=old.findings, needs_rerun=old.needs_rerun)
+
+    def ask_for_draft(self) -> None:
+        self.plan_stage = PlanStage.DRAFT
+
+    def submit_draft(self, *, has_new_gates: bool) -> None:
+        """Pass a sound draft on. With no new gate, there is nothing for the critic to read."""
+        if has_new_gates:
+            self.plan_stage = PlanStage.CRITIQUE
+        else:
+            self.plan_stage = PlanStage.FIRST_RUN
+
+    def send_plan_back(self, feedback: str) -> None:
+        self.plan_stage = PlanStage.DRAFT
+        self.plan_feedback = feedback
+
+    def pass_critique(self) -> None:
+        self.plan_stage = PlanStage.FIRST_RUN
+        self.plan_feedback = ""
 
     def accept_plan(self) -> None:
-        self.plan_stage, self.plan_feedback, self.plans, self.unplanned = "", "", 0, None
+        self.plan_stage = PlanStage.NONE
+        self.plan_feedback = ""
+        self.plans = 0
+        self.gates_before_plan = None
 
-    def reset_limits(self, keys: list[str]) -> None:
-        self.launches = self.plans = self.failed_closeouts = self.silences = 0
-        for key in keys:
-            old = self.tally(key)
-            self.tallies[key] = LedgerCounters(findings=old.findings, owes_a_run=old.owes_a_run)
+
+def gate_identity(ledger_key: str, gate_id: str, keys: Keys) -> str:
+    """How `gates_before_plan` names a gate. One whose check has changed is another gate."""
+    return f"{ledger_key}:{gate_id}:{keys.get('CHECK')}"
 
 
 def load(project: Project) -> LoopState:
-    return store.load(project.root, _name(project), LoopState) or LoopState()
+    return store.load(project.root, _file_name(project), LoopState) or LoopState()
 
 
-def save(project: Project, memory: LoopState) -> bool:
-    return store.save(project.root, _name(project), memory)
+def save(project: Project, state: LoopState) -> bool:
+    return store.save(project.root, _file_name(project), state)
 
 
-def _name(project: Project) -> str:
+def _file_name(project: Project) -> str:
     return f"loop/{store.key(project.scope or '')}.json"
-
-
-def wording(ledger: Ledger) -> str:
-    """Changes with any edit but those that runs make: to boxes and evidence."""
-    lines = list(ledger.source.lines)
-    for gate in ledger.gates:
-        lines[gate.row] = f"{gate.id}: {gate.title}"
-        if evidence := gate.fields.get("EVIDENCE"):
-            lines[evidence.row] = ""
-    return digests.of_values(list(filter(None, lines)))[:32]
-
-
-def apply_user_input(memory: LoopState, project: Project) -> None:
-    """A person's note resets every limit. Their edit, made while no worker ran, resets that ledger's.
-
-    Only an edit forgives tampering: a note may well be asking for it to be undone.
-    """
-    events = list(
-        takewhile(
-            lambda event: event["at"] > memory.notes_read_at, journal.newest_first(project.root)
-        )
-    )
-    notes = [str(event.get("text")) for event in reversed(events) if event["event"] == "note"]
-    memory.notes_read_at = events[0]["at"] if events else memory.notes_read_at
-    memory.notes = [*memory.notes, *notes][-_MOST_NOTES:]
-    present = {ledger.key: wording(ledger) for ledger in project.ledgers}
-    edited = [
-        key
-        for key, base in memory.baselines.items()
-        if not memory.workers and base.wording != present.get(key, "")
-    ]
-    steered = list({*memory.tallies, *memory.baselines}) if notes else edited
-    if notes or edited:
-        memory.reset_limits(steered)
-    for key in edited:
-        del memory.baselines[key]  # taken afresh before the next launch

@@ -1,139 +1,47 @@
-"""A task's beginning: clearing the last task away, and deciding whether a new plan will do."""
+"""What a planner's draft adds, and whether it is sound."""
 
-import os
-from collections.abc import Iterator
-from itertools import count
-
-from gate_check.base.text import join_limited, one_line
 from gate_check.contract import terms
-from gate_check.evidence.state import GateStatus, State
-from gate_check.ledger import edit, layout
-from gate_check.ledger.model import Ledger
-from gate_check.ledger.source import Splice
+from gate_check.evidence.state import GateStatus
 from gate_check.lint import rules
-from gate_check.loop import audit
-from gate_check.loop.context import Context
-from gate_check.loop.loop_state import LoopState
+from gate_check.loop import baselines
+from gate_check.loop.loop_state import LoopState, gate_identity
 from gate_check.status.verdict import ProjectStatus
-from gate_check.system import fs
-from gate_check.tasks import drafts
 
-# Lint findings that make a gate worthless. The rest go to the critic as advice.
-_FATAL = ("placeholder", "tautological-check", "matches-anything", "side-effect")
+# The lint rules that make a gate worthless. Other findings go to the critic as advice.
+_FATAL_RULES = ("placeholder", "tautological-check", "matches-anything", "side-effect")
 
 
-def begin(context: Context, task: str | None, *, reset: bool) -> None:
-    """Go on with the stored task, or start afresh. Another task's ledgers are archived, never deleted."""
-    old = context.memory
-    if reset or (task and task != old.task):
-        task = task or old.task
-        context.memory = LoopState(
-            task,
-            plan_stage="draft" if task else "",
-            notes_read_at=old.notes_read_at,
-            unasked=old.unasked,
-        )
-        context.memory.promise = old.promise if task == old.task else ""
-        if not (task and _clear_away(context, after_a_task=bool(old.task))):
-            context.memory.baselines = {
-                key: base for key, base in old.baselines.items() if base.tampering
-            }
-    context.memory.promise = context.settings.promise or context.memory.promise
-    context.save()
+def begin_draft(status: ProjectStatus, state: LoopState) -> None:
+    """Get ready for a planner. Before its first draft, note which gates are already there."""
+    state.ask_for_draft()
+    if state.gates_before_plan is None:
+        state.gates_before_plan = [
+            _identity(gate_status)
+            for gate_status in status.gates
+            if not gate_status.gate.placeholder
+        ]
+        baselines.refresh(status, state)
 
 
-def _clear_away(context: Context, *, after_a_task: bool) -> bool:
-    """Open ledgers with no task of the loop's before them are the user's own, so the planner builds on them."""
-    status = context.measure()
-    own, closed = (
-        [one for one in some_ledgers if one.scope == status.project.scope]
-        for some_ledgers in (status.project.ledgers, status.project.closed)
-    )
-    unfinished = {
-        one.ledger for one in status.gates if not one.state.is_met and one.state is not State.STALE
-    }
-    unfinished |= {
-        ledger
-        for ledger in own
-        if ledger.errors or any(one.file == ledger.file for one in status.unexplained)
-    }
-    if not after_a_task and not unfinished.isdisjoint(own):
-        return False
-    for ledger in own:
-        reason = "the loop started over" if ledger in unfinished else None
-        edit.close(ledger, reason)
-        status.contracts.close(ledger.root, ledger.key, reason)
-    if moved := [
-        fs.label(drafts.archive(ledger.path), status.project.root) for ledger in (*own, *closed)
-    ]:
-        context.tell("loop", f"the earlier ledgers were closed and moved to {join_limited(moved)}")
-    return True
-
-
-def before_a_draft(status: ProjectStatus, memory: LoopState) -> None:
-    memory.plan_stage = "draft"
-    if memory.unplanned is None:
-        memory.unplanned = [_identity(one) for one in status.gates if not one.gate.placeholder]
-        audit.take_baselines(memory, status.project, status.files)
+def new_gates(status: ProjectStatus, state: LoopState) -> set[str]:
+    """The qualified ids of the gates that the plan has added, or given another check."""
+    earlier = set(state.gates_before_plan or ())
+    return {gate_status.id for gate_status in status.gates if _identity(gate_status) not in earlier}
 
 
 def _identity(status: GateStatus) -> str:
-    return f"{status.ledger.key}:{status.gate.id}:{terms.of_gate(status.gate).get('CHECK')}"
+    return gate_identity(status.ledger.key, status.gate.id, terms.of_gate(status.gate))
 
 
-def faults(status: ProjectStatus, memory: LoopState) -> Iterator[str]:
+def faults_of_draft(status: ProjectStatus, state: LoopState) -> list[str]:
     """Why a planner's draft cannot go to the critic."""
-    yield from map(str, status.errors)
+    faults = [str(error) for error in status.errors]
     if not status.project.ledgers:
-        yield "no ledger was written"
-    new = new_gates(status, memory)
+        faults.append("no ledger was written")
+    new_ids = new_gates(status, state)
     for ledger in status.project.ledgers:
-        for one in rules.lint(ledger):
-            if one.rule in _FATAL and f"{ledger.name}:{one.gate}" in new:
-                yield f"{one.file} {one.gate}: {one.message}. Better: {one.better}"
-
-
-def new_gates(status: ProjectStatus, memory: LoopState) -> set[str]:
-    old = set(memory.unplanned or ())
-    return {one.id for one in status.gates if _identity(one) not in old}
-
-
-def add_promise(status: ProjectStatus, promise: str) -> None:
-    """As a manual gate of the root, unless it is there already."""
-    project, title = status.project, drafts.as_prose(promise)
-    home = layout.scope_folder(project.root, project.scope) if project.scope else project.root
-    root = next(
-        (ledger for ledger in project.ledgers if ledger.path == home / layout.ROOT_LEDGER), None
-    )
-
-    def text(taken: set[str]) -> list[str]:
-        gate_id = next(
-            name
-            for number in count(1)
-            if (name := f"PROMISE{number if number > 1 else ''}") not in taken
-        )
-        return [f"- [ ] {gate_id}: {title}", "  BY: verifier", "  EVIDENCE: pending", ""]
-
-    def plan(ledger: Ledger) -> list[Splice]:
-        if any(one_line(gate.title) == title for gate in ledger.gates):
-            return []
-        end = len(ledger.source.lines)
-        return [
-            Splice(
-                end,
-                end,
-                [
-                    *([""] if ledger.source.lines[-1] else []),
-                    *text({gate.id for gate in ledger.gates}),
-                ],
-            )
-        ]
-
-    if root:
-        edit.update(root, plan)
-        return
-    if os.path.lexists(home / layout.ROOT_LEDGER):
-        drafts.archive(home / layout.ROOT_LEDGER)  # it is a closed one
-    fs.replace(
-        home / layout.ROOT_LEDGER, "\n".join(["# Gates: the whole task", "", *text(set())]).encode()
-    )
+        for finding in rules.lint(ledger):
+            if finding.rule in _FATAL_RULES and f"{ledger.name}:{finding.gate}" in new_ids:
+                place = f"{finding.file} {finding.gate}"
+                faults.append(f"{place}: {finding.message}. Better: {finding.better}")
+    return faults

@@ -1,138 +1,171 @@
-"""Taking stock when a worker has ended. Its words decide nothing, except for a reviewer's last line."""
+"""What follows when a worker has ended. Of its words, only a reviewer's last line decides."""
 
-from collections.abc import Iterator
+from dataclasses import dataclass
 
 from gate_check.agents import roles
 from gate_check.base.errors import GateCheckError
 from gate_check.base.text import join_limited, one_line, shorten
 from gate_check.evidence import attest
-from gate_check.inputs.index import InputIndex
 from gate_check.ledger.model import Ledger
-from gate_check.loop import audit, backends, planning
+from gate_check.loop import file_audit, ledger_audit, planning, reviews, situation
 from gate_check.loop.backends import Answer
-from gate_check.loop.context import HandoffError
+from gate_check.loop.context import Context, HandoffError
 from gate_check.loop.loop_state import LoopState, Worker
+from gate_check.loop.reviews import ReviewVerdict
 from gate_check.status.verdict import ProjectStatus
 
-_MOST_SILENCES = 3
-_ONLY_READS = (
-    "who must only read, changed {} (have git ignore what using the product leaves behind)"
-)
+_MOST_REVIEWS_WITHOUT_VERDICT = 3
+_MOST_FAULTS = 20
+_LONGEST_FINDINGS = 3000
 
 
-def settle(
-    worker: Worker, answer: Answer, mishap: str | None, status: ProjectStatus, memory: LoopState
-) -> Iterator[str]:
-    """Update the memory, and yield what is worth telling. `mishap` is how the worker died, if it did."""
-    project = status.project
-    ledger = next((one for one in project.ledgers if one.key == worker.ledger), None)
-    changed = audit.changed_files(worker, project, status.files)
-    memory.cost += answer.cost
-    for key, wrong in list(audit.check_ledgers(worker, memory, project, status.files)):
+@dataclass(frozen=True)
+class WorkerResult:
+    worker: Worker
+    answer: Answer
+    exit_reason: str | None  # how it died, or None if it returned normally
+
+
+def process(result: WorkerResult, status: ProjectStatus, context: Context) -> None:
+    """Audit what a worker did, update the loop's state, and report what came of it."""
+    worker = result.worker
+    state = context.state
+    changed = file_audit.changed_files(worker, status)
+    state.cost += result.answer.cost
+
+    for violation in ledger_audit.audit(worker, status, state):
         if worker.role in ("planner", "plan-critic"):
-            raise HandoffError(f"{key}: {wrong}")
-        yield f"{key} is handed off: {wrong}"
-    if worker.role in roles.BUILDERS and worker.ledger:
-        tally = memory.tally(worker.ledger)
-        tally.strays = sorted({*tally.strays, *audit.trespasses(worker, changed)})
-        tally.owes_a_run = bool(tally.strays)
-    did_nothing = not changed and (
-        worker.role != "planner" or not planning.new_gates(status, memory)
-    )
-    refusal = answer.refusal or (
-        answer.denied if worker.role in roles.WRITERS and did_nothing else None
-    )
-    if answer.outage or refusal:
-        memory.count_attempt(worker, -1)
-        if refusal:
-            raise HandoffError(refusal)
-    elif worker.role == "planner":
-        yield from _drafted(mishap, status, memory)
-    elif worker.gate and ledger:
-        yield _reviewed(worker, ledger, answer, mishap, changed, status.files, memory)
+            raise HandoffError(f"{violation.ledger_key}: {violation.reason}")
+        context.report(f"{violation.ledger_key} is handed off: {violation.reason}")
+    if worker.role in roles.BUILDERS and worker.ledger_key:
+        counters = state.counters_for(worker.ledger_key)
+        outside = file_audit.files_outside_owns(worker, changed)
+        counters.files_outside_owns = sorted({*counters.files_outside_owns, *outside})
+        counters.needs_rerun = bool(counters.files_outside_owns)
+
+    # Neither a refusal nor an outage is the worker's failure, so its attempt is given back.
+    refusal = _refusal(result, changed, status, state)
+    if refusal:
+        state.add_attempts(worker, -1)
+        raise HandoffError(refusal)
+    if result.answer.outage:
+        state.add_attempts(worker, -1)
+        return
+
+    ledger = situation.ledger_of(worker, status.project)
+    if worker.role == "planner":
+        _after_planner(result, status, context)
+    elif worker.reviewed_gate and ledger:
+        context.report(_after_reviewer(result, ledger, changed, status, state))
     elif worker.role == "plan-critic":
-        yield _criticised(answer, mishap, changed, memory)
-    elif worker.role in roles.BUILDERS and worker.ledger:
-        tally = memory.tally(worker.ledger)
-        tally.worker_died, tally.owes_a_run, tally.rejected = bool(mishap), True, False
+        context.report(_after_critic(result, changed, state))
+    elif worker.role in roles.BUILDERS and worker.ledger_key:
+        counters = state.counters_for(worker.ledger_key)
+        counters.worker_died = bool(result.exit_reason)
+        counters.needs_rerun = True
+        counters.rejected = False
 
 
-def _drafted(mishap: str | None, status: ProjectStatus, memory: LoopState) -> Iterator[str]:
-    faults = (
-        [f"the planner did not finish ({mishap})"]
-        if mishap
-        else list(planning.faults(status, memory))
-    )
-    if faults:
-        memory.plan_feedback = "\n".join(faults[:20])
-        yield f"the plan was sent back: {shorten(faults[0], 200)}"
+def _refusal(
+    result: WorkerResult, changed: list[str], status: ProjectStatus, state: LoopState
+) -> str | None:
+    """Why no worker can get anything done until a person acts."""
+    if result.answer.refusal:
+        return result.answer.refusal
+    # A denied tool matters only if it kept a writer from doing anything.
+    if result.worker.role not in roles.WRITERS or changed:
+        return None
+    if result.worker.role == "planner" and planning.new_gates(status, state):
+        return None
+    return result.answer.denied
+
+
+def _after_planner(result: WorkerResult, status: ProjectStatus, context: Context) -> None:
+    state = context.state
+    if result.exit_reason:
+        faults = [f"the planner did not finish ({result.exit_reason})"]
     else:
-        memory.plan_stage = "critique" if planning.new_gates(status, memory) else "baseline"
+        faults = planning.faults_of_draft(status, state)
+    if faults:
+        state.send_plan_back("\n".join(faults[:_MOST_FAULTS]))
+        context.report(f"the plan was sent back: {shorten(faults[0], 200)}")
+    else:
+        state.submit_draft(has_new_gates=bool(planning.new_gates(status, state)))
 
 
-def _criticised(answer: Answer, mishap: str | None, changed: list[str], memory: LoopState) -> str:
+def _after_critic(result: WorkerResult, changed: list[str], state: LoopState) -> str:
+    """Move the plan on or send it back, and return what to report."""
     if changed:
-        raise HandoffError(f"the plan critic, {_ONLY_READS.format(join_limited(changed))}")
-    if mishap:
-        _note_silence(memory, "plan-critic", mishap)
+        raise HandoffError(_reader_wrote("the plan critic", changed))
+    if result.exit_reason:
+        _count_missing_verdict(state, "plan-critic", result.exit_reason)
         return "the critic is asked again"
-    memory.silences = 0
-    is_rejected = backends.review_verdict(answer.text) == "reject"
-    memory.plan_stage, memory.plan_feedback = (
-        ("draft", answer.text[-3000:]) if is_rejected else ("baseline", "")
-    )
-    return f"the critic {'sent the plan back' if is_rejected else 'had no objection'}"
+    state.reviews_without_verdict = 0
+    if reviews.review_verdict(result.answer.text) is ReviewVerdict.REJECT:
+        state.send_plan_back(result.answer.text[-_LONGEST_FINDINGS:])
+        return "the critic sent the plan back"
+    state.pass_critique()
+    return "the critic had no objection"
 
 
-def _note_silence(memory: LoopState, role: str, why: str) -> None:
-    """A reviewer's failure says nothing about the work, so it costs the builder nothing."""
-    memory.silences += 1
-    if memory.silences >= _MOST_SILENCES:
-        raise HandoffError(
-            f"the {role} gave no verdict {memory.silences} times ({why}); read its transcript"
-        )
-
-
-def _reviewed(
-    worker: Worker,
+def _after_reviewer(
+    result: WorkerResult,
     ledger: Ledger,
-    answer: Answer,
-    mishap: str | None,
     changed: list[str],
-    files: InputIndex,
-    memory: LoopState,
+    status: ProjectStatus,
+    state: LoopState,
 ) -> str:
-    tally, gate = (
-        memory.tally(ledger.key),
-        next((one for one in ledger.gates if one.id == worker.gate), None),
-    )
+    """Attest the reviewed gate or record the rejection, and return what to report."""
+    role = result.worker.role
+    gate_id = result.worker.reviewed_gate
+    counters = state.counters_for(ledger.key)
     if changed:
-        tally.offence = f"its reviewer, {_ONLY_READS.format(join_limited(changed))}"
-    if not gate or memory.offence(ledger.key):
-        return f"the review of {ledger.name}:{worker.gate} is void: {memory.offence(ledger.key) or 'the gate is gone'}"
-    verdict, findings = (
-        None if mishap else backends.review_verdict(answer.text),
-        answer.text.strip(),
-    )
-    if not verdict:
-        _note_silence(
-            memory, worker.role, mishap or "its last line was not REVIEW: accept or REVIEW: reject"
-        )
-        return f"the {worker.role} gave no verdict, and is asked again"
-    memory.silences = 0
-    if verdict == "reject":
-        tally.findings[gate.id], tally.rejected = findings[-3000:], True
-        if tally.attempts:
-            tally.note_failure(gate.id, findings)
-        return f"the {worker.role} rejected {ledger.qualified(gate)}: {shorten(one_line(findings), 200)}"
-    said = shorten(one_line(findings.rpartition("\n")[0]), 300)
+        counters.violation = _reader_wrote("its reviewer", changed)
+    violation = state.violation(ledger.key)
+    matching_gates = [gate for gate in ledger.gates if gate.id == gate_id]
+    if violation or not matching_gates:
+        return f"the review of {ledger.name}:{gate_id} is void: {violation or 'the gate is gone'}"
+    gate = matching_gates[0]
+
+    verdict = reviews.review_verdict(result.answer.text)
+    if result.exit_reason or not verdict:
+        reason = result.exit_reason or "its last line was not REVIEW: accept or REVIEW: reject"
+        _count_missing_verdict(state, role, reason)
+        return f"the {role} gave no verdict, and is asked again"
+    state.reviews_without_verdict = 0
+
+    findings = result.answer.text.strip()
+    if verdict is ReviewVerdict.REJECT:
+        counters.findings[gate.id] = findings[-_LONGEST_FINDINGS:]
+        counters.rejected = True
+        if counters.attempts:
+            counters.note_failure(gate.id, findings)
+        return f"the {role} rejected {ledger.qualified(gate)}: {shorten(one_line(findings), 200)}"
+
+    remarks = shorten(one_line(findings.rpartition("\n")[0]), 300)
+    note = f"accepted: {remarks}" if remarks else "accepted"
     try:
-        attest.attest(
-            ledger, gate, f"accepted: {said}" if said else "accepted", worker.role, [], files
-        )
+        attest.attest(ledger, gate, note, role, [], status.files)
     except GateCheckError as error:
-        tally.offence = str(error)
+        counters.violation = str(error)
         return f"{ledger.key} is handed off: {error}"
-    tally.findings.pop(gate.id, None)
-    tally.failures.pop(gate.id, None)
-    return f"the {worker.role} accepted {ledger.qualified(gate)}"
+    counters.findings.pop(gate.id, None)
+    counters.failures.pop(gate.id, None)
+    return f"the {role} accepted {ledger.qualified(gate)}"
+
+
+def _reader_wrote(reader: str, changed: list[str]) -> str:
+    return (
+        f"{reader}, who must only read, changed {join_limited(changed)} "
+        "(have git ignore what using the product leaves behind)"
+    )
+
+
+def _count_missing_verdict(state: LoopState, role: str, reason: str) -> None:
+    """Count a review with no verdict, and hand off after too many. It costs the builder nothing."""
+    state.reviews_without_verdict += 1
+    count = state.reviews_without_verdict
+    if count >= _MOST_REVIEWS_WITHOUT_VERDICT:
+        raise HandoffError(
+            f"the {role} gave no verdict {count} times ({reason}); read its transcript"
+        )

@@ -1,9 +1,5 @@
-"""The facts that the decision is made from. This only reads."""
+"""Gathering the facts that the decision is made from. This only reads."""
 
-import os
-import time
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 
 from gate_check.agents import roles
@@ -11,220 +7,231 @@ from gate_check.base.text import join_limited
 from gate_check.checks import resolve
 from gate_check.checks.approvals import ApprovalStore
 from gate_check.coordination import leases
-from gate_check.evidence import run_history, state
-from gate_check.evidence.state import GateStatus, State
-from gate_check.ledger import layout
+from gate_check.evidence import run_history
+from gate_check.evidence.state import GateStatus, State, inputs_digest
 from gate_check.ledger.model import Gate, Ledger
-from gate_check.loop import audit, liveness
-from gate_check.loop.decide import Item, Situation
+from gate_check.ledger.project import Project
+from gate_check.loop import reviews, stall
+from gate_check.loop.decide import LedgerFacts, Situation
 from gate_check.loop.loop_state import LedgerCounters, LoopState, Worker
+from gate_check.status import verdict
 from gate_check.status.verdict import ProjectStatus
-from gate_check.storage import store
-from gate_check.system import git
 from gate_check.tree import progress
+from gate_check.tree.gate_filter import EVERYTHING, GateFilter
 from gate_check.tree.progress import NodeState, Progress
 
 DEFAULT_STALL = 15 * 60
-DEFAULT_LAUNCHES = 60
-AWAITING_APPROVAL = "waiting for approval (read the checks with `gate-check --status`, then run `gate-check --approve`)"
+AWAITING_APPROVAL = (
+    "waiting for approval "
+    "(read the checks with `gate-check --status`, then run `gate-check --approve`)"
+)
 
 
 @dataclass(frozen=True)
 class Limits:
-    slots: int = 1
+    workers: int = 1
     stall: int = DEFAULT_STALL
     launches: int | None = None
-    shell: str | None = None
+    shell: str | None = None  # an approval holds for one shell only
 
 
-def reviewer_of(gate: Gate) -> str | None:
-    """None when only a person can attest it."""
-    role = (gate.by or "verifier").lower()
-    return role if role in roles.READERS else None
+def measure(project: Project, gate_filter: GateFilter = EVERYTHING) -> ProjectStatus:
+    """The status of a project, in which having no ledger yet is no error."""
+    return verdict.measure(project, choice=gate_filter, expect_ledgers=False)
+
+
+def ledger_of(worker: Worker, project: Project) -> Ledger | None:
+    for ledger in project.ledgers:
+        if ledger.key == worker.ledger_key:
+            return ledger
+    return None
 
 
 def observe(
     status: ProjectStatus,
-    memory: LoopState,
-    store: ApprovalStore,
+    state: LoopState,
+    approvals: ApprovalStore,
     limits: Limits,
-    alive: list[Worker],
-    just_ran: str | None = None,
+    live_workers: list[Worker],
+    just_ran: str | None,
 ) -> Situation:
-    """`just_ran` is a ledger that the loop ran a moment ago. Other workers' edits do not call for another run."""
+    """Gather the facts. `just_ran` is the key of a ledger that the loop ran a moment ago."""
     project = status.project
-    own_leases = {"/".join(worker.lease) for worker in memory.workers}
-    foreign = [lease for lease in leases.live(project.root) if lease.holder not in own_leases]
-    nodes = {} if status.errors else progress.compute(status.tree, status.gates, [])
-    observer = _Observer(
-        status, memory, store, resolve.shell(limits.shell), alive, foreign, just_ran
-    )
-    items = [observer.item(nodes[node]) for node in status.tree.work_order if node in nodes]
-    present = {ledger.key for ledger in project.ledgers}
-    items += [
-        Item(key, offence=base.tampering)
-        for key, base in memory.baselines.items()
-        if key not in present
-    ]
-    planning = {"draft": "planner", "critique": "plan-critic"}.get(memory.plan_stage)
-    is_empty = not project.ledgers and not any(item.offence for item in items)
-    wanted = [
-        item
-        for item in items
-        if item.ready or item.only_stale or item.in_flight or item.obstacle or item.offence
-    ]
+    own_holders = {"/".join(worker.lease) for worker in state.workers}
+    other_leases = [lease for lease in leases.live(project.root) if lease.holder not in own_holders]
+    shell = resolve.shell(limits.shell)
+    observer = _Observer(status, state, approvals, shell, live_workers, other_leases, just_ran)
+
+    nodes = []
+    if not status.errors:
+        by_node = progress.compute(status.tree, status.gates, [])
+        nodes = [by_node[node] for node in status.tree.work_order if node in by_node]
+    ledgers = [observer.facts_of(node) for node in nodes]
+    present_keys = {ledger.key for ledger in project.ledgers}
+    for key, baseline in state.baselines.items():
+        if key not in present_keys:
+            ledgers.append(LedgerFacts(key, violation=baseline.tampering))
+
+    planning_role = state.plan_stage.role
+    has_violation = any(ledger.violation for ledger in ledgers)
+    if not planning_role and not project.ledgers and not has_violation:
+        planning_role = "planner"
+    has_unfinished_wave = any(wave.is_unfinished for _, wave in status.waves)
     return Situation(
-        items=tuple(wanted),
-        planning=planning or ("planner" if is_empty else None),
-        plans=memory.plans,
+        ledgers=tuple(ledger for ledger in ledgers if _bears_on_decision(ledger)),
+        planning_role=planning_role,
+        plans=state.plans,
         all_met=status.verdict == "met" and bool(project.ledgers),
-        workers=len(alive),
-        others_at_work=any(wave.is_unfinished for _, wave in status.waves) or observer.is_held_up,
-        slots=limits.slots,
-        stalled=has_stalled(status, memory, limits.stall),
-        out_of_launches=limits.launches is not None and memory.launches >= limits.launches,
+        workers=len(live_workers),
+        others_at_work=has_unfinished_wave or any(map(observer.waits_for_a_lease, nodes)),
+        most_workers=limits.workers,
+        stalled=stall.has_stalled(status, state, limits.stall),
+        out_of_launches=limits.launches is not None and state.launches >= limits.launches,
     )
 
 
-@dataclass
+def _bears_on_decision(ledger: LedgerFacts) -> bool:
+    if ledger.obstacle or ledger.violation:
+        return True
+    return ledger.ready or ledger.only_stale or ledger.in_flight
+
+
+@dataclass(frozen=True)
 class _Observer:
     status: ProjectStatus
-    memory: LoopState
-    store: ApprovalStore
+    state: LoopState
+    approvals: ApprovalStore
     shell: str
-    alive: list[Worker]
-    foreign: list[leases.Lease]
+    live_workers: list[Worker]
+    other_leases: list[leases.Lease]  # those that the loop's workers do not hold
     just_ran: str | None
-    is_held_up: bool = False  # by someone else's lease
 
-    def item(self, node: Progress) -> Item:
+    def facts_of(self, node: Progress) -> LedgerFacts:
         ledger = node.node.ledger
-        tally = self.memory.tallies.get(ledger.key, LedgerCounters())
-        unmet = [one for one in node.gates if one.state.is_unmet]
-        real = [one for one in unmet if not one.gate.placeholder]
-        checks = [one for one in real if one.gate.check]
-        approved = [
-            one
-            for one in checks
-            if self.store.holds(ledger.path, resolve.check(ledger, one.gate, self.shell))
-        ]
-        past = run_history.load(ledger) if approved else run_history.RunHistory()
-        unrun = any(
-            one.state is State.STALE or not self._ran_on_these_files(one, past) for one in approved
-        )
-        unrun &= not (self.alive and self.just_ran == ledger.key)
-        failing = any(one.state is State.OPEN for one in approved) or (
-            tally.rejected and not checks
-        )
-        reviewer = next(
-            filter(None, (reviewer_of(one.gate) for one in real if not one.gate.check)), None
-        )
-        is_leased = any(lease.holder == leases.wanted_by(ledger).holder for lease in self.foreign)
-        is_crowded_out = any(
-            leases.overlap(lease.globs, leases.claimed_globs(ledger)) for lease in self.foreign
-        )
-        self.is_held_up |= bool(unmet) and (is_leased or is_crowded_out)
-        needs_worker = failing and not unrun
-        is_ready = node.state is NodeState.READY
-        return Item(
+        counters = self.state.counters.get(ledger.key, LedgerCounters())
+        unmet = [status for status in node.gates if status.state.is_unmet]
+        filled_in = [status for status in unmet if not status.gate.placeholder]
+        checks = [status for status in filled_in if status.gate.check]
+        approved = [status for status in checks if self._is_approved(status)]
+        reviewer = _next_reviewer(filled_in)
+        needs_run = self._needs_run(ledger, approved)
+
+        if checks:
+            failing = any(status.state is State.OPEN for status in approved)
+            can_proceed = bool(approved)
+        else:
+            failing = counters.rejected
+            can_proceed = bool(reviewer)
+        obstacle = None
+        if not can_proceed:
+            obstacle = _obstacle(node, filled_in)
+
+        ready = node.state is NodeState.READY
+        only_stale = bool(unmet) and all(status.state is State.STALE for status in unmet)
+        if self.live_workers:
+            # Reviews and stale gates wait until the files stop changing.
+            ready = ready and (failing or needs_run)
+            only_stale = False
+            has_worker = any(worker.ledger_key == ledger.key for worker in self.live_workers)
+            in_flight = has_worker or self._is_leased(ledger)
+        else:
+            in_flight = bool(unmet) and self._is_leased(ledger)
+
+        return LedgerFacts(
             ledger.name,
-            ready=is_ready and (needs_worker or unrun or not self.alive),
-            only_stale=bool(unmet)
-            and all(one.state is State.STALE for one in unmet)
-            and not self.alive,
-            only_placeholders=bool(unmet) and not real,
-            unrun=unrun,
+            ready=ready,
+            only_stale=only_stale,
+            only_placeholders=bool(unmet) and not filled_in,
+            needs_run=needs_run,
             failing=failing,
             reviewer=reviewer,
-            obstacle=None
-            if approved or (reviewer and not checks)
-            else _obstacle(node, real, checks),
-            offence=self.memory.offence(ledger.key),
-            attempts=tally.attempts,
-            repeats=max((failure.repeats for failure in tally.failures.values()), default=0),
-            spoiled=tally.spoiled if unmet else 0,
-            worker_died=tally.worker_died
-            or any(w.ledger == ledger.key and w not in self.alive for w in self.memory.workers),
-            in_flight=bool(unmet or self.alive)
-            and (is_leased or any(one.ledger == ledger.key for one in self.alive)),
-            can_join=not is_crowded_out
-            and all(self._is_apart(ledger, worker) for worker in self.alive),
+            obstacle=obstacle,
+            violation=self.state.violation(ledger.key),
+            attempts=counters.attempts,
+            repeats=max((failure.repeats for failure in counters.failures.values()), default=0),
+            runs_changing_inputs=counters.runs_changing_inputs if unmet else 0,
+            worker_died=counters.worker_died or self._has_dead_worker(ledger),
+            in_flight=in_flight,
+            can_join=self._can_join(ledger),
         )
 
-    def _ran_on_these_files(self, status: GateStatus, past: run_history.RunHistory) -> bool:
-        ledger, gate = status.ledger, status.gate
-        last, cwd = (
-            past.of(gate),
-            resolve.recorded_cwd(ledger, resolve.check(ledger, gate, self.shell)),
-        )
-        return bool(
-            last
-            and last.outcome != "passed"
-            and last.inputs == state.inputs_digest(self.status.files, ledger, gate, cwd)
+    def waits_for_a_lease(self, node: Progress) -> bool:
+        """Whether someone else's lease keeps the loop from a ledger that has unmet gates."""
+        if not any(status.state.is_unmet for status in node.gates):
+            return False
+        return self._is_leased(node.node.ledger) or self._overlaps_a_lease(node.node.ledger)
+
+    def _is_approved(self, status: GateStatus) -> bool:
+        check = resolve.check(status.ledger, status.gate, self.shell)
+        return self.approvals.holds(status.ledger.path, check)
+
+    def _needs_run(self, ledger: Ledger, approved: list[GateStatus]) -> bool:
+        if not approved:
+            return False
+        if self.live_workers and self.just_ran == ledger.key:
+            return False  # or every edit by another worker would call for one more run
+        history = run_history.load(ledger)
+        for status in approved:
+            if status.state is State.STALE:
+                return True
+            if not self._failed_on_present_files(ledger, status.gate, history):
+                return True
+        return False
+
+    def _failed_on_present_files(
+        self, ledger: Ledger, gate: Gate, history: run_history.RunHistory
+    ) -> bool:
+        last_run = history.of(gate)
+        if not last_run or last_run.outcome == "passed":
+            return False
+        cwd = resolve.recorded_cwd(ledger, resolve.check(ledger, gate, self.shell))
+        return last_run.inputs == inputs_digest(self.status.files, ledger, gate, cwd)
+
+    def _has_dead_worker(self, ledger: Ledger) -> bool:
+        workers = [worker for worker in self.state.workers if worker.ledger_key == ledger.key]
+        return any(worker not in self.live_workers for worker in workers)
+
+    def _is_leased(self, ledger: Ledger) -> bool:
+        return any(lease.holder == leases.wanted_by(ledger).holder for lease in self.other_leases)
+
+    def _overlaps_a_lease(self, ledger: Ledger) -> bool:
+        return any(
+            leases.overlap(lease.globs, leases.claimed_globs(ledger)) for lease in self.other_leases
         )
 
-    def _is_apart(self, ledger: Ledger, worker: Worker) -> bool:
-        """A ledger with no OWNS may change anything, and a review needs the files to stand still."""
-        theirs = next(
-            (
-                leases.claimed_globs(one)
-                for one in self.status.project.ledgers
-                if one.key == worker.ledger
-            ),
-            (),
-        )
-        is_writing = worker.role in roles.BUILDERS
-        return (
-            is_writing
-            and bool(ledger.owns and theirs)
-            and not leases.overlap(leases.claimed_globs(ledger), theirs)
-        )
+    def _can_join(self, ledger: Ledger) -> bool:
+        """Whether a ledger can be worked beside other people's leases and the live workers."""
+        if self._overlaps_a_lease(ledger):
+            return False
+        for worker in self.live_workers:
+            if worker.role not in roles.BUILDERS:
+                return False  # a review needs the files to stay as they are
+            other = ledger_of(worker, self.status.project)
+            if not other or not other.owns or not ledger.owns:
+                return False  # a ledger with no OWNS may change anything
+            if leases.overlap(leases.claimed_globs(ledger), leases.claimed_globs(other)):
+                return False
+        return True
 
 
-def _obstacle(node: Progress, real: list[GateStatus], checks: list[GateStatus]) -> str | None:
-    if checks:
+def _next_reviewer(unmet: list[GateStatus]) -> str | None:
+    for status in unmet:
+        role = reviews.reviewer_of(status.gate)
+        if role:
+            return role
+    return None
+
+
+def _obstacle(node: Progress, unmet: list[GateStatus]) -> str | None:
+    """What a person must do for a ledger in which the loop can neither run nor review a gate."""
+    if any(status.gate.check for status in unmet):
         return AWAITING_APPROVAL
-    if real:
-        return (
-            f"{join_limited(one.gate.id for one in real)} waiting for {real[0].gate.by} to attest"
-        )
-    handoffs = [f"{one.gate.id} is {one.state}" for one in node.gates if one.state.is_handoff]
-    return (
-        join_limited(handoffs)
-        if handoffs and not any(one.state.is_unmet for one in node.gates)
-        else None
-    )
-
-
-def has_stalled(status: ProjectStatus, memory: LoopState, stall: int) -> bool:
-    """Work has begun here, and no ledger, transcript, record or input has been written to lately."""
-    root = status.project.root
-    has_begun = os.path.lexists(root / store.FOLDER / "journal.jsonl") or os.path.lexists(
-        root / layout.SCOPES_FOLDER
-    )
-    return has_begun and all(_age(path) > stall for path in _signs_of_life(status, memory))
-
-
-def _signs_of_life(status: ProjectStatus, memory: LoopState) -> Iterator[os.PathLike[str]]:
-    project = status.project
-    yield project.root / store.FOLDER / "journal.jsonl"
-    yield from (
-        liveness.transcript(project.root, worker, kind)
-        for worker in memory.workers
-        for kind in ("out", "err")
-    )
-    yield project.root / layout.SCOPES_FOLDER / "locks"
-    yield from (
-        project.root / layout.SCOPES_FOLDER / scope / "status.log"
-        for scope in ("", *project.scopes)
-    )
-    yield from (ledger.path for ledger in project.ledgers)
-    top = status.files.project_files(project.root).top
-    yield from (git.on_disk(top, name) for name in audit.everything(project, status.files).entries)
-
-
-def _age(path: os.PathLike[str]) -> float:
-    with suppress(OSError):
-        age = time.time() - os.lstat(path).st_mtime
-        return age if age > -60 else float("inf")  # a date in the future is no sign of life
-    return float("inf")
+    if unmet:
+        gate_ids = join_limited(status.gate.id for status in unmet)
+        return f"{gate_ids} waiting for {unmet[0].gate.by} to attest"
+    if any(status.state.is_unmet for status in node.gates):
+        return None  # these are placeholders, which the planner fills in
+    handoffs = [status for status in node.gates if status.state.is_handoff]
+    if not handoffs:
+        return None
+    return join_limited(f"{status.gate.id} is {status.state}" for status in handoffs)

@@ -5,217 +5,210 @@ import time
 from typing import NamedTuple
 
 from gate_check.base.errors import GateCheckError
-from gate_check.checks import approvals, child_environment, runner, verify
-from gate_check.checks.pool import Job, Result
-from gate_check.evidence import line_format
-from gate_check.ledger import discovery
+from gate_check.checks import child_environment
+from gate_check.checks.approvals import ApprovalStore
 from gate_check.ledger.model import Ledger
 from gate_check.ledger.project import Project
-from gate_check.loop import audit, briefs, liveness, loop_state, planning, situation
-from gate_check.loop.context import Context, HandoffError, Settings, Watcher
-from gate_check.loop.decide import decide
-from gate_check.loop.loop_state import LoopState
+from gate_check.loop import (
+    baselines,
+    briefs,
+    liveness,
+    loop_state,
+    next_step,
+    planning,
+    promise,
+    task_start,
+    user_input,
+)
+from gate_check.loop.context import Context, HandoffError, LoopListener
+from gate_check.loop.decide import Decision
+from gate_check.loop.gate_runner import GateRunner
+from gate_check.loop.loop_state import LoopState, PlanStage
+from gate_check.loop.settings import Settings
 from gate_check.loop.worker_pool import WorkerPool
-from gate_check.status import verdict
 from gate_check.status.verdict import ProjectStatus
 from gate_check.storage import store
 from gate_check.system import installation
-from gate_check.tree.gate_filter import EVERYTHING, GateFilter
 
 _MOST_CLOSEOUTS = 3
-_ALL_PASS_ALREADY = "Every new gate passed before any work was done, so none observes the task. Add gates that fail now."
 
 
 class AlreadyRunningError(GateCheckError):
     pass
 
 
-class Ending(NamedTuple):
-    is_complete: bool
+class LoopResult(NamedTuple):
+    is_complete: bool  # otherwise it is a handoff
     reason: str
     status: ProjectStatus
-    memory: LoopState
+    state: LoopState
 
 
 def supervise(
-    project: Project, task: str | None, settings: Settings, watcher: Watcher, *, reset: bool
-) -> Ending:
-    approval_store = approvals.ApprovalStore(project.root)
-    lock = liveness.hold(store.path(project.root, "loop/lock", create=True))
+    project: Project, task: str | None, settings: Settings, listener: LoopListener, *, reset: bool
+) -> LoopResult:
+    """Run the loop to its end. With no `task`, it goes on with the stored one."""
+    approvals = ApprovalStore(project.root)
+    lock = liveness.hold_lock(store.path(project.root, "loop/lock", create=True))
     if lock is None:
         raise AlreadyRunningError(
             f"another loop is at work here; follow it with `{installation.command('next')}`"
         )
     try:
         with child_environment.prepared() as environment:
-            context = Context(project, settings, watcher, loop_state.load(project))
-            return _Supervisor(context, WorkerPool(context, environment), approval_store).run(
-                task, reset
-            )
+            context = Context(project, settings, listener, loop_state.load(project))
+            pool = WorkerPool(context, environment)
+            pool.reap_orphans()
+            task_start.begin(context, task, reset=reset)
+            return _Supervisor(context, pool, approvals).run()
     finally:
         os.close(lock)
 
 
 class _Supervisor:
-    def __init__(
-        self, context: Context, crew: WorkerPool, approval_store: approvals.ApprovalStore
-    ) -> None:
-        self._context, self._crew, self._store = context, crew, approval_store
-        self._just_ran: str | None = None
-        self._has_asked = self._has_said_held_up = False
+    def __init__(self, context: Context, pool: WorkerPool, approvals: ApprovalStore) -> None:
+        self._context = context
+        self._pool = pool
+        self._approvals = approvals
+        self._gates = GateRunner(context, approvals)
+        self._just_ran: str | None = None  # a ledger's key, until the next launch
+        self._has_sought_approval = False
+        self._is_waiting_for_others = False
 
-    def run(self, task: str | None, reset: bool) -> Ending:
+    def run(self) -> LoopResult:
         context = self._context
-        self._crew.take_back_orphans()
-        planning.begin(context, task, reset=reset)
-        context.tell("loop", "started")
+        context.report("started")
         try:
-            while not (finished := self._advance()):
-                context.save()
-            is_complete, reason = True, "every gate was run again and is met"
+            status = self._advance_until_met()
         except HandoffError as handoff:
-            finished, is_complete, reason = None, False, str(handoff)
+            context.report(f"handoff: {handoff}")
+            return LoopResult(False, str(handoff), context.measure(), context.state)
+        reason = "every gate was run again and is met"
+        context.report(f"complete: {reason}")
+        return LoopResult(True, reason, status, context.state)
+
+    def _advance_until_met(self) -> ProjectStatus:
+        try:
+            while True:
+                final_status = self._advance()
+                if final_status:
+                    return final_status
+                self._context.save()
         finally:
-            self._crew.dismiss()
-        context.tell("loop", f"{'complete' if is_complete else 'handoff'}: {reason}")
-        return Ending(is_complete, reason, finished or context.measure(), context.memory)
+            self._pool.stop_all()
 
     def _advance(self) -> ProjectStatus | None:
-        """One small step, after which everything is measured again. The last step returns the final status."""
-        context, crew, limits = self._context, self._crew, self._context.settings.limits
-        if crew.collect():
+        """Measure, and take one small step. Only a closeout that succeeds returns a status."""
+        if self._pool.reap_next():
             return None
-        status, memory = context.measure(), context.memory
-        loop_state.apply_user_input(memory, status.project)
-        if memory.plan_stage not in ("draft", "critique") and self._prepare(status):
+        status = self._context.measure()
+        state = self._context.state
+        limits = self._context.settings.limits
+        user_input.apply(status.project, state)
+        is_being_planned = state.plan_stage.role is not None
+        if not is_being_planned and self._prepare(status):
             return None
-        step = decide(
-            situation.observe(status, memory, self._store, limits, crew.workers, self._just_ran)
-        )
+
+        workers = self._pool.workers
+        step = next_step.choose(status, state, self._approvals, limits, workers, self._just_ran)
+        ledger = briefs.ledger_of(step, status.project)
         if step.role:
             self._just_ran = None
-            crew.launch(step, status)
-        elif step.decision == "verify" and (ledger := briefs.ledger_of(step, status)):
+            self._pool.launch(step, status)
+        elif step.decision is Decision.VERIFY and ledger:
             self._verify(ledger, reverify=False)
-        elif step.decision == "closeout":
+        elif step.decision is Decision.CLOSEOUT:
             return self._close_out()
-        elif step.decision == "wait":
+        elif step.decision is Decision.WAIT:
             self._wait(status)
-        elif step.decision == "recover" and crew.workers:
-            crew.end_the_oldest(f"nothing moved for {limits.stall} s")
+        elif step.decision is Decision.RECOVER and workers:
+            self._pool.stop_oldest(f"nothing moved for {limits.stall} s")
+        elif step.decision is Decision.HANDOFF:
+            raise HandoffError(step.reason)
         else:
-            held = "someone else's lease or wave is in the way, and nothing has moved; release it, or abandon the wave"
-            raise HandoffError(step.reason if step.decision == "handoff" else held)
+            raise HandoffError(
+                "someone else's lease or wave is in the way, and nothing has moved; "
+                "release it, or abandon the wave"
+            )
         return None
 
     def _prepare(self, status: ProjectStatus) -> bool:
-        """What comes before any decision. True if something was done, so that the status is out of date."""
-        memory = self._context.memory
-        if status.errors and not self._crew.workers:
-            raise HandoffError(f"a ledger is broken: {status.errors[0]}")
-        if status.errors:  # perhaps only halfway through an edit
-            self._wait(status)
+        """Do what must come before a decision. True if that has put the status out of date."""
+        state = self._context.state
+        if status.errors:
+            if not self._pool.workers:
+                raise HandoffError(f"a ledger is broken: {status.errors[0]}")
+            self._wait(status)  # a worker may be halfway through an edit
             return True
-        if status.project.ledgers and (memory.plan_stage == "baseline" or not self._has_asked):
-            self._take_on_the_gates(status)
+        has_new_gates = state.plan_stage is PlanStage.FIRST_RUN or not self._has_sought_approval
+        if status.project.ledgers and has_new_gates:
+            self._adopt_gates(status)
             return True
-        audit.take_baselines(memory, status.project, status.files)
+        baselines.refresh(status, state)
         for ledger in status.project.ledgers:
-            if memory.tally(ledger.key).owes_a_run and not memory.offence(ledger.key):
+            if state.counters_for(ledger.key).needs_rerun and not state.violation(ledger.key):
                 self._verify(ledger, reverify=True)
                 return True
         return False
 
-    def _take_on_the_gates(self, status: ProjectStatus) -> None:
-        """At the start, and when a plan has been accepted: the only times at which anything is approved."""
-        memory, checks = self._context.memory, self._context.settings.checks
-        self._has_asked = True
-        jobs = [
-            job
-            for job in runner.jobs_for(status.gates, checks)
-            if line_format.definition(job.gate) not in memory.unasked
-        ]
-        runner.obtain_consent(
-            self._store, jobs, jobs, self._context.watcher, approve=checks.approve
-        )
-        if memory.plan_stage == "baseline":
-            new = planning.new_gates(status, memory)
-            _, after = self._run_checks(EVERYTHING, reverify=False, all_or_none=True)
-            if new and all(one.state.is_met for one in after.gates if one.id in new):
-                memory.plan_stage, memory.plan_feedback = "draft", _ALL_PASS_ALREADY
-                self._context.tell("loop", "the plan was sent back: every new gate passes already")
-                return
-            memory.accept_plan()
-        if memory.promise:
-            planning.add_promise(status, memory.promise)
+    def _adopt_gates(self, status: ProjectStatus) -> None:
+        """Seek approval for the gates, see a new plan's gates fail, and add the promise.
 
-    def _run_checks(
-        self, choice: GateFilter, *, reverify: bool, all_or_none: bool = False
-    ) -> tuple[runner.Run, ProjectStatus]:
-        """Nothing is approved here, and nobody is asked: by now a gate may be a worker's."""
-        context = self._context
-        options = context.settings.checks._replace(reverify=reverify, approve=False)
-        before = verdict.measure(discovery.reread(context.project).require_sound(), choice=choice)
-        run, status = verify.verify(before, choice, options, _Unasked(context.watcher), self._store)
-        if run.interrupted:
-            raise KeyboardInterrupt
-        if run.unapproved and all_or_none:
-            raise HandoffError(f"{run.unapproved[0].id} is {situation.AWAITING_APPROVAL}")
-        return run, status
+        This happens at the start and after a plan. Nothing is approved at any other time.
+        """
+        state = self._context.state
+        self._has_sought_approval = True
+        self._gates.seek_approval(status)
+        if state.plan_stage is PlanStage.FIRST_RUN:
+            new_ids = planning.new_gates(status, state)
+            after_run = self._gates.run_all(reverify=False)
+            new_states = [gate.state for gate in after_run.gates if gate.id in new_ids]
+            if new_ids and all(gate_state.is_met for gate_state in new_states):
+                state.send_plan_back(
+                    "Every new gate passed before any work was done, so none observes the task. "
+                    "Add gates that fail now."
+                )
+                self._context.report("the plan was sent back: every new gate passes already")
+                return
+            state.accept_plan()
+        if state.promise:
+            promise.add_gate(status.project, state.promise)
 
     def _verify(self, ledger: Ledger, *, reverify: bool) -> None:
-        tally = self._context.memory.tally(ledger.key)
-        with audit.trying_strays(ledger, tally):
-            run, _ = self._run_checks(
-                GateFilter(frozenset({(ledger.path, None)})), reverify=reverify
-            )
-        for result in run.results:
-            if result.passed:
-                tally.failures.pop(result.job.gate.id, None)
-            elif tally.owes_a_run:
-                tally.note_failure(
-                    result.job.gate.id,
-                    "\n".join((result.judgement.detail, *result.judgement.excerpt)),
-                )
-        if not self._crew.workers:
-            tally.spoiled = tally.spoiled + 1 if run.aftermath.edited else 0
-        tally.owes_a_run, self._just_ran = False, ledger.key
+        workers_are_running = bool(self._pool.workers)
+        self._gates.run_ledger(ledger, reverify=reverify, workers_are_running=workers_are_running)
+        self._just_ran = ledger.key
 
     def _close_out(self) -> ProjectStatus | None:
-        _, status = self._run_checks(EVERYTHING, reverify=True, all_or_none=True)
+        """Run every gate again. Return the status if all are met."""
+        status = self._gates.run_all(reverify=True)
         if status.verdict == "met":
             return status
-        self._context.memory.failed_closeouts += 1
-        if self._context.memory.failed_closeouts >= _MOST_CLOSEOUTS:
+        state = self._context.state
+        state.failed_closeouts += 1
+        if state.failed_closeouts >= _MOST_CLOSEOUTS:
             raise HandoffError(
-                "gates that pass alone keep failing at closeout; look for a flaky or self-spoiling check"
+                "gates that pass alone keep failing at closeout; "
+                "look for a flaky or self-spoiling check"
             )
         return None
 
     def _wait(self, status: ProjectStatus) -> None:
-        """Until a worker ends, or it is time to look for a stall or a note."""
+        """Wait until a worker ends, or it is time to look for a stall or a note."""
         context = self._context
-        if not self._crew.workers and not self._has_said_held_up:
-            context.tell(
-                "loop", "waiting for someone else's lease or wave; `gate-check tree` shows it"
-            )
-        self._has_said_held_up = not self._crew.workers
-        look_again = time.monotonic() + min(
-            context.settings.limits.stall / 4, 30 if self._crew.workers else 2
-        )
-        while time.monotonic() < look_again and not self._crew.collect():
-            context.watcher.waiting(status, context.memory)
+        if self._pool.workers:
+            self._is_waiting_for_others = False
+            longest_wait = 30
+        else:
+            if not self._is_waiting_for_others:
+                context.report(
+                    "waiting for someone else's lease or wave; `gate-check tree` shows it"
+                )
+            self._is_waiting_for_others = True
+            longest_wait = 2
+        deadline = time.monotonic() + min(context.settings.limits.stall / 4, longest_wait)
+        while time.monotonic() < deadline:
+            if self._pool.reap_next():
+                return
+            context.listener.waiting(status, context.state)
             time.sleep(0.05)
-
-
-class _Unasked(runner.RunListener):
-    """Passes on a run's results, but not its request for approval."""
-
-    def __init__(self, watcher: Watcher) -> None:
-        self._watcher = watcher
-
-    def progress(self, done: int, total: int, running: list[Job]) -> None:
-        self._watcher.progress(done, total, running)
-
-    def result(self, result: Result) -> None:
-        self._watcher.result(result)

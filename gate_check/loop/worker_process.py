@@ -8,9 +8,10 @@ from typing import IO
 
 from gate_check.agents import caller
 from gate_check.base.errors import GateCheckError, cause
-from gate_check.loop import backends, liveness
+from gate_check.loop import backends, liveness, transcripts
 from gate_check.loop.backends import Answer, Backend
 from gate_check.loop.loop_state import Worker
+from gate_check.loop.transcripts import Part
 from gate_check.storage import store
 from gate_check.system import fs, processes
 
@@ -19,84 +20,89 @@ _ANSWER_BYTES = 4 << 20
 
 
 class WorkerProcess:
-    """It keeps its files open, so a worker that deletes `.gate-check/` is still heard and counted."""
+    """A worker's process and its transcript.
+
+    The files stay open, so the answer can be read even if the worker deletes `.gate-check/`.
+    """
 
     def __init__(self, root: Path, worker: Worker, backend: Backend, brief: str) -> None:
-        self.root, self.worker, self.backend = root, worker, backend
-        store.prune(root, liveness.TRANSCRIPTS, most_files=2000)
-        self._paths = {
-            kind: liveness.transcript(root, worker, kind, create=True)
-            for kind in ("brief", "out", "err", "lock")
-        }
-        for kind, path in self._paths.items():
-            fs.replace(path, brief.encode() if kind == "brief" else b"", mode=0o600, durable=False)
+        self.worker = worker
+        self._root = root
+        self._backend = backend
         self._open_files = ExitStack()
+        store.prune(root, transcripts.FOLDER, most_files=2000)
+        self._paths = {part: transcripts.path(root, worker, part, create=True) for part in Part}
+        for part, path in self._paths.items():
+            content = brief.encode() if part is Part.BRIEF else b""
+            fs.replace(path, content, mode=0o600, durable=False)
 
-    def start(self, base: dict[str, str], ledger: str, *, skip_permissions: bool) -> None:
+    def start(
+        self, environment: dict[str, str], ledger_file: str, *, skip_permissions: bool
+    ) -> None:
         role = self.worker.role
         command = backends.command_line(
-            self.backend, role, self.root, skip_permissions=skip_permissions
+            self._backend, role, self._root, skip_permissions=skip_permissions
         )
-        variables = base | {caller.ROLE_VARIABLE: role, "GATE_CHECK_LEDGER": ledger}
+        variables = environment | {caller.ROLE_VARIABLE: role, "GATE_CHECK_LEDGER": ledger_file}
         try:
-            brief, self._out, self._err = (
-                self._open("brief", "rb"),
-                self._open("out", "a+b"),
-                self._open("err", "a+b"),
-            )
+            brief = self._open(Part.BRIEF, "rb")
+            self._stdout = self._open(Part.STDOUT, "a+b")
+            self._stderr = self._open(Part.STDERR, "a+b")
             # The worker inherits the lock, so it is still seen to be alive if the loop is killed.
-            if (lock := liveness.hold(self._paths["lock"])) is not None:
+            lock = liveness.hold_lock(self._paths[Part.LOCK])
+            if lock is not None:
                 self._open_files.callback(os.close, lock)
             self._tree = processes.ProcessTree(
                 command,
-                self.root,
+                self._root,
                 variables,
                 stdin=brief,
-                stdout=self._out,
-                stderr=self._err,
+                stdout=self._stdout,
+                stderr=self._stderr,
                 inherit=lock,
             )
         except OSError as error:
             self._open_files.close()
-            raise GateCheckError(
-                f"cannot start the {role} ({cause(error)}); run `gate-check doctor`"
-            ) from error
+            message = f"cannot start the {role} ({cause(error)}); run `gate-check doctor`"
+            raise GateCheckError(message) from error
         self.worker.pid = self._tree.process.pid
 
-    def _open(self, kind: str, mode: str) -> IO[bytes]:
-        return self._open_files.enter_context(open(self._paths[kind], mode))
+    def _open(self, part: Part, mode: str) -> IO[bytes]:
+        return self._open_files.enter_context(open(self._paths[part], mode))
 
     @property
     def has_ended(self) -> bool:
         return self._tree.process.poll() is not None
 
     @property
-    def is_flooding(self) -> bool:
-        return any(
-            os.fstat(stream.fileno()).st_size > LARGEST_TRANSCRIPT
-            for stream in (self._out, self._err)
-        )
+    def has_printed_too_much(self) -> bool:
+        return max(_size(self._stdout), _size(self._stderr)) > LARGEST_TRANSCRIPT
 
     def finish(self) -> tuple[int, Answer]:
-        """End whatever is left of it, so that nothing edits the files while they are judged."""
+        """End whatever is left of the worker, and return its exit code and its answer."""
         with self._open_files:
-            self._tree.end()
+            self._tree.end()  # so that nothing edits the files while they are judged
             code = self._tree.process.returncode
-            return code, backends.read_answer(
-                self.backend, code, _tail(self._out), _tail(self._err)
-            )
+            stdout = _tail(self._stdout)
+            stderr = _tail(self._stderr)
+            return code, backends.read_answer(self._backend, code, stdout, stderr)
+
+
+def _size(stream: IO[bytes]) -> int:
+    return os.fstat(stream.fileno()).st_size
 
 
 def _tail(stream: IO[bytes]) -> str:
-    stream.seek(max(os.fstat(stream.fileno()).st_size - _ANSWER_BYTES, 0))
+    stream.seek(max(_size(stream) - _ANSWER_BYTES, 0))
     return stream.read(_ANSWER_BYTES).decode("utf-8", "replace").replace("\r\n", "\n")
 
 
 def end_orphan(root: Path, worker: Worker) -> None:
-    """The held lock shows that the recorded process is still that worker."""
+    """End a worker whose loop was killed, if its lock shows that the pid is still its own."""
     if sys.platform != "win32" and liveness.is_alive(root, worker):
-        if worker.pid <= 1:  # its loop was killed in the instant between starting it and noting it
+        if worker.pid <= 1:  # its loop was killed between starting it and saving its pid
             raise GateCheckError(
-                f"the last loop's {worker.role} is still running; end it or wait for it, then loop again"
+                f"the last loop's {worker.role} is still running; "
+                "end it or wait for it, then loop again"
             )
         processes.end_session(worker.pid)

@@ -1,0 +1,89 @@
+"""Which files a worker changed, and whether its `OWNS:` allowed that."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import groupby
+from pathlib import Path
+
+from gate_check.base import globs
+from gate_check.base.text import join_limited
+from gate_check.evidence import run_history
+from gate_check.inputs.index import Selection, differences
+from gate_check.ledger import layout
+from gate_check.ledger.model import Ledger
+from gate_check.loop.loop_state import LedgerCounters, Worker
+from gate_check.status.verdict import ProjectStatus
+from gate_check.system import git
+
+# Parts one `OWNS:` from the next in `Worker.may_change`, so that an exclusion narrows only its own.
+_SEPARATOR = ""
+
+
+def watched_files(status: ProjectStatus) -> Selection:
+    """The files that a worker's changes are measured against."""
+    root = status.project.root
+    project_files = status.files.project_files(root)
+    everything: tuple[str, ...] = ()
+    if not project_files.in_git:
+        everything = ("**",)  # outside git, the default selects nothing
+    return project_files.select(everything, root / layout.ROOT_LEDGER)
+
+
+def changed_files(worker: Worker, status: ProjectStatus) -> list[str]:
+    """The paths from the root that changed since a worker began, less the checks' known output."""
+    root = status.project.root
+    before = run_history.listing(root, worker.listing_blob)
+    if before is None:
+        return []
+    check_output: set[str] = set()
+    for ledger in status.project.ledgers:
+        check_output.update(run_history.load(ledger).litter.written)
+    project_files = status.files.project_files(root)
+    changed = differences(before, watched_files(status).entries)
+    return [project_files.from_root(name) for name in changed if name not in check_output]
+
+
+def allow(worker: Worker, owns: tuple[str, ...]) -> None:
+    """Add a ledger's `OWNS:` to what may change while a worker runs."""
+    if worker.may_change and owns:
+        worker.may_change.append(_SEPARATOR)
+    worker.may_change.extend(owns)
+
+
+def files_outside_owns(worker: Worker, changed: list[str]) -> list[str]:
+    """The changed files that neither a worker nor any worker beside it owns."""
+    if not worker.may_change:
+        return []
+    outside = set(changed)
+    for is_separator, pieces in groupby(worker.may_change, lambda glob: glob == _SEPARATOR):
+        if not is_separator:
+            # Version 1 stored the globs split at every comma, inside braces too.
+            owns = globs.split_list(",".join(pieces))
+            outside -= globs.select(changed, owns)
+    return sorted(outside)
+
+
+@contextmanager
+def excusing_check_output(ledger: Ledger, counters: LedgerCounters) -> Iterator[None]:
+    """Wrap a run, and judge the files that a worker changed outside its `OWNS:`.
+
+    A file that the run writes too is a check's output. Any other is a violation.
+    """
+    names = counters.files_outside_owns
+    before = {name: _modified_at(ledger.root, name) for name in names}
+    yield
+    unwritten = [name for name in names if _modified_at(ledger.root, name) == before[name]]
+    if unwritten:
+        counters.violation = (
+            f"its worker changed files outside its OWNS: {join_limited(unwritten)} "
+            "(undo that, or widen OWNS:)"
+        )
+    counters.files_outside_owns = []
+
+
+def _modified_at(root: Path, name: str) -> int:
+    path = git.on_disk(root, name)
+    if not os.path.lexists(path):
+        return 0
+    return path.lstat().st_mtime_ns

@@ -1,0 +1,85 @@
+"""How the loop approves and runs the gates itself."""
+
+from gate_check.checks import runner, verify
+from gate_check.checks.approvals import ApprovalStore
+from gate_check.checks.pool import Job, Result
+from gate_check.evidence import line_format
+from gate_check.ledger import discovery
+from gate_check.ledger.model import Ledger
+from gate_check.loop import file_audit, situation
+from gate_check.loop.context import Context, HandoffError
+from gate_check.status.verdict import ProjectStatus
+from gate_check.tree.gate_filter import EVERYTHING, GateFilter
+
+
+class GateRunner:
+    def __init__(self, context: Context, approvals: ApprovalStore) -> None:
+        self._context = context
+        self._approvals = approvals
+
+    def seek_approval(self, status: ProjectStatus) -> None:
+        """Approve the present checks, or ask the user to. A worker's own are left out."""
+        options = self._context.settings.run_options
+        excluded = self._context.state.worker_added_checks
+        jobs = runner.jobs_for(status.gates, options)
+        jobs = [job for job in jobs if line_format.definition(job.gate) not in excluded]
+        runner.obtain_consent(
+            self._approvals, jobs, jobs, self._context.listener, approve=options.approve
+        )
+
+    def run_all(self, *, reverify: bool) -> ProjectStatus:
+        """Run the gates of every ledger. Hand off if one of them is not approved."""
+        run, status = self._run_checks(EVERYTHING, reverify=reverify)
+        if run.unapproved:
+            raise HandoffError(f"{run.unapproved[0].id} is {situation.AWAITING_APPROVAL}")
+        return status
+
+    def run_ledger(self, ledger: Ledger, *, reverify: bool, workers_are_running: bool) -> None:
+        """Run one ledger's approved gates, and count what happens against its limits."""
+        counters = self._context.state.counters_for(ledger.key)
+        only_this_ledger = GateFilter(frozenset({(ledger.path, None)}))
+        with file_audit.excusing_check_output(ledger, counters):
+            run, _ = self._run_checks(only_this_ledger, reverify=reverify)
+
+        for result in run.results:
+            gate_id = result.job.gate.id
+            if result.passed:
+                counters.failures.pop(gate_id, None)
+            elif counters.needs_rerun:  # only a failure after an attempt counts as a repeat
+                lines = [result.judgement.detail, *result.judgement.excerpt]
+                counters.note_failure(gate_id, "\n".join(lines))
+        counters.needs_rerun = False
+
+        if workers_are_running:
+            return  # an input that changed during the run may be their doing
+        if run.aftermath.edited:
+            counters.runs_changing_inputs += 1
+        else:
+            counters.runs_changing_inputs = 0
+
+    def _run_checks(
+        self, gate_filter: GateFilter, *, reverify: bool
+    ) -> tuple[runner.Run, ProjectStatus]:
+        """Run checks without approving any or asking anyone, since a gate may be a worker's."""
+        context = self._context
+        options = context.settings.run_options._replace(reverify=reverify, approve=False)
+        project = discovery.reread(context.project).require_sound()
+        before = situation.measure(project, gate_filter)
+        listener = _NoPromptListener(context.listener)
+        run, status = verify.verify(before, gate_filter, options, listener, self._approvals)
+        if run.interrupted:
+            raise KeyboardInterrupt
+        return run, status
+
+
+class _NoPromptListener(runner.RunListener):
+    """Passes on a run's progress and results, but not its request for approval."""
+
+    def __init__(self, listener: runner.RunListener) -> None:
+        self._listener = listener
+
+    def progress(self, done: int, total: int, running: list[Job]) -> None:
+        self._listener.progress(done, total, running)
+
+    def result(self, result: Result) -> None:
+        self._listener.result(result)

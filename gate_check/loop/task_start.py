@@ -1,0 +1,73 @@
+"""Starting a loop: going on with the stored task, or putting it away for a new one."""
+
+from gate_check.base.text import join_limited
+from gate_check.evidence.state import State
+from gate_check.ledger import archive, edit
+from gate_check.loop.context import Context
+from gate_check.loop.loop_state import LoopState
+from gate_check.system import fs
+
+
+def begin(context: Context, task: str | None, *, reset: bool) -> None:
+    """Go on with the stored task, unless `task` is another one or `reset` is asked for."""
+    task = task or context.state.task
+    if reset or task != context.state.task:
+        _start_over(context, task)
+    if context.settings.promise:
+        context.state.promise = context.settings.promise
+    context.save()
+
+
+def _start_over(context: Context, task: str) -> None:
+    previous = context.state
+    state = LoopState(
+        task=task,
+        notes_read_at=previous.notes_read_at,
+        worker_added_checks=previous.worker_added_checks,
+    )
+    context.state = state
+    if task == previous.task:
+        state.promise = previous.promise
+    if task:
+        state.ask_for_draft()
+        if _close_earlier_ledgers(context, had_task=bool(previous.task)):
+            return
+    # The ledgers stay, so any tampering with them still stands.
+    for key, baseline in previous.baselines.items():
+        if baseline.tampering:
+            state.baselines[key] = baseline
+
+
+def _close_earlier_ledgers(context: Context, *, had_task: bool) -> bool:
+    """Close and archive the scope's ledgers. Return False if they are kept instead.
+
+    Unfinished ledgers that no task of the loop's came before are the user's own. They are kept, and
+    the planner builds on them.
+    """
+    status = context.measure()
+    project = status.project
+    open_ledgers = [ledger for ledger in project.ledgers if ledger.scope == project.scope]
+    closed_ledgers = [ledger for ledger in project.closed if ledger.scope == project.scope]
+
+    unfinished = set()
+    for gate_status in status.gates:
+        if not gate_status.state.is_met and gate_status.state is not State.STALE:
+            unfinished.add(gate_status.ledger)
+    unexplained_files = {disclosure.file for disclosure in status.unexplained}
+    for ledger in open_ledgers:
+        if ledger.errors or ledger.file in unexplained_files:
+            unfinished.add(ledger)
+    if not had_task and unfinished.intersection(open_ledgers):
+        return False
+
+    for ledger in open_ledgers:
+        reason = "the loop started over" if ledger in unfinished else None
+        edit.close(ledger, reason)
+        status.contracts.close(ledger.root, ledger.key, reason)
+    archived = []
+    for ledger in open_ledgers + closed_ledgers:
+        new_path = archive.archive(ledger.path)
+        archived.append(fs.label(new_path, project.root))
+    if archived:
+        context.report(f"the earlier ledgers were closed and moved to {join_limited(archived)}")
+    return True
