@@ -1,10 +1,16 @@
 import io
+import signal
 
 import pytest
 
 from tests.support import GATE_CHECK, gate, is_alive, pid_in, posix_only
 
 pytestmark = posix_only
+
+
+def heed_ctrl_c():
+    """A suite that a script runs in the background ignores SIGINT, and children inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 @pytest.fixture
@@ -15,7 +21,13 @@ def terminal(folder):
         program, *words = [*GATE_CHECK, *arguments]
         full_env = folder.env | {"TERM": "xterm"} | env
         child = pexpect.spawn(
-            program, words, cwd=folder.root, env=full_env, encoding="utf-8", timeout=120
+            program,
+            words,
+            cwd=folder.root,
+            env=full_env,
+            encoding="utf-8",
+            timeout=120,
+            preexec_fn=heed_ctrl_c,
         )
         child.logfile_read = io.StringIO()
         return child
