@@ -111,3 +111,19 @@ def test_a_gate_for_one_role_is_not_attested_by_another(repo):
     repo.ledger(gate("G1", BY="qa"))
     done = repo.run("attest", "G1", "-m", "seen", "--by", "implementer").exits(2)
     assert "for qa to attest" in done.err
+
+
+def test_a_checks_pass_does_not_attest_a_gate_that_became_manual(folder):
+    folder.ledger(gate("G1", "echo ok"))
+    folder.pass_all()
+    folder.edit("  CHECK: echo ok\n", "")
+    assert folder.states() == ["open"]
+
+
+def test_a_deleted_attachment_stales_its_gate(folder):
+    folder.ledger(gate("G1"))
+    shot = folder.write("../shot.png", PNG)
+    done = folder.run("attest", "G1", "-m", "seen", "--attach", shot, "--json")
+    (stored,) = done.json["attachments"]
+    (folder.root / stored).unlink()
+    assert folder.states() == ["stale"]

@@ -359,3 +359,23 @@ def test_of_sixteen_ledgers_an_edit_reruns_one(repo):
     repo.write("part7/code", "y")
     repo.run().exits(0)
     assert repo.read("../ran") == "7\n"
+
+
+def test_a_pass_is_stale_when_all_its_named_inputs_are_gone(passed):
+    passed.ledger(gate("G1", "true", INPUTS="src/**"))
+    passed.pass_all()
+    shutil.rmtree(passed.root / "src")
+    assert passed.states() == ["stale"]
+
+
+@posix_only
+def test_outside_git_a_link_counts_by_where_it_points(folder):
+    folder.write("src/a", "same")
+    folder.write("src/b", "same")
+    link = folder.root / "src/link"
+    link.symlink_to("a")
+    folder.ledger(gate("G1", "true", INPUTS="src/**"))
+    folder.pass_all()
+    link.unlink()
+    link.symlink_to("b")
+    assert folder.states() == ["stale"]

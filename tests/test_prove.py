@@ -153,3 +153,12 @@ def test_an_editable_install(repo, place, verdict, said):
     out = repo.run("prove").out
     assert f"{verdict} GATES:G1" in out
     assert said in out
+
+
+def test_a_named_base_proves_work_that_is_already_committed(repo):
+    repo.git("tag", "base")
+    repo.write("app.txt", "new\n")
+    repo.ledger(gate("G1", "grep new app.txt"))
+    repo.commit()
+    assert verdicts(repo, "--base", "base") == ["PROVEN"]
+    assert "nonsense" in repo.run("prove", "--base", "nonsense").exits(2).err

@@ -123,3 +123,19 @@ def test_the_documented_workflows_commands(repo, app, codes):
     assert [repo.sh(f"{shlex.join(GATE_CHECK)} {step}", env=env).code for step in steps] == codes
     assert "GATES:G1" in (repo.home / "summary").read_text()
     assert (repo.home / "gates.xml").exists()
+
+
+def test_junit_fails_an_unexplained_change_under_strict(repo):
+    failing = gate("G2", "false")
+    repo.ledger(GOOD, failing)
+    repo.run("--approve").exits(1)
+    repo.edit(failing, "")
+    repo.run("--strict", "--junit", "../junit.xml").exits(1)
+    assert ElementTree.parse(repo.base / "junit.xml").getroot().get("failures") == "1"
+
+
+def test_junit_fails_an_unfinished_wave(folder):
+    folder.ledger(gate("G1", "echo ok"), name=".unlazy/api/GATES.md")
+    folder.run("dispatch", "open", "--scope", "api", "--wave", "w1", "--leaf", "a").exits(0)
+    folder.run("--approve", "--junit", "../junit.xml").exits(1)
+    assert ElementTree.parse(folder.base / "junit.xml").getroot().get("failures") == "1"
