@@ -34,7 +34,6 @@ LAYERS = [
     "cli",
 ]
 ONLY_USER = {"click": "cli", "markdown_it": "ledger"}
-PACKAGES_EXEMPT_FROM_THE_CYCLE_TEST = {"cli"}
 RUNS_CHECKS = {"gate_check.system.processes", "gate_check.checks.execute"}
 
 
@@ -109,8 +108,7 @@ def test_a_library_is_imported_only_by_the_package_that_wraps_it():
 def test_imports_form_no_cycle():
     graph = {}
     for module in MODULES:
-        if layer_of(module) not in PACKAGES_EXEMPT_FROM_THE_CYCLE_TEST:
-            graph[module] = imports_of(module, at_run_time=True)
+        graph[module] = imports_of(module, at_run_time=True)
     try:
         graphlib.TopologicalSorter(graph).prepare()
     except graphlib.CycleError as error:

@@ -150,3 +150,10 @@ def test_an_archived_ledger_leads_back_to_its_origin(repo, name):
         archived = archive.archive(repo.write(name, GOOD))
     assert archived.name.endswith(".2.md")
     assert archive.origin_of(archived.relative_to(repo.root).as_posix()) == name
+
+
+def test_changing_a_new_key_is_disclosed(extended):
+    extended.ledger(gate("G1", "grep good app.txt", "good", TICKET="12"), gate("G2"))
+    extended.run("--approve").exits(1)
+    extended.edit("TICKET: 12", "TICKET: 13")
+    assert "TICKET was `12`, is now `13`" in extended.run("--status").text

@@ -7,7 +7,7 @@ import pytest
 
 from gate_check.base import digests, records
 from gate_check.checks.approvals import Approval
-from gate_check.contract.from_history import Contract
+from gate_check.contract.baseline import Baseline
 from gate_check.coordination.leases import Lease
 from gate_check.coordination.sessions import Sessions
 from gate_check.evidence.run_history import Litter, RunHistory
@@ -21,15 +21,15 @@ RECORDS = json.loads((FORMAT_1 / "records.json").read_text(encoding="utf-8"))
 RECORDS["approval"] = STORED["approval"]
 RECORD_TYPES = {
     "approval": Approval,
-    "contract": Contract,
+    "contract": Baseline,
     "lease": Lease,
     "litter": Litter,
     "loop": LoopState,
     "runs": RunHistory,
     "sessions": Sessions,
 }
-# What is said about a record, rather than in it.
-NOT_FIELDS = ("version", "pid")
+# These say how a record was written, and are no part of it.
+NOT_FIELDS = ("version", "pid", "saved")
 
 
 def written_again(record_type, stored):

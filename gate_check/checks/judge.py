@@ -2,12 +2,12 @@
 
 import re
 import sys
-from enum import StrEnum
 from typing import NamedTuple
 
 from gate_check.base import js_regex
 from gate_check.base.text import mask_secrets, shorten, visible, without_colour
 from gate_check.checks.execute import LARGEST_OUTPUT, EndReason, Execution
+from gate_check.evidence.run_history import Outcome
 from gate_check.ledger import syntax
 
 _WINDOW = 256 << 10  # how much of each end of a long output is looked at for people
@@ -20,14 +20,6 @@ _TROUBLE = re.compile(
     r"|\b(?:FAIL(?:ED|URE)?|ERROR|[A-Za-z]*(?:Error|Exception)|panic(?:ked)?|fatal)\b"
     r"|(?i:\berror[:\[ ]|\bassert|\bexpected\b|not found|no such)"
 )
-
-
-class Outcome(StrEnum):
-    PASSED = "passed"
-    WRONG_OUTPUT = "wrong-output"
-    NONZERO_EXIT = "nonzero-exit"
-    TIMEOUT = "timeout"
-    COULD_NOT_RUN = "could-not-run"
 
 
 class Judgement(NamedTuple):

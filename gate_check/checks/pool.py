@@ -10,8 +10,9 @@ from typing import NamedTuple
 from gate_check.base import digests
 from gate_check.checks import child_environment
 from gate_check.checks.execute import EndReason, Execution, execute
-from gate_check.checks.judge import Judgement, Outcome, judge
+from gate_check.checks.judge import Judgement, judge
 from gate_check.checks.resolve import ResolvedCheck
+from gate_check.evidence.run_history import Outcome
 from gate_check.ledger.model import Gate, Ledger
 from gate_check.storage import store
 

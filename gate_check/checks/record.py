@@ -2,121 +2,132 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from typing import NamedTuple
 
 from gate_check.base import clock
 from gate_check.checks import resolve
-from gate_check.checks.judge import Outcome
 from gate_check.checks.pool import Result
-from gate_check.contract.from_history import Contracts
+from gate_check.contract.from_history import LocalContract
 from gate_check.evidence import line_format, run_history, state
+from gate_check.evidence.line_format import Pass
+from gate_check.evidence.run_history import LastRun
 from gate_check.inputs.index import InputIndex
 from gate_check.ledger import edit
-from gate_check.ledger.model import Ledger
+from gate_check.ledger.model import Gate, Ledger
+from gate_check.ledger.project import Project
 from gate_check.ledger.source import Splice
 from gate_check.storage import journal, store
+
+
+class _Bound(NamedTuple):
+    result: Result
+    evidence: Pass  # what it earns, if it passed
 
 
 class Recorder:
     """Binds each pass to `files`: the files as they were when the run began."""
 
-    def __init__(self, files: InputIndex, contracts: Contracts) -> None:
-        self._files, self._contracts = files, contracts
+    def __init__(self, project: Project, files: InputIndex) -> None:
+        self.discarded: list[str] = []  # the gates that were edited while they ran
+        self._files = files
+        self._contract = LocalContract(project, files)
         self._path = os.environ.get("PATH", "")
-        self.discarded: list[str] = []
 
     def save(self, results: list[Result]) -> None:
-        by_ledger: dict[Ledger, list[Result]] = defaultdict(list)
+        by_ledger = defaultdict(list)
         for result in results:
-            by_ledger[result.job.ledger].append(result)
-        for ledger, own in by_ledger.items():
-            self._save_ledger(ledger, own)
+            by_ledger[result.job.ledger].append(self._bind(result))
+        for ledger, batch in by_ledger.items():
+            self._write_history(ledger, batch)
+            self._write_ledger(ledger, batch)
 
-    def _save_ledger(self, ledger: Ledger, results: list[Result]) -> None:
-        bindings = {result.job: self._binding(result) for result in results}
-        dropped: list[str] = []
-
-        def splices(current: Ledger) -> Iterator[Splice]:
-            dropped.clear()
-            gates = {gate.id: gate for gate in current.gates}
-            for result in results:
-                gate = gates.get(result.job.gate.id)
-                if not gate or line_format.definition(gate) != line_format.definition(
-                    result.job.gate
-                ):
-                    dropped.append(result.job.id)
-                elif result.passed and not gate.handoff:
-                    old, new = line_format.parse_pass(gate.evidence), bindings[result.job]
-                    if not (gate.ticked and old and old[:3] == new[:3]):
-                        yield from edit.set_evidence(
-                            current, gate, self._evidence(result, new), ticked=True
-                        )
-                elif not result.passed and (gate.ticked or line_format.parse_pass(gate.evidence)):
-                    yield from edit.set_evidence(current, gate, edit.PENDING, ticked=False)
-
-        self._remember(ledger, results, [bindings[result.job] for result in results])
-        edit.update(ledger, lambda current: list(splices(current)))
-        self.discarded += dropped
-
-    def _binding(self, result: Result) -> line_format.Pass:
+    def _bind(self, result: Result) -> _Bound:
         job = result.job
         cwd = resolve.recorded_cwd(job.ledger, job.resolved)
         inputs = state.inputs_digest(self._files, job.ledger, job.gate, cwd)
-        return line_format.Pass(
-            line_format.definition(job.gate), cwd, inputs, result.judgement.printed
-        )
+        definition = line_format.definition(job.gate)
+        return _Bound(result, Pass(definition, cwd, inputs, result.judgement.printed))
 
-    def _evidence(self, result: Result, record: line_format.Pass) -> str:
-        output = {
-            "output_sha256": result.output_sha256,
-            "shell": result.job.resolved.shell,
-            "path": self._path,
-        }
-        return line_format.format_pass(record, output_bytes=result.output_bytes, **output)
+    def _write_ledger(self, ledger: Ledger, batch: list[_Bound]) -> None:
+        discarded: list[str] = []
 
-    def _remember(
-        self, ledger: Ledger, results: list[Result], bindings: list[line_format.Pass]
-    ) -> None:
-        now, path_blob = clock.now(), store.save_blob(ledger.root, os.fsencode(self._path))
-        with run_history.editing(ledger) as past:
-            for result, binding in zip(results, bindings, strict=True):
-                job, judgement = result.job, result.judgement
-                saw_a_failure = judgement.outcome in (
-                    Outcome.WRONG_OUTPUT,
-                    Outcome.NONZERO_EXIT,
-                    Outcome.TIMEOUT,
-                )
-                run = run_history.LastRun(
-                    at=now,
-                    definition=binding.definition,
-                    outcome=judgement.outcome,
-                    inputs=binding.inputs or "",
-                    listing_blob=self._files.select(ledger, ledger.inputs_of(job.gate)).saved_in(
-                        ledger.root
-                    ),
-                    detail="; ".join(filter(None, (judgement.detail, judgement.hint))),
-                    excerpt=list(judgement.excerpt),
-                    check=job.resolved.check,
-                    expect=job.resolved.expect,
-                    cwd=str(job.resolved.cwd),
-                    shell=job.resolved.shell,
-                    exit=result.code,
-                    seconds=round(result.seconds, 3),
-                    path_blob=path_blob,
-                    output_blob=result.output_sha256,
-                    failed_at=now if saw_a_failure else None,
-                )
-                past.note(job.gate, run)
-        tried = [result for result in results if result.was_run]
-        self._contracts.remember(
-            ledger, [one.job.gate for one in tried], {one.job.gate.id: one.passed for one in tried}
+        def plan(current: Ledger) -> list[Splice]:
+            discarded.clear()  # the plan is made again if someone saves the ledger meanwhile
+            gates = {gate.id: gate for gate in current.gates}
+            splices = []
+            for bound in batch:
+                job = bound.result.job
+                gate = gates.get(job.gate.id)
+                if gate and line_format.definition(gate) == bound.evidence.definition:
+                    splices += self._splices(current, gate, bound)
+                else:
+                    discarded.append(job.id)
+            return splices
+
+        edit.update(ledger, plan)
+        self.discarded += discarded
+
+    def _splices(self, ledger: Ledger, gate: Gate, bound: _Bound) -> list[Splice]:
+        result, evidence = bound
+        old = line_format.parse_pass(gate.evidence)
+        if not result.passed:
+            if gate.ticked or old:
+                return edit.set_evidence(ledger, gate, edit.PENDING, ticked=False)
+            return []
+        if gate.handoff:
+            return []
+        # A valid pass is left as it is, so that running it again makes no diff.
+        if gate.ticked and old and old._replace(printed=evidence.printed) == evidence:
+            return []
+        text = line_format.format_pass(
+            evidence,
+            output_sha256=result.output_sha256,
+            output_bytes=result.output_bytes,
+            shell=result.job.resolved.shell,
+            path=self._path,
         )
-        events = [
-            {
-                "event": "passed" if one.passed else "failed",
-                "gate": one.job.id,
-                "text": one.judgement.detail,
-            }
-            for one in results
-        ]
-        journal.add_all(ledger.root, events)
+        return edit.set_evidence(ledger, gate, text, ticked=True)
+
+    def _write_history(self, ledger: Ledger, batch: list[_Bound]) -> None:
+        now = clock.now()
+        path_blob = store.save_blob(ledger.root, os.fsencode(self._path))
+        with run_history.editing(ledger) as history:
+            for bound in batch:
+                history.note(bound.result.job.gate, self._last_run(bound, now, path_blob))
+        results = [bound.result for bound in batch]
+        passed = {result.job.gate: result.passed for result in results if result.was_run}
+        self._contract.note_runs(ledger, passed)
+        journal.add_all(ledger.root, [_event(result) for result in results])
+
+    def _last_run(self, bound: _Bound, now: str, path_blob: str) -> LastRun:
+        result, evidence = bound
+        job = result.job
+        judgement = result.judgement
+        selection = self._files.select(job.ledger, job.ledger.inputs_of(job.gate))
+        run = LastRun(
+            at=now,
+            definition=evidence.definition,
+            outcome=judgement.outcome,
+            inputs=evidence.inputs or "",
+            listing_blob=selection.saved_in(job.ledger.root),
+            detail=judgement.detail,
+            excerpt=list(judgement.excerpt),
+            check=job.resolved.check,
+            expect=job.resolved.expect,
+            cwd=str(job.resolved.cwd),
+            shell=job.resolved.shell,
+            exit=result.code,
+            seconds=round(result.seconds, 3),
+            path_blob=path_blob,
+            output_blob=result.output_sha256,
+        )
+        if judgement.hint:
+            run.detail += f"; {judgement.hint}"
+        if judgement.outcome.shows_it_can_fail:
+            run.failed_at = now
+        return run
+
+
+def _event(result: Result) -> dict[str, str]:
+    event = "passed" if result.passed else "failed"
+    return {"event": event, "gate": result.job.id, "text": result.judgement.detail}

@@ -1,46 +1,101 @@
-"""The checker, once its options are known. It does without click, so that the commonest calls start sooner."""
+"""The checker, once its options are known. It needs no click, so that it can start sooner."""
 
+import os
 from pathlib import Path
-from typing import Any
 
+from gate_check.base.errors import GateCheckError
 from gate_check.cli import output, status_text
+from gate_check.cli.check_options import CheckOptions
+from gate_check.cli.exit_codes import INTERRUPTED, for_verdict
+from gate_check.inputs.index import InputIndex
+from gate_check.inputs.snapshot import EarlySnapshot
 from gate_check.ledger import discovery
-from gate_check.status import verdict
+from gate_check.ledger.project import Project
+from gate_check.status.measure import Needs, measure
+from gate_check.status.model import ProjectStatus
 from gate_check.tree import gate_filter
 
 
-def check(given: dict[str, Any], *, read_only: bool) -> int:
-    if given["junit"]:
+def check(options: CheckOptions, early: EarlySnapshot | None = None) -> int:
+    if options.junit:
         from gate_check.render import junit
 
-        junit.refuse_to_overwrite(Path(given["junit"]))
-    project = discovery.find(given["files"] or (), given["root"], given["scope"])
-    chosen = (
-        gate_filter.EVERYTHING
-        if project.errors
-        else gate_filter.build(project, given["only"] or (), given["shard"])
+        junit.refuse_to_overwrite(Path(options.junit))
+    project = discovery.find(options.files, options.root, options.scope)
+    chosen = gate_filter.EVERYTHING
+    if not project.errors:
+        chosen = gate_filter.build(project, options.only, options.shard)
+    status = measure(
+        project,
+        InputIndex(project.ledgers, early=early),
+        chosen,
+        strict=options.strict,
+        needs=Needs.ANY_LEDGER if options.shard else Needs.OPEN_LEDGER,
     )
-    measured = verdict.measure(
-        project, choice=chosen, strict=bool(given["strict"]), allow_all_closed=bool(given["shard"])
-    )
-    if not given["as_json"]:
-        status_text.warnings(measured)
-    if project.ledgers and not read_only and not measured.errors:
-        from gate_check.cli import running
+    if not options.as_json:
+        output.problems(project.warnings, warnings=True)
+    if options.status or status.errors or not project.ledgers:
+        return _show(status, options)
+    return _run(status, options)
 
-        return running.run(measured, chosen, given)
-    if given["junit"]:
-        junit.write(Path(given["junit"]), measured)
-    if given["as_json"]:
+
+def _show(status: ProjectStatus, options: CheckOptions) -> int:
+    _write_junit(status, options)
+    if options.as_json:
         from gate_check.render import json_fields
 
-        output.print_json(json_fields.of_status(measured))
-    elif measured.errors:
-        status_text.print_handoffs_and_notes(measured)
-        output.problems(measured.errors)
+        output.print_json(json_fields.of_status(status))
     else:
-        status_text.unmet_gates(measured.gates)
-        status_text.print_handoffs_and_notes(measured)
-        status_text.ledger_counts(measured)
-        status_text.verdict_lines(measured)
-    return verdict.EXIT_CODES[measured.verdict]
+        status_text.print_status(status)
+    return for_verdict(status.verdict)
+
+
+def _run(before: ProjectStatus, options: CheckOptions) -> int:
+    # Imported here, so that a call which only reads never loads the code that starts checks.
+    from gate_check.checks.options import DEFAULT_TIMEOUT, RunListener, RunOptions
+    from gate_check.checks.run import run_checks
+    from gate_check.cli import run_output
+    from gate_check.cli.reporter import RunReporter
+
+    run_options = RunOptions(
+        reverify=options.reverify,
+        approve=options.approve,
+        jobs=options.jobs or 1,
+        timeout=options.timeout or DEFAULT_TIMEOUT,
+        shell=options.shell,
+        cwd=_cwd_option(before.project, options),
+        take_ownership=True,
+    )
+    reporter = RunReporter()
+    try:
+        run = run_checks(before, run_options, RunListener() if options.as_json else reporter)
+    finally:
+        reporter.live.clear()
+    _write_junit(run.after, options)
+    if options.as_json:
+        run_output.print_json(run)
+    else:
+        run_output.print_text(run, is_reverify=options.reverify)
+    if run.interrupted:
+        return INTERRUPTED
+    return for_verdict(run.after.verdict)
+
+
+def _cwd_option(project: Project, options: CheckOptions) -> Path | None:
+    """Like a FILE, it is relative to the current folder if files are named with no --root."""
+    if not options.cwd:
+        return None
+    start = project.root
+    if project.named and not options.root:
+        start = Path.cwd()
+    folder = start / options.cwd
+    if not os.path.isdir(folder):
+        raise GateCheckError("--cwd is not a directory; name one, relative to the root", folder)
+    return Path(os.path.realpath(folder))
+
+
+def _write_junit(status: ProjectStatus, options: CheckOptions) -> None:
+    if options.junit:
+        from gate_check.render import junit
+
+        junit.write(Path(options.junit), status)

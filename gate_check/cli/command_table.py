@@ -6,6 +6,7 @@ from importlib import import_module
 import click
 
 from gate_check.base.errors import GateCheckError
+from gate_check.cli import COMPLETION_VARIABLE
 from gate_check.system import installation
 
 GROUPS = {
@@ -15,48 +16,69 @@ GROUPS = {
     "Set up": ("install", "uninstall", "doctor", "completion"),
 }
 NAMES = [name for group in GROUPS.values() for name in group]
-_LODGERS = {"status": "run", "uninstall": "install"}  # commands that live in another's module
+# Any other command is `command`, in the module of its own name.
+_MODULE_OF = {"status": "run", "uninstall": "install"}
 
 
 def load(name: str) -> click.Command:
     """Each command is imported only when it is called."""
-    module = import_module(f"gate_check.cli.commands.{_LODGERS.get(name, name)}")
-    found: click.Command = getattr(module, name if name in _LODGERS else "command")
-    return found
+    module = import_module(f"gate_check.cli.commands.{_MODULE_OF.get(name, name)}")
+    command: click.Command = getattr(module, name if name in _MODULE_OF else "command")
+    return command
 
 
 def dispatch(arguments: list[str]) -> int:
     """A first word that is a command's name is that command. Anything else is for the checker."""
-    if arguments and arguments[0] in NAMES:
-        return invoke(load(arguments[0]), arguments[:1], arguments[1:])
-    if arguments and arguments[0].isalpha() and not os.path.lexists(arguments[0]):
+    first = arguments[0] if arguments else ""
+    if first in NAMES:
+        return invoke(load(first), [first], arguments[1:])
+    if first.isalpha() and not os.path.lexists(first):
         from difflib import get_close_matches
 
-        for meant in get_close_matches(arguments[0], NAMES, 1):
-            raise GateCheckError(
-                f"no such gate file: {arguments[0]}, and no such command; did you mean `{meant}`?"
-            )
+        similar = get_close_matches(first, NAMES, 1)
+        if similar:
+            guess = f"did you mean `{similar[0]}`?"
+            raise GateCheckError(f"no such gate file: {first}, and no such command; {guess}")
     return invoke(load("run"), [], arguments)
 
 
 def invoke(command: click.Command, words: list[str], arguments: list[str]) -> int:
-    """click's own main loop is bypassed: it would exit 1, which means "unmet", for Ctrl-C and for errors."""
+    """click's main loop is not used: for Ctrl-C and errors it exits 1, which means "unmet"."""
     try:
         with command.make_context(" ".join(["gate-check", *words]), list(arguments)) as context:
             return int(command.invoke(context))
     except click.exceptions.Exit as leaving:
         return leaving.exit_code
     except click.UsageError as error:
-        said = (
-            f"unknown option {error.option_name}"
-            if isinstance(error, click.NoSuchOption)
-            else error.format_message()
-        )
-        said = (
-            " ".join(said.split())
-            .removeprefix("Option ")
-            .replace("requires an argument", "needs a value")
-        )
-        raise GateCheckError(
-            f"{said.rstrip('.')}; see `{installation.command(*words, '--help')}`"
-        ) from error
+        remedy = f"see `{installation.command(*words, '--help')}`"
+        raise GateCheckError(f"{_in_unlazys_words(error)}; {remedy}") from error
+
+
+def _in_unlazys_words(error: click.UsageError) -> str:
+    if isinstance(error, click.NoSuchOption):
+        message = f"unknown option {error.option_name}"
+    else:
+        message = error.format_message()
+    message = " ".join(message.split()).removeprefix("Option ")
+    return message.replace("requires an argument", "needs a value").rstrip(".")
+
+
+class _AllCommands(click.Group):
+    """To click, a group with the checker's options. Only completion needs to see it that way."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return NAMES
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in NAMES:
+            return None
+        return load(cmd_name)
+
+
+def complete(instruction: str) -> int:
+    """Print a shell's completion script, or the answer that the script asks for."""
+    from click.shell_completion import shell_complete
+
+    group = _AllCommands("gate-check")
+    group.params = [param for param in load("run").params if isinstance(param, click.Option)]
+    return shell_complete(group, {}, "gate-check", COMPLETION_VARIABLE, instruction)

@@ -27,7 +27,7 @@ def main(arguments: list[str], provide_libraries: Callable[[], None]) -> int:
         provide_libraries()
         from gate_check.cli import command_table
         from gate_check.cli.commands import pre_commit
-        from gate_check.cli.main import guarded
+        from gate_check.cli.guard import guarded
 
         return guarded(
             lambda: command_table.invoke(pre_commit.command, ["hook"], arguments[1:]), as_json=False

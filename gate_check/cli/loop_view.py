@@ -2,15 +2,14 @@
 
 import time
 
-from gate_check.cli import reporter
-from gate_check.cli.commands import report
+from gate_check.cli import output, reporter
 from gate_check.cli.output import Styled, say
 from gate_check.loop import transcripts
 from gate_check.loop.context import LoopListener
 from gate_check.loop.loop_state import LoopState
 from gate_check.loop.supervisor import LoopResult
-from gate_check.render import drawing, report_facts
-from gate_check.status.verdict import ProjectStatus
+from gate_check.render import drawing, markdown, report
+from gate_check.status.model import ProjectStatus, Verdict
 from gate_check.storage import store
 from gate_check.system import installation
 from gate_check.tree import progress
@@ -58,9 +57,9 @@ class LoopReporter(reporter.RunReporter, LoopListener):
     def print_result(self, result: LoopResult) -> None:
         status = result.status
         # A handoff never shows a report that says that all is met.
-        if result.is_complete or (status.gates and status.verdict != "met"):
+        if result.is_complete or (status.gates and status.verdict is not Verdict.MET):
             say()
-            report.print_markdown(report_facts.gather(status))
+            output.print_document(markdown.render(report.gather(status)))
             say()
         folder = f"{store.FOLDER}/{transcripts.FOLDER}/"
         say(f"{self._totals(result.state)}; transcripts are in {folder}")

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, TypeVar
 
 import click
@@ -14,20 +13,24 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 class Command(click.Command):
-    """Like unlazy, refuses an option that is given twice or given nothing: either is likely a script's mistake."""
+    """Like unlazy, refuses an option that is repeated or blank. That is likely a script's slip."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if not ctx.resilient_parsing:
-            given, _, order = self.make_parser(ctx).parse_args(list(args))
-            for option, uses in Counter(
-                one for one in order if isinstance(one, click.Option)
-            ).items():
-                if uses > 1 and not option.multiple:
-                    raise click.UsageError(f"duplicate option {option.opts[-1]}", ctx)
-                value = given.get(option.name or "")
-                if value == "" or (isinstance(value, list) and "" in value):
-                    raise click.UsageError(f"{option.opts[-1]} needs a value", ctx)
+        if not ctx.resilient_parsing:  # which is how completion parses
+            self._refuse_repeated_or_blank(ctx, args)
         return super().parse_args(ctx, args)
+
+    def _refuse_repeated_or_blank(self, ctx: click.Context, args: list[str]) -> None:
+        parsed, _, order = self.make_parser(ctx).parse_args(list(args))
+        for option, uses in Counter(order).items():
+            if not isinstance(option, click.Option):
+                continue
+            flag = option.opts[-1]
+            if uses > 1 and not option.multiple:
+                raise click.UsageError(f"duplicate option {flag}", ctx)
+            value = parsed.get(option.name or "")
+            if value == "" or (isinstance(value, list) and "" in value):
+                raise click.UsageError(f"{flag} needs a value", ctx)
 
 
 def command(name: str) -> Callable[[Callable[..., int]], Command]:
@@ -50,17 +53,23 @@ class Number(click.ParamType[int]):
     """A whole number in any of JavaScript's spellings or, for a duration, as `90s` or `5m`."""
 
     def __init__(self, most: int, *, duration: bool = False) -> None:
-        self.name, self._most, self._duration = "seconds" if duration else "n", most, duration
+        self.name = "n"
+        self._most = most
+        self._readers: list[Callable[[str], float]] = [float, lambda text: int(text, 0)]
+        if duration:
+            self.name = "seconds"
+            self._readers.append(values.seconds)
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
-        readers: list[Callable[[str], float]] = [float, lambda text: int(text, 0)]
-        for read in [*readers, values.seconds] if self._duration else readers:
-            with suppress(ValueError):
-                if 1 <= (number := read(str(value))) <= self._most and number == int(number):
-                    return int(number)
-        raise click.BadParameter(
-            f"must be a whole number from 1 to {self._most}, not {value}", ctx, param
-        )
+        for read in self._readers:
+            try:
+                number = read(str(value))
+            except ValueError:
+                continue
+            if 1 <= number <= self._most and number == int(number):
+                return int(number)
+        fault = f"must be a whole number from 1 to {self._most}, not {value}"
+        raise click.BadParameter(fault, ctx, param)
 
 
 class Shard(click.ParamType[tuple[int, int]]):
@@ -69,13 +78,14 @@ class Shard(click.ParamType[tuple[int, int]]):
     def convert(
         self, value: Any, param: click.Parameter | None, ctx: click.Context | None
     ) -> tuple[int, int]:
-        with suppress(ValueError):
+        fault = f"must be I/N with I from 1 to N, as in 2/4, not {value}"
+        try:
             index, total = map(int, str(value).split("/"))
-            if 1 <= index <= total:
-                return index, total
-        raise click.BadParameter(
-            f"must be I/N with I from 1 to N, as in 2/4, not {value}", ctx, param
-        )
+        except ValueError:
+            self.fail(fault, param, ctx)
+        if not 1 <= index <= total:
+            self.fail(fault, param, ctx)
+        return index, total
 
 
 DURATION = Number(values.LONGEST_TIMEOUT, duration=True)

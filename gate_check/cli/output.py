@@ -1,6 +1,7 @@
 """Everything that is printed goes through here, so that nobody's text can act on a terminal."""
 
 import errno
+import io
 import json
 import os
 import sys
@@ -13,6 +14,10 @@ from gate_check.base.text import visible
 
 _COLOURS = {"red": 31, "green": 32, "yellow": 33, "cyan": 36, "dim": 2, "bold": 1}
 _MOST_PROBLEMS = 30
+_ERASE_THIS_LINE = "\r\x1b[K"
+_ERASE_LINE_ABOVE = "\x1b[A\x1b[K"
+_WRAP_OFF = "\x1b[?7l"
+_WRAP_ON = "\x1b[?7h"
 
 
 class Styled(NamedTuple):
@@ -22,58 +27,71 @@ class Styled(NamedTuple):
 
 def is_live(stream: TextIO) -> bool:
     """Whether a person is watching on a terminal that understands escape sequences."""
-    is_old_console = (
-        sys.platform == "win32" and not {"WT_SESSION", "TERM", "TERM_PROGRAM"} & os.environ.keys()
-    )
-    return stream.isatty() and os.environ.get("TERM") != "dumb" and not is_old_console
+    if not stream.isatty() or os.environ.get("TERM") == "dumb":
+        return False
+    if sys.platform == "win32":  # the old console sets none of these
+        return any(name in os.environ for name in ("WT_SESSION", "TERM", "TERM_PROGRAM"))
+    return True
 
 
-def render(*parts: str | Styled, stream: TextIO) -> str:
-    coloured = not os.environ.get("NO_COLOR") and is_live(stream)
-    return "".join(
-        visible(part)
-        if isinstance(part, str)
-        else f"\x1b[{_COLOURS[part.style]}m{visible(part.text)}\x1b[0m"
-        if coloured
-        else visible(part.text)
-        for part in parts
-    )
+def _print_line(parts: Iterable[str | Styled], stream: TextIO) -> None:
+    is_coloured = not os.environ.get("NO_COLOR") and is_live(stream)
+    line = ""
+    for part in parts:
+        if isinstance(part, str):
+            line += visible(part)
+        elif is_coloured:
+            line += f"\x1b[{_COLOURS[part.style]}m{visible(part.text)}\x1b[0m"
+        else:
+            line += visible(part.text)
+    write(line + "\n", stream)
 
 
 def say(*parts: str | Styled) -> None:
-    write(render(*parts, stream=sys.stdout) + "\n", sys.stdout)
+    _print_line(parts, sys.stdout)
 
 
 def complain(*parts: str | Styled) -> None:
-    write(render("gate-check: ", *parts, stream=sys.stderr) + "\n", sys.stderr)
+    _print_line(("gate-check: ", *parts), sys.stderr)
 
 
-def problems(found: Iterable[Problem], *, warnings: bool = False) -> None:
-    listed = list(found)
+def key_lines(**values: object) -> None:
+    """An indented `KEY: value` for each value that is not None."""
+    for key, value in values.items():
+        if value is not None:
+            first, *rest = str(value).split("\n")
+            say(f"    {key}: {first}")
+            for line in rest:
+                say(f"    {' ' * len(key)}| {line}")
+
+
+def problems(to_print: Iterable[Problem], *, warnings: bool = False) -> None:
+    listed = list(to_print)
     for problem in listed[:_MOST_PROBLEMS]:
-        complain(
-            str(problem._replace(message=f"warning: {problem.message}") if warnings else problem)
-        )
+        if warnings:
+            problem = problem._replace(message=f"warning: {problem.message}")
+        complain(str(problem))
     if len(listed) > _MOST_PROBLEMS:
         complain(f"and {len(listed) - _MOST_PROBLEMS} more; --json lists them all")
 
 
-def failure(found: list[Problem], *, as_json: bool) -> None:
+def failure(errors: list[Problem], *, as_json: bool) -> None:
     if as_json:
-        print_json(
-            {
-                "verdict": "error",
-                "gates": [],
-                "disclosures": [],
-                "errors": [one.as_json() for one in found],
-            }
-        )
+        listed = [error.as_json() for error in errors]
+        print_json({"verdict": "error", "gates": [], "disclosures": [], "errors": listed})
     else:
-        problems(found)
+        problems(errors)
 
 
 def print_json(value: Mapping[str, object], indent: int | None = None) -> None:
     write(json.dumps({**JSON_MARK, **value}, indent=indent) + "\n", sys.stdout)
+
+
+def print_document(text: str) -> None:
+    """For text that is already escaped. It is UTF-8 whatever the locale, since it will be saved."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    write(text, sys.stdout)
 
 
 def write(text: str, stream: TextIO) -> None:
@@ -88,22 +106,27 @@ def write(text: str, stream: TextIO) -> None:
 
 
 class LiveLines:
-    """Lines at the foot of a terminal that are redrawn in place. Anywhere else they are not drawn."""
+    """Lines at the foot of a terminal that are redrawn in place. Elsewhere they are not drawn."""
 
     def __init__(self) -> None:
-        self._enabled = is_live(sys.stderr)
+        self._is_enabled = is_live(sys.stderr)
         self._shown: list[str] = []
 
     def show(self, lines: list[str]) -> None:
-        if self._enabled and lines != self._shown:
-            size = os.get_terminal_size(sys.stderr.fileno())
-            lines = lines[-max((size.lines or 24) - 2, 1) :]
-            erase = "\r\x1b[K" + "\x1b[A\x1b[K" * (len(self._shown) - 1) if self._shown else ""
-            drawn = "\n".join(visible(line)[: (size.columns or 80) - 1] for line in lines)
-            write(
-                f"{erase}\x1b[?7l{drawn}\x1b[?7h" if lines else erase, sys.stderr
-            )  # wide characters must not wrap
-            self._shown = lines
+        if not self._is_enabled or lines == self._shown:
+            return
+        size = os.get_terminal_size(sys.stderr.fileno())
+        height = max((size.lines or 24) - 2, 1)
+        width = (size.columns or 80) - 1
+        lines = lines[-height:]
+        text = ""
+        if self._shown:
+            text += _ERASE_THIS_LINE + _ERASE_LINE_ABOVE * (len(self._shown) - 1)
+        if lines:
+            drawn = "\n".join(visible(line)[:width] for line in lines)
+            text += _WRAP_OFF + drawn + _WRAP_ON  # wide characters must not wrap
+        write(text, sys.stderr)
+        self._shown = lines
 
     def clear(self) -> None:
         self.show([])

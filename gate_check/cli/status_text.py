@@ -1,108 +1,108 @@
-"""A measured status, in the words and markers that people and scripts read."""
+"""A status, in the words and markers that people and scripts read."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Sequence
 
 from gate_check.base.text import join_limited, shorten
 from gate_check.cli import output
 from gate_check.cli.output import Styled, say
-from gate_check.evidence.state import GateStatus, State
-from gate_check.ledger.model import Ledger
-from gate_check.status import verdict
-from gate_check.status.verdict import ProjectStatus
+from gate_check.contract.disclosure import Disclosure
+from gate_check.evidence.state import State
+from gate_check.status import advice
+from gate_check.status.model import Blocker, Effect, ProjectStatus, Verdict
 
 _MOST_LEDGER_LINES = 12
+_MOST_NAMES = 12
+_UNMET = Styled("UNMET", "red")
 
 
-def key_lines(**values: object) -> None:
-    for key, value in values.items():
-        if value is not None:
-            first, *rest = str(value).split("\n")
-            say(f"    {key}: {first}")
-            for line in rest:
-                say(f"    {' ' * len(key)}| {line}")
+def print_status(status: ProjectStatus) -> None:
+    if status.errors:
+        print_handoffs_and_notes(status)
+        output.problems(status.errors)
+        return
+    for blocker in status.blockers_that_are(Effect.UNMET):
+        if blocker.gate:
+            gate = blocker.gate.gate
+            say("  ", _UNMET, f" {blocker.id} ({blocker.reason}): {shorten(gate.title, 300)}")
+            output.key_lines(CHECK=gate.check, EXPECT=gate.expect, CWD=gate.cwd or None)
+    print_handoffs_and_notes(status)
+    print_verdict(status)
 
 
-def warnings(status: ProjectStatus) -> None:
-    output.problems(
-        (problem for ledger in status.project.ledgers for problem in ledger.warnings), warnings=True
-    )
+def print_handoffs_and_notes(status: ProjectStatus) -> None:
+    """All but the unmet gates: handoffs, other blockers, disclosures and notes."""
+    for blocker in status.blockers_that_are(Effect.HANDOFF):
+        marker = Styled(blocker.state.upper(), "yellow")
+        say("  ", marker, f" {blocker.id}: {shorten(blocker.reason, 300)}")
+    for blocker in status.blockers_that_are(Effect.UNMET):
+        if not blocker.gate and not blocker.disclosure:
+            say("  ", _UNMET, f" {blocker.id} {blocker.reason}")
+    for disclosure in status.disclosures:
+        say("  ", Styled("DISCLOSED", "yellow"), f" {_disclosure_text(disclosure)}")
+    if status.unexplained:
+        say(f"    {advice.how_to_explain(status.project, status.unexplained[0])}")
+    for note in advice.notes(status):
+        say(Styled(f"note: {note}", "dim"))
 
 
-def unmet_gates(gates: Iterable[GateStatus]) -> None:
-    for status in gates:
-        if status.state.is_unmet:
-            say(
-                "  ",
-                Styled("UNMET", "red"),
-                f" {status.id} ({status.reason}): {shorten(status.gate.title, 300)}",
-            )
-            key_lines(
-                CHECK=status.gate.check, EXPECT=status.gate.expect, CWD=status.gate.cwd or None
-            )
+def _disclosure_text(disclosure: Disclosure) -> str:
+    text = f"{disclosure.change.kind} {disclosure.id}: {disclosure.change.detail}"
+    if disclosure.explanation:
+        return f"{text} (explained: {disclosure.explanation})"
+    if disclosure.needs_explaining:
+        return f"{text} (unexplained)"
+    return text
 
 
-def ledger_counts(status: ProjectStatus) -> None:
-    sizes: dict[Ledger, int] = defaultdict(int)
-    for gate in status.gates:
-        sizes[gate.ledger] += 1
+def print_verdict(status: ProjectStatus, run_counts: Sequence[str] = ()) -> None:
+    """unlazy's closing lines. `run_counts` go last in each bracket."""
+    _print_ledger_sizes(status)
+    unmet = status.blockers_that_are(Effect.UNMET)
+    handoffs = status.blockers_that_are(Effect.HANDOFF)
+    handoff_counts = sorted(Counter(blocker.state for blocker in handoffs).items())
+
+    def bracket(met: str, *others: str) -> str:
+        counts = [met]
+        attested = status.counts[State.ATTESTED]
+        if attested:
+            counts.append(f"{attested} of them attested")
+        text = f"({', '.join([*counts, *others, *run_counts])})"
+        if status.project.scope:
+            text += f" [scope {status.project.scope}]"
+        return text
+
+    if status.verdict is Verdict.MET:
+        say(Styled("ALL MET", "green"), f" {bracket(f'{status.met} met')}")
+    elif status.verdict is Verdict.PARTIAL:
+        say(Styled("PARTIAL:", "green"), f" the selection is met {bracket(f'{status.met} met')}")
+    met = f"met: {status.met}"
+    if handoffs:
+        kinds = ", ".join(f"{number} {state}" for state, number in handoff_counts)
+        counts = bracket(met, f"unmet: {len(unmet)}") if unmet else bracket(met)
+        say(Styled("HANDOFF REQUIRED:", "yellow"), f" {kinds} {counts}")
+        _print_names(handoffs)
+    if unmet:
+        counts = bracket(met, *(f"{state}: {number}" for state, number in handoff_counts))
+        say(Styled("UNMET:", "red"), f" {len(unmet)} {counts}")
+        _print_names(unmet)
+
+
+def _print_ledger_sizes(status: ProjectStatus) -> None:
+    sizes = Counter(gate.ledger for gate in status.gates)
     if len(sizes) > _MOST_LEDGER_LINES:
         say(f"{len(sizes)} ledgers: {len(status.gates)} gates")
         return
     for ledger, size in sizes.items():
-        say(f"{ledger.file if '/' in ledger.name else ledger.path.name}: {size} gates")
+        is_name_shared = "/" in ledger.name
+        say(f"{ledger.file if is_name_shared else ledger.path.name}: {size} gates")
 
 
-def print_handoffs_and_notes(status: ProjectStatus) -> None:
-    """Handoffs with their reasons, unfinished waves, disclosures and notes."""
-    for gate in status.gates:
-        if gate.state.is_handoff:
-            say(
-                "  ",
-                Styled(gate.state.upper(), "yellow"),
-                f" {gate.id}: {shorten(gate.reason, 300)}",
-            )
-    for _, wave in status.waves:
-        if wave.is_unfinished:
-            say("  ", Styled("UNMET", "red"), f" dispatch:{wave.id} {wave.summary}")
-    for one in status.disclosures:
-        note = (
-            f" (explained: {one.explanation})"
-            if one.explanation
-            else " (unexplained)" * one.needs_explaining
-        )
-        say("  ", Styled("DISCLOSED", "yellow"), f" {one.kind} {one.gate}: {one.detail}{note}")
-    if status.unexplained:
-        say(f"    {verdict.how_to_explain(status)}")
-    for note in status.notes():
-        say(Styled(f"note: {note}", "dim"))
-
-
-def verdict_lines(status: ProjectStatus, reran: str = "") -> None:
-    counts, unmet, handoffs = status.counts, status.unmet, status.handoffs
-    scope = f" [scope {status.project.scope}]" if status.project.scope else ""
-    attested = f", {counts[State.ATTESTED]} of them attested" if counts[State.ATTESTED] else ""
-    blocked = counts[State.BLOCKED]
-    kinds = {"abandoned": len(handoffs) - blocked, "blocked": blocked}
-    if status.verdict == "met":
-        say(Styled("ALL MET", "green"), f" ({status.met} met{attested}{reran}){scope}")
-    elif status.verdict == "partial":
-        say(
-            Styled("PARTIAL:", "green"),
-            f" the selection is met ({status.met} met{attested}{reran}){scope}",
-        )
-    if handoffs:
-        what = ", ".join(f"{number} {kind}" for kind, number in kinds.items() if number)
-        rest = f", unmet: {len(unmet)}" if unmet else ""
-        say(
-            Styled("HANDOFF REQUIRED:", "yellow"),
-            f" {what} (met: {status.met}{attested}{rest}{reran}){scope}",
-        )
-        say(f"  {join_limited(handoffs, 12)}")
-    if unmet:
-        rest = "".join(f", {kind}: {number}" for kind, number in kinds.items() if number)
-        say(
-            Styled("UNMET:", "red"),
-            f" {len(unmet)} (met: {status.met}{attested}{rest}{reran}){scope}",
-        )
-        say(f"  {join_limited(unmet, 12)}")
+def _print_names(blockers: list[Blocker]) -> None:
+    names = []
+    for blocker in blockers:
+        if blocker.disclosure:
+            names.append(f"{blocker.id} (unexplained change)")
+        else:
+            names.append(blocker.id)
+    say(f"  {join_limited(names, _MOST_NAMES)}")

@@ -1,56 +1,20 @@
-"""Disclosures from git alone: how the committed ledgers have been weakened since a base. CI has no local history."""
+"""Baselines from git alone, for CI: each gate as it was first committed since a base."""
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 from gate_check.base.errors import GateCheckError
-from gate_check.contract import terms
-from gate_check.contract.terms import Amendments, Change, Disclosure, Terms
-from gate_check.evidence import line_format
+from gate_check.contract import compare
+from gate_check.contract.baseline import Baseline
+from gate_check.contract.committed_versions import CommittedVersions, Version
+from gate_check.contract.compare import Present
+from gate_check.contract.disclosure import Disclosure
+from gate_check.contract.finished import is_finished
+from gate_check.evidence import state
 from gate_check.inputs import snapshot
 from gate_check.inputs.index import InputIndex
-from gate_check.inputs.snapshot import Listing
-from gate_check.ledger import layout, parse
 from gate_check.ledger.model import Ledger
 from gate_check.ledger.project import Project
 from gate_check.system import git, worktree
-from gate_check.system.fs import label, names_in
-
-_ARCHIVED = re.compile(r"((?:.*/)?)gates/closed/([^/]+)\.\d+\.md")
-
-
-class _Version(NamedTuple):
-    commit: str | None  # None for the working tree
-    ledger: Ledger | None  # None once it is deleted
-
-
-@dataclass
-class _Promise:
-    """A ledger's terms, each as it was first committed."""
-
-    latest: Ledger
-    terms: Terms
-    amendments: Amendments
-    identities: dict[str, str] = field(default_factory=dict)  # by gate id
-    from_the_base: frozenset[str] = frozenset()
-    departures: list[tuple[Change, str | None]] = field(default_factory=list)
-
-    @property
-    def is_kept(self) -> bool:
-        is_met = all(gate.ticked and line_format.is_for(gate) for gate in self.latest.gates)
-        return is_met and all(reason for _, reason in self.departures)
-
-    def ended(self, how: str, reason: str | None) -> Iterator[Disclosure]:
-        for gate_id, keys in self.terms.gates.items():
-            detail = f"its ledger was {how}; {terms.describe(keys)}"
-            yield Disclosure(
-                terms.REMOVED, f"{self.latest.name}:{gate_id}", detail, self.latest.file, reason
-            )
 
 
 def disclosures(project: Project, files: InputIndex, base: str) -> list[Disclosure]:
@@ -59,158 +23,100 @@ def disclosures(project: Project, files: InputIndex, base: str) -> list[Disclosu
         raise GateCheckError("is not in a git worktree, and --base needs one", project.root)
     start = git.line(top, "merge-base", git.commit_named(top, base), "HEAD", allow=(1,))
     if not start:
-        raise GateCheckError(
-            f"--base {base} shares no history with HEAD; fetch it all (fetch-depth: 0)"
-        )
-    view = cache(
-        lambda commit: (
-            InputIndex([], lambda _: snapshot.committed(top, commit)) if commit else files
-        )
-    )
+        remedy = "fetch it all (fetch-depth: 0)"
+        raise GateCheckError(f"--base {base} shares no history with HEAD; {remedy}")
 
-    def protected(ledger: Ledger, commit: str | None) -> Listing:
-        return view(commit).protected(ledger)
+    baselines = _Baselines(start, _files_at(top, start))
+    history = CommittedVersions(project, top)
+    for position, (commit, versions) in enumerate(history.since(start)):
+        baselines.follow(versions, _files_at(top, commit), position)
 
-    found: list[Disclosure] = []
-    promises = []
-    for versions in _versions(project, top, start).values():
-        earlier, promise = _follow(versions, start, protected)
-        found += earlier
-        if promise and versions[-1].ledger:
-            ledger = versions[-1].ledger
-            found += [
-                Disclosure(one.kind, f"{ledger.name}:{one.id}", one.detail, ledger.file, why)
-                for one, why in promise.departures
-            ]
-        elif promise:
-            found += promise.ended("deleted", None)
-        promises += [promise] if promise else []
-    moved = _moved(promises, project, protected)
-    return [one for one in found if one.kind != terms.REMOVED or one.gate not in moved]
+    on_disk = {ledger.path: ledger for ledger in (*project.ledgers, *project.closed)}
+    # A ledger that exists, but not in this project, is in another scope.
+    paths = [path for path in baselines.roots if path in on_disk or not path.exists()]
+    uncommitted = history.archived_since_the_last_commit()
+    uncommitted += [Version(path, on_disk.get(path)) for path in paths]
+    baselines.follow(uncommitted, files, position=None)
+
+    present = Present(project.ledgers, files, baselines.in_force_for)
+    disclosed = []
+    for path in paths:
+        ledger = on_disk.get(path)
+        for baseline in baselines.at(path):
+            if baseline.closed or ledger is None or not ledger.errors:
+                disclosed += compare.disclose(baseline, baselines.roots[path], ledger, present)
+    return disclosed
 
 
-def _follow(
-    versions: list[_Version], start: str, protected: Callable[[Ledger, str | None], Listing]
-) -> tuple[list[Disclosure], _Promise | None]:
-    """What was given up along the way, and the promise that still stands."""
-    given_up: list[Disclosure] = []
-    promise = None
-    for commit, ledger in versions:
-        if (
-            promise
-            and promise.is_kept
-            and (not ledger or ledger.closed or ledger.title != promise.latest.title)
-        ):
-            promise = None
-        if not ledger or (ledger.errors and not ledger.closed) or (ledger.closed and not promise):
-            continue
-        if not promise or not promise.terms.gates:
-            promise = _Promise(ledger, Terms(terms.of_header(ledger)), Amendments.before(ledger))
-            promise.terms.protected = protected(ledger, start) if commit else {}
-        now = terms.of_ledger(ledger, protected(ledger, commit))
-        for gate in (gate for gate in ledger.gates if commit and not gate.placeholder):
-            promise.terms.gates.setdefault(gate.id, now.gates[gate.id])
-            promise.identities.setdefault(
-                gate.id, terms.identity(gate.title, now.gates[gate.id], now.header)
-            )
-        promise.from_the_base = (
-            frozenset(promise.terms.gates) if commit == start else promise.from_the_base
-        )
-        promise.terms.protected = now.protected | promise.terms.protected
-        promise.latest, promise.departures = (
-            ledger,
-            promise.amendments.explain(terms.changes(promise.terms, now), ledger),
-        )
-        promise.amendments.spend(promise.departures, ledger)
-        if ledger.closed:
-            given_up += () if promise.is_kept else promise.ended("closed unfinished", ledger.closed)
-            promise = None
-    return given_up, promise
+def _files_at(top: Path, commit: str) -> InputIndex:
+    return InputIndex([], lambda _: snapshot.committed(top, commit))
 
 
-def _moved(
-    promises: list[_Promise], project: Project, protected: Callable[[Ledger, str | None], Listing]
-) -> set[str]:
-    """The gates that have only gone to another id or ledger, with their tests as they were."""
-    before = Counter(
-        promise.identities[gate_id] for promise in promises for gate_id in promise.from_the_base
-    )
-    homes = defaultdict(list)
-    for ledger in project.ledgers:
+class _Baselines:
+    """What local history would hold, had every committed gate been run at every commit."""
+
+    def __init__(self, start: str, files_at_start: InputIndex) -> None:
+        self.roots: dict[Path, Path] = {}  # by the path of each ledger that had a baseline
+        self._start = start
+        self._files_at_start = files_at_start
+        self._open_ledgers: dict[Path, Ledger] = {}
+        self._in_force: dict[Path, Baseline] = {}
+        self._closed_unfinished: dict[Path, list[Baseline]] = {}
+
+    def in_force_for(self, ledger: Ledger) -> Baseline | None:
+        return self._in_force.get(ledger.path)
+
+    def at(self, path: Path) -> list[Baseline]:
+        baselines = list(self._closed_unfinished.get(path, ()))
+        if path in self._in_force:
+            baselines.append(self._in_force[path])
+        return baselines
+
+    def follow(self, versions: list[Version], files: InputIndex, position: int | None) -> None:
+        """Take in one commit. What is uncommitted has no position, and joins nothing."""
+        earlier = dict(self._open_ledgers)
+        just_closed = []
+        for path, ledger in versions:
+            self._open_ledgers.pop(path, None)
+            if ledger and ledger.closed:
+                just_closed.append(ledger)
+            elif ledger:
+                self._open_ledgers[path] = ledger
+        present = Present([*self._open_ledgers.values(), *just_closed], files, self.in_force_for)
+
+        for path, ledger in versions:
+            if path in self._in_force and self._in_force[path].is_ended_by(ledger):
+                del self._in_force[path]
+            if ledger is None or (ledger.errors and not ledger.closed):
+                continue
+            if position is not None:
+                self._join(ledger, earlier.get(path), position)
+            if path in self._in_force:
+                self._judge(ledger, present)
+
+    def _join(self, ledger: Ledger, earlier: Ledger | None, position: int) -> None:
+        baseline = self._in_force.get(ledger.path)
+        if baseline is None and ledger.closed:
+            return
+        if baseline is None or not baseline.members:
+            baseline = Baseline.begin(ledger, self._start)
+            baseline.terms.protected = self._files_at_start.protected(ledger)
+            self._in_force[ledger.path] = baseline
+            self.roots[ledger.path] = ledger.root
+        were_there = set()
+        if earlier:
+            were_there = {gate.id for gate in earlier.gates}
         for gate in ledger.gates:
-            homes[terms.identity(gate.title, terms.of_gate(gate), terms.of_header(ledger))].append(
-                ledger
-            )
-    return {
-        f"{promise.latest.name}:{gate_id}"
-        for promise in promises
-        for gate_id, identity in promise.identities.items()
-        if len(homes[identity]) >= max(before[identity], 1)
-        and promise.terms.protected.items() <= protected(homes[identity][0], None).items()
-    }
+            baseline.join(gate, position)
+            if gate.id in baseline.members and gate.id not in were_there:
+                baseline.members[gate.id].joined = position  # it has moved away and back
 
-
-def _versions(project: Project, top: Path, start: str) -> dict[Path, list[_Version]]:
-    """Each ledger at the base, at each later commit that changed it, and now."""
-    named = [
-        git.name_of(ledger.path, top)
-        for ledger in project.ledgers
-        if ledger.path.is_relative_to(top)
-    ]
-    usual = (layout.ROOT_LEDGER, layout.LEDGER_FOLDER, layout.SCOPES_FOLDER)
-    watched = named if project.named else [git.name_of(project.root / name, top) for name in usual]
-    later = git.line(
-        top,
-        "--literal-pathspecs",
-        "rev-list",
-        "--reverse",
-        "--topo-order",
-        f"{start}..HEAD",
-        "--",
-        *watched,
-    )
-    versions: dict[Path, list[_Version]] = defaultdict(list)
-    previous: dict[str, str] = {}
-    for commit in (start, *later.split()):
-        entries = snapshot.tree_entries(top, commit, watched)
-        names = (
-            named
-            if project.named
-            else layout.ledgers_among(entries, git.name_of(project.root, top))
-        )
-        # A ledger that was closed and archived between two commits was last seen in the archive.
-        current = {
-            name: entries[name].split()[1]
-            for name in (*filter(_ARCHIVED.fullmatch, entries), *names)
-            if name in entries
-        }
-        blobs = git.blobs(
-            top, [blob for name, blob in current.items() if previous.get(name) != blob]
-        )
-        for name in (
-            name for name in current | previous if current.get(name) != previous.get(name)
-        ):
-            path, data = git.on_disk(top, _origin(name)), blobs.get(current.get(name, ""))
-            if _origin(name) == name or (data and commit != start):
-                ledger = (
-                    None if data is None else parse.parse(data, path, label(path, project.root))
-                )
-                versions[path].append(_Version(commit, ledger))
-        previous = current
-    archive = project.root / layout.LEDGER_FOLDER / "closed"
-    for name in (git.name_of(archive / name, top) for name in names_in(archive)):
-        if name not in previous and _origin(name) != name:
-            versions[git.on_disk(top, _origin(name))].append(
-                _Version(None, parse.load(git.on_disk(top, name)))
-            )
-    present = {ledger.path: ledger for ledger in (*project.ledgers, *project.closed)}
-    in_view = (
-        path for path in versions if path in present or not path.exists()
-    )  # the rest are in other scopes
-    return {path: [*versions[path], _Version(None, present.get(path))] for path in in_view}
-
-
-def _origin(name: str) -> str:
-    """Where an archived ledger came from. Any other name is its own origin."""
-    found = _ARCHIVED.fullmatch(name)
-    return f"{found[1]}{'' if found[2] == 'GATES' else 'gates/'}{found[2]}.md" if found else name
+    def _judge(self, ledger: Ledger, present: Present) -> None:
+        baseline = self._in_force[ledger.path]
+        edits = compare.update(baseline, ledger, present)
+        baseline.finished = is_finished(ledger, state.assess_text(ledger), edits)
+        if ledger.closed:
+            del self._in_force[ledger.path]
+            if not baseline.finished:
+                baseline.closed = ledger.closed
+                self._closed_unfinished.setdefault(ledger.path, []).append(baseline)

@@ -1,8 +1,7 @@
 """Which agent sessions own which ledgers, and how often each has been sent back."""
 
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +9,7 @@ from typing import Annotated
 from gate_check.agents import caller
 from gate_check.base.errors import GateCheckError
 from gate_check.base.records import Stored
-from gate_check.ledger import layout
+from gate_check.ledger import discovery, layout
 from gate_check.ledger.model import Ledger
 from gate_check.storage import store
 from gate_check.system import fs
@@ -20,101 +19,110 @@ _RECORD = "sessions.json"
 _MOST_SESSIONS = 256
 
 
-@dataclass
-class Guard:
-    """The loop guard's counts for one session."""
+@dataclass(eq=False, repr=False)
+class BlockCounts:
+    """How often the Stop hook has sent one session back."""
 
-    best: Annotated[int, Stored("best")] = -1  # the most gates that it has had met at a stop
-    blocks_since_best: Annotated[int, Stored("blocks_since_best")] = 0
+    # The most gates that it has had met at a stop.
+    most_met: Annotated[int, Stored("best")] = -1
+    since_progress: Annotated[int, Stored("blocks_since_best")] = 0
     turn: Annotated[str, Stored("turn")] = ""
-    blocks_in_turn: Annotated[int, Stored("blocks_in_turn")] = 0
+    in_turn: Annotated[int, Stored("blocks_in_turn")] = 0
     released: Annotated[bool, Stored("released")] = False
-    ran_checks: Annotated[bool, Stored("ran_checks")] = False  # since its last stop
-    seen: Annotated[float, Stored("seen")] = 0
+    ran_checks_since_stop: Annotated[bool, Stored("ran_checks")] = False
+    last_seen: Annotated[float, Stored("seen")] = 0
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Sessions:
-    owners: Annotated[dict[str, list[str]], Stored("owners")] = field(
-        default_factory=dict
-    )  # by the key of each ledger that was ever seen as one
-    titles: Annotated[dict[str, str], Stored("titles")] = field(
-        default_factory=dict
-    )  # under which each was taken up
-    guards: Annotated[dict[str, Guard], Stored("guards")] = field(default_factory=dict)
-    fired: Annotated[dict[str, str], Stored("fired")] = field(
-        default_factory=dict
-    )  # when the Stop hook last ran, by host
-    saved: Annotated[bool, Stored("saved")] = False
+    # By the key of each file that was ever seen to be a ledger.
+    owners: Annotated[dict[str, list[str]], Stored("owners")] = field(default_factory=dict)
+    # The title under which each ledger was taken up.
+    titles: Annotated[dict[str, str], Stored("titles")] = field(default_factory=dict)
+    blocks: Annotated[dict[str, BlockCounts], Stored("guards")] = field(default_factory=dict)
+    # When the Stop hook last ran, by host.
+    fired: Annotated[dict[str, str], Stored("fired")] = field(default_factory=dict)
 
-    def owners_of(self, ledger: Ledger) -> list[str] | None:
-        """None for a ledger that was never seen. A new title is a new task, which nobody owns yet."""
-        is_retitled = self.titles.get(ledger.key, ledger.title) != ledger.title
-        return [] if is_retitled else self.owners.get(ledger.key)
+    def owners_of(self, ledger: Ledger) -> list[str]:
+        """A new title is a new task, which nobody owns yet."""
+        if self.titles.get(ledger.key, ledger.title) != ledger.title:
+            return []
+        return self.owners.get(ledger.key, [])
 
 
 def load(root: Path) -> Sessions:
     return store.load(root, _RECORD, Sessions) or Sessions()
 
 
-@contextmanager
-def editing(root: Path, timeout: float = 30) -> Iterator[Sessions]:
-    """Afterwards, `saved` says whether the change could be stored."""
-    with store.locked(root, timeout):
-        sessions = load(root)
-        yield sessions
-        sessions.guards = dict(
-            sorted(sessions.guards.items(), key=lambda item: item[1].seen)[-_MOST_SESSIONS:]
-        )
-        sessions.saved = store.save(root, _RECORD, sessions)
+def save(root: Path, sessions: Sessions) -> bool:
+    """Hold `store.locked` from the load to here. Only the latest sessions' counts are kept."""
+    by_age = sorted(sessions.blocks.items(), key=lambda item: item[1].last_seen)
+    sessions.blocks = dict(by_age[-_MOST_SESSIONS:])
+    return store.save(root, _RECORD, sessions)
 
 
 def name(session_id: str) -> str:
+    """What a session is stored as."""
     return store.key("session", session_id)
 
 
 def note_run(ledgers: Iterable[Ledger]) -> None:
     """Whoever runs a ledger's checks owns it. The loop supervises its own workers."""
     if not caller.worker_role():
-        own(ledgers, caller.session_ids())
+        _add_owners(list(ledgers), caller.session_ids())
 
 
-def own(ledgers: Iterable[Ledger], session_ids: list[str]) -> None:
-    names = list(map(name, session_ids)) or [EVERYONE]
-    listed = list(ledgers)
-    for root in {ledger.root for ledger in listed}:
-        with editing(root) as sessions:
-            for ledger in (ledger for ledger in listed if ledger.root == root):
-                earlier = [
-                    owner for owner in sessions.owners_of(ledger) or [] if owner not in names
-                ]
+def bind(root: Path, scope: str | None, session_id: str) -> None:
+    """Make a session the owner of a scope's ledgers, or of the root's."""
+    if scope:
+        project = discovery.discover(root, [scope])
+        fs.replace(_session_file(root, scope), f"{session_id}\n".encode(), mode=0o600)
+    else:
+        project = discovery.discover(root)
+        if not project.ledgers:
+            raise GateCheckError.of([project.nothing_found()])
+    _add_owners([ledger for ledger in project.ledgers if ledger.scope == scope], [session_id])
+
+
+def _add_owners(ledgers: list[Ledger], session_ids: list[str]) -> None:
+    names = [name(session_id) for session_id in session_ids] or [EVERYONE]
+    for root in {ledger.root for ledger in ledgers}:
+        with store.locked(root):
+            sessions = load(root)
+            for ledger in ledgers:
+                if ledger.root != root:
+                    continue
+                earlier = [owner for owner in sessions.owners_of(ledger) if owner not in names]
                 sessions.owners[ledger.key] = [*earlier, *names][-_MOST_SESSIONS:]
                 sessions.titles[ledger.key] = ledger.title
-            for guard in filter(None, map(sessions.guards.get, names)):
-                guard.ran_checks, guard.seen = True, time.time()
-
-
-def bind_scope(root: Path, scope: str, session_id: str) -> None:
-    fs.replace(layout.scope_folder(root, scope) / "session", f"{session_id}\n".encode(), mode=0o600)
+            for owner in sessions.blocks.keys() & names:
+                sessions.blocks[owner].ran_checks_since_stop = True
+                sessions.blocks[owner].last_seen = time.time()
+            save(root, sessions)
 
 
 def bound_to(root: Path, scope: str) -> str | None:
     """The session that unlazy's `session` file names."""
-    with suppress(GateCheckError):
-        session_id = (
-            fs.read(layout.scope_folder(root, scope) / "session", 4096)
-            .decode("utf-8", "replace")
-            .strip()
-        )
-        return name(session_id) if session_id else None
-    return None
+    try:
+        session_id = fs.read(_session_file(root, scope), 4096).decode("utf-8", "replace").strip()
+    except GateCheckError:
+        return None
+    if not session_id:
+        return None
+    return name(session_id)
 
 
-def forget(root: Path, keys: Iterable[str]) -> None:
+def _session_file(root: Path, scope: str) -> Path:
+    return layout.scope_folder(root, scope) / "session"
+
+
+def forget(root: Path, ledger_keys: Iterable[str]) -> None:
     """A closed ledger's successor starts with no owners, and with no count to beat."""
-    with editing(root) as sessions:
-        for key in keys:
+    with store.locked(root):
+        sessions = load(root)
+        for key in ledger_keys:
             sessions.owners.pop(key, None)
             sessions.titles.pop(key, None)
-        for guard in sessions.guards.values():
-            guard.best = -1
+        for counts in sessions.blocks.values():
+            counts.most_met = -1
+        save(root, sessions)

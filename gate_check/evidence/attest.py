@@ -3,81 +3,99 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from gate_check.agents import roles
+from gate_check.agents import caller, roles
 from gate_check.base import clock
 from gate_check.base.errors import GateCheckError
 from gate_check.evidence import attachments, line_format, run_history, state
+from gate_check.evidence.line_format import Attestation
+from gate_check.evidence.run_history import LastRun, Outcome
 from gate_check.inputs.index import InputIndex
 from gate_check.ledger import edit
-from gate_check.ledger.model import Gate, Ledger
+from gate_check.ledger.model import HUMAN, Gate, Ledger
 from gate_check.ledger.source import Splice
 from gate_check.storage import journal
 from gate_check.system import installation
 
-LONGEST_NOTE = 2000
+_AGENT = "agent"
+_LONGEST_NAME = 100
+_LONGEST_NOTE = 2000
+
+
+def name_of_caller(ledger: Ledger, gate: Gate, named: str | None) -> str:
+    """The name that an attestation by this process goes under. Raises if it may not attest."""
+    if caller.worker_role():
+        remedy = "finish the work, and the loop will have it reviewed"
+        raise GateCheckError(f"a worker of the loop attests nothing; {remedy}")
+    if named:
+        return named[:_LONGEST_NAME]
+    if not caller.session_ids():
+        return HUMAN
+    if gate.by:
+        reviewer = "a person" if gate.by == HUMAN else gate.by
+        remedy = f"have {reviewer} look at it, and name them with --by"
+        message = f"{gate.id} is to be attested by {gate.by}; {remedy}"
+        raise GateCheckError(message, ledger.file, gate.line)
+    return _AGENT
 
 
 def attest(
     ledger: Ledger, gate: Gate, note: str, by: str, attach: Sequence[Path], files: InputIndex
-) -> line_format.Attestation:
+) -> Attestation:
     """`files` are the files that the attester looked at."""
     selection = files.select(ledger, ledger.inputs_of(gate))
     expires = state.attestation_expires(gate) or by in roles.ALL
-    fault = _fault(ledger, gate, note, by) or (
-        expires and selection.unmatched and state.unmatched_reason(selection)
-    )
+    fault = _fault(ledger, gate, note, by)
+    if not fault and expires and selection.unmatched:
+        fault = state.unmatched_reason(selection)
     if fault:
         raise GateCheckError(f"{gate.id} cannot be attested: {fault}", ledger.file, gate.line)
-    examined = dict(map(attachments.examine, attach))
-    for attachment, data in examined.items():
+
+    contents = dict(map(attachments.examine, attach))
+    for attachment, data in contents.items():
         attachments.store(ledger.root, attachment, data)
-    if examined:  # their originals have just ceased to be inputs
+    if contents:  # their originals have just ceased to be inputs
         files = InputIndex([ledger])
         selection = files.select(ledger, ledger.inputs_of(gate))
-    inputs = state.inputs_digest(files, ledger, gate) if expires else line_format.UNBOUND
-    record = line_format.Attestation(
-        by, note, line_format.definition(gate), inputs, tuple(examined)
-    )
 
-    def tick(current: Ledger) -> list[Splice]:
-        same = next((one for one in current.gates if one.id == gate.id), None)
-        if not same or line_format.definition(same) != record.definition:
-            raise GateCheckError(
-                f"{gate.id} was edited just now; read it, then attest it again",
-                ledger.file,
-                gate.line,
-            )
-        was_prose = not line_format.is_pending(same.evidence) and not line_format.is_automatic(
-            same.evidence
-        )
-        return edit.set_evidence(
-            current, same, line_format.format_attestation(record), ticked=True, whole=was_prose
-        )
+    inputs = line_format.UNBOUND
+    if expires:
+        inputs = state.inputs_digest(files, ledger, gate)
+    attestation = Attestation(by, note, line_format.definition(gate), inputs, tuple(contents))
+    edit.update(ledger, lambda current: _tick(current, gate, attestation))
 
-    edit.update(ledger, tick)
-    listing = selection.saved_in(ledger.root) if expires else ""
-    with run_history.editing(ledger) as past:
-        past.note(
-            gate,
-            run_history.LastRun(
-                clock.now(), record.definition, "attested", inputs, listing, f"by {by}: {note}"
-            ),
-        )
-    journal.add(ledger.root, "attested", gate=ledger.qualified(gate), text=f"by {by}: {note}")
-    return record
+    detail = f"by {by}: {note}"
+    run = LastRun(clock.now(), attestation.definition, Outcome.ATTESTED, inputs, detail=detail)
+    if expires:
+        run.listing_blob = selection.saved_in(ledger.root)
+    with run_history.editing(ledger) as history:
+        history.note(gate, run)
+    journal.add(ledger.root, "attested", gate=ledger.qualified(gate), text=detail)
+    return attestation
+
+
+def _tick(current: Ledger, as_read: Gate, attestation: Attestation) -> list[Splice]:
+    gate = {gate.id: gate for gate in current.gates}.get(as_read.id)
+    if not gate or line_format.definition(gate) != attestation.definition:
+        message = f"{as_read.id} was edited just now; read it, then attest it again"
+        raise GateCheckError(message, current.file, as_read.line)
+    text = line_format.format_attestation(attestation)
+    was_prose = line_format.is_hand_written(gate.evidence)
+    return edit.set_evidence(current, gate, text, ticked=True, whole=was_prose)
 
 
 def _fault(ledger: Ledger, gate: Gate, note: str, by: str) -> str | None:
     if gate.check:
-        return f"it has a CHECK, so only a run can meet it: `{installation.command('--only', ledger.qualified(gate))}`"
+        run = installation.command("--only", ledger.qualified(gate))
+        return f"it has a CHECK, so only a run can meet it: `{run}`"
     if gate.handoff:
         return f"line {gate.handoff.line} hands it off; delete that {gate.handoff.key}: line first"
     if gate.placeholder:
         return f"it still holds the placeholder {gate.placeholder}; write the real outcome first"
-    if gate.by and by.lower() in (*roles.ALL, "agent") and by.lower() != gate.by.lower():
+    if gate.by and by.lower() in (*roles.ALL, _AGENT) and by.lower() != gate.by.lower():
         return f"it is for {gate.by} to attest, not {by}; have them look at it"
     if line_format.says_nothing(note):
         return "the message does not say what was observed; give that with -m"
-    if len(note) > LONGEST_NOTE:
-        return f"the message is over {LONGEST_NOTE} characters; put the detail in a file, and --attach it"
+    if len(note) > _LONGEST_NOTE:
+        remedy = "put the detail in a file, and --attach it"
+        return f"the message is over {_LONGEST_NOTE} characters; {remedy}"
     return None

@@ -107,15 +107,14 @@ def is_automatic(evidence: str) -> bool:
     return evidence.startswith(("automatic-evidence=", "exit=0; shell=", "attested="))
 
 
-def is_for(gate: Gate) -> bool:
-    """Whether a gate's evidence was earned under its present definition, on whatever files."""
-    if gate.check:
-        recorded_pass = parse_pass(gate.evidence)
-        return recorded_pass is not None and recorded_pass.definition == definition(gate)
-    attestation = parse_attestation(gate.evidence)
-    if attestation:
-        return attestation.definition == definition(gate)
-    return not is_pending(gate.evidence) and not is_automatic(gate.evidence)
+def is_hand_written(evidence: str) -> bool:
+    return not is_pending(evidence) and not is_automatic(evidence)
+
+
+def names_its_inputs(evidence: str) -> bool:
+    """True for gate-check's own passes and attestations, and not for unlazy's or a hand's."""
+    record = parse_pass(evidence) or parse_attestation(evidence)
+    return record is not None and record.inputs is not None
 
 
 def path_summary(path: str) -> str:

@@ -1,26 +1,47 @@
-"""Each gate's last run, kept locally. It explains states and never decides one."""
+"""Each gate's last run, kept in local history. It explains a state, and never makes a gate met."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 from gate_check.base.records import Stored
 from gate_check.evidence import line_format
-from gate_check.inputs.index import parse_listing
+from gate_check.inputs.selection import parse_listing
 from gate_check.inputs.snapshot import Listing
 from gate_check.ledger.model import Gate, Ledger
 from gate_check.storage import store
 
+_LAST_LITTER = "litter.json"
+
+
+class Outcome(StrEnum):
+    PASSED = "passed"
+    ATTESTED = "attested"
+    WRONG_OUTPUT = "wrong-output"
+    NONZERO_EXIT = "nonzero-exit"
+    TIMEOUT = "timeout"
+    COULD_NOT_RUN = "could-not-run"
+
+    @property
+    def is_success(self) -> bool:
+        return self in (Outcome.PASSED, Outcome.ATTESTED)
+
+    @property
+    def shows_it_can_fail(self) -> bool:
+        """A check that could not run has shown nothing about the work."""
+        return not self.is_success and self is not Outcome.COULD_NOT_RUN
+
 
 @dataclass(eq=False, repr=False)
 class LastRun:
-    """For a manual gate, its last attestation or review. Bulky values are blobs, named by their hash."""
+    """For a manual gate, its last attestation. Bulky values are blobs, named by their hash."""
 
     at: Annotated[str, Stored("at")]
     definition: Annotated[str, Stored("definition")]
-    outcome: Annotated[str, Stored("outcome")]
+    outcome: Annotated[Outcome, Stored("outcome")]
     inputs: Annotated[str, Stored("inputs")] = ""
     listing_blob: Annotated[str, Stored("listing_blob")] = ""
     detail: Annotated[str, Stored("detail")] = ""
@@ -33,39 +54,40 @@ class LastRun:
     seconds: Annotated[float, Stored("seconds")] = 0
     path_blob: Annotated[str, Stored("path_blob")] = ""
     output_blob: Annotated[str, Stored("output_blob")] = ""
-    failed_at: Annotated[str | None, Stored("failed_at")] = (
-        None  # when this definition was last seen to fail
-    )
+    # When this definition was last seen to fail.
+    failed_at: Annotated[str | None, Stored("failed_at")] = None
 
 
 @dataclass(eq=False, repr=False)
 class Litter:
     """The untracked files that a run wrote."""
 
-    written: Annotated[dict[str, int], Stored("written")] = field(
-        default_factory=dict
-    )  # each with its date afterwards
-    created: Annotated[list[str], Stored("created")] = field(
-        default_factory=list
-    )  # those that some run brought into being
+    # Each with its modification time afterwards.
+    written: Annotated[dict[str, int], Stored("written")] = field(default_factory=dict)
+    # Those of them that some run created.
+    created: Annotated[list[str], Stored("created")] = field(default_factory=list)
 
 
 @dataclass(eq=False, repr=False)
 class RunHistory:
+    """One ledger's."""
+
     gates: Annotated[dict[str, LastRun], Stored("gates")] = field(default_factory=dict)
     litter: Annotated[Litter, Stored("litter")] = field(default_factory=Litter)
-    proofs: Annotated[dict[str, str], Stored("proofs")] = field(
-        default_factory=dict
-    )  # by proof key: what `prove` last said
+    # What `prove` last said, by proof key.
+    proofs: Annotated[dict[str, str], Stored("proofs")] = field(default_factory=dict)
 
-    def of(self, gate: Gate) -> LastRun | None:
+    def last_run(self, gate: Gate) -> LastRun | None:
         """The gate's last run, if it was under its present definition."""
         last = self.gates.get(gate.id)
-        return last if last and last.definition == line_format.definition(gate) else None
+        if last is None or last.definition != line_format.definition(gate):
+            return None
+        return last
 
     def note(self, gate: Gate, run: LastRun) -> None:
-        earlier = self.of(gate)
-        run.failed_at = run.failed_at or (earlier.failed_at if earlier else None)
+        earlier = self.last_run(gate)
+        if earlier and not run.failed_at:
+            run.failed_at = earlier.failed_at
         self.gates[gate.id] = run
 
 
@@ -75,6 +97,7 @@ def load(ledger: Ledger) -> RunHistory:
 
 @contextmanager
 def editing(ledger: Ledger) -> Iterator[RunHistory]:
+    """Saving drops the runs of gates that are gone, and all but the latest proofs."""
     with store.locked(ledger.root):
         history = load(ledger)
         yield history
@@ -86,19 +109,22 @@ def editing(ledger: Ledger) -> Iterator[RunHistory]:
 
 def last_litter(root: Path) -> Litter:
     """That of the project's last run, whichever ledgers it ran."""
-    return store.load(root, "litter.json", Litter) or Litter()
+    return store.load(root, _LAST_LITTER, Litter) or Litter()
 
 
 def save_litter(root: Path, ran: list[Ledger], litter: Litter) -> None:
-    store.save(root, "litter.json", litter)
+    store.save(root, _LAST_LITTER, litter)
     for ledger in ran:
-        with editing(ledger) as past:
-            past.litter = litter
+        with editing(ledger) as history:
+            history.litter = litter
 
 
 def listing(root: Path, blob: str) -> Listing | None:
+    """The files that `Selection.saved_in` kept, unless they have been pruned."""
     data = store.load_blob(root, blob)
-    return None if data is None else parse_listing(data)
+    if data is None:
+        return None
+    return parse_listing(data)
 
 
 def _name(ledger: Ledger) -> str:

@@ -1,11 +1,15 @@
 """The one place that decides a gate's state, for every command and hook."""
 
+from collections.abc import Container, Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
 from gate_check.base.text import join_limited
 from gate_check.evidence import attachments, line_format, run_history
-from gate_check.inputs.index import InputIndex, Selection, differences
+from gate_check.evidence.line_format import Attestation, Pass
+from gate_check.evidence.run_history import RunHistory
+from gate_check.inputs.index import InputIndex
+from gate_check.inputs.selection import Selection, differences
 from gate_check.ledger.model import HUMAN, NO_INPUTS, Gate, Ledger
 
 
@@ -45,122 +49,184 @@ class GateStatus(NamedTuple):
         return self.gate.ticked and self.state is State.OPEN
 
 
-def assess(ledgers: list[Ledger], files: InputIndex) -> list[GateStatus]:
+class JustRun(NamedTuple):
+    """What a run that has just ended knows, and the ledgers may not say. By qualified id."""
+
+    failures: Mapping[str, str]
+    not_run: Container[str]
+    unapproved: Container[str]
+
+
+class _Claim(NamedTuple):
+    """What a gate's own text says, before its evidence is held against the files."""
+
+    state: State
+    reason: str = ""
+    evidence: Pass | Attestation | None = None
+
+
+def assess(
+    ledgers: Sequence[Ledger], files: InputIndex, just_run: JustRun | None = None
+) -> list[GateStatus]:
     """The state of every gate of the ledgers that parse."""
-    judge = _Judge(files)
-    sound = (ledger for ledger in ledgers if not ledger.errors)
-    return [
-        GateStatus(ledger, gate, *judge.decide(ledger, gate))
-        for ledger in sound
-        for gate in ledger.gates
-    ]
+    expiry = _Expiry(files)
+    statuses = []
+    for ledger in ledgers:
+        if ledger.errors:
+            continue
+        for gate in ledger.gates:
+            claim = _claim_of(gate)
+            expired = expiry.reason(ledger, gate, claim.evidence)
+            if expired:
+                claim = _unmet(gate, State.STALE, f"stale: {expired}")
+            status = GateStatus(ledger, gate, claim.state, claim.reason)
+            if just_run:
+                status = _after_run(status, just_run)
+            statuses.append(status)
+    return statuses
+
+
+def assess_text(ledger: Ledger) -> list[GateStatus]:
+    """The states when the files are not known, as for an old commit. Nothing is stale."""
+    statuses = []
+    for gate in ledger.gates:
+        claim = _claim_of(gate)
+        statuses.append(GateStatus(ledger, gate, claim.state, claim.reason))
+    return statuses
 
 
 def inputs_digest(files: InputIndex, ledger: Ledger, gate: Gate, cwd: str = "") -> str:
-    """The `inputs=` value of evidence that is earned on these files, in the recorded directory `cwd`."""
+    """The `inputs=` value of evidence that is earned on these files, in the recorded `cwd`."""
     return files.digest(ledger, ledger.inputs_of(gate), line_format.definition(gate), cwd)
 
 
 def attestation_expires(gate: Gate) -> bool:
-    return gate.inputs != NO_INPUTS if gate.inputs else gate.by not in (None, HUMAN)
+    if gate.inputs:
+        return gate.inputs != NO_INPUTS
+    return gate.by not in (None, HUMAN)
 
 
 def unmatched_reason(selection: Selection) -> str:
-    remedy = "correct it; ledgers and PLAN.md never count, and an ignored file only by its name or its ignored folder"
-    return f"INPUTS: {join_limited(selection.unmatched)} matches no file ({remedy})"
+    return (
+        f"INPUTS: {join_limited(selection.unmatched)} matches no file (correct it; ledgers and "
+        "PLAN.md never count, and an ignored file only by its name or its ignored folder)"
+    )
 
 
-class _Judge:
+def _claim_of(gate: Gate) -> _Claim:
+    if gate.handoff:
+        if gate.handoff.key == "ABANDON":
+            return _Claim(State.ABANDONED, gate.handoff.reason)
+        return _Claim(State.BLOCKED, gate.handoff.reason)
+    placeholder = gate.placeholder
+    if placeholder:
+        if placeholder == gate.title:
+            return _Claim(State.OPEN, "still a placeholder")
+        return _Claim(State.OPEN, f"still holds the placeholder {placeholder}")
+    if not gate.ticked:
+        return _unmet(gate, State.OPEN, "unchecked")
+    if line_format.is_pending(gate.evidence):
+        return _unmet(gate, State.OPEN, "checked but EVIDENCE pending")
+    if gate.check:
+        return _claim_of_check(gate)
+    return _claim_of_manual_gate(gate)
+
+
+def _claim_of_check(gate: Gate) -> _Claim:
+    evidence = line_format.parse_pass(gate.evidence)
+    if not evidence:
+        reason = "checked, but no run of its CHECK wrote this evidence"
+    elif evidence.definition != line_format.definition(gate):
+        reason = "checked, but its CHECK, EXPECT or CWD has changed since it passed"
+    else:
+        return _Claim(State.PASSED, evidence=evidence)
+    return _unmet(gate, State.OPEN, reason)
+
+
+def _claim_of_manual_gate(gate: Gate) -> _Claim:
+    evidence = line_format.parse_attestation(gate.evidence)
+    if evidence:
+        if evidence.definition == line_format.definition(gate):
+            return _Claim(State.ATTESTED, evidence=evidence)
+        reason = "checked, but its wording or BY has changed since it was attested"
+    elif line_format.is_automatic(gate.evidence):
+        reason = "checked, but automatic evidence does not attest a manual gate"
+    elif gate.by or gate.inputs:
+        reason = "checked by hand, but a gate with BY: or INPUTS: takes only `gate-check attest`"
+    else:
+        return _Claim(State.ATTESTED)
+    return _unmet(gate, State.OPEN, reason)
+
+
+def _unmet(gate: Gate, state: State, reason: str) -> _Claim:
+    """No agent can meet a person's gate, so that one is a handoff."""
+    if gate.by != HUMAN:
+        return _Claim(state, reason)
+    if gate.ticked:
+        return _Claim(State.BLOCKED, f"waits for a person to attest it: {reason}")
+    return _Claim(State.BLOCKED, "waits for a person to attest it")
+
+
+def _after_run(status: GateStatus, run: JustRun) -> GateStatus:
+    """Whatever a ledger says by now, a run cannot vouch for a gate that it failed or left out."""
+    gate_id = status.id
+    if gate_id in run.failures:
+        if status.state.is_met or status.state is State.OPEN:
+            return status._replace(state=State.OPEN, reason=f"failed: {run.failures[gate_id]}")
+    elif gate_id in run.not_run and status.state.is_met:
+        return status._replace(state=State.OPEN, reason="reverify not run")
+    elif gate_id in run.unapproved and status.state.is_unmet:
+        return status._replace(reason=f"approval required; {status.reason}")
+    return status
+
+
+class _Expiry:
+    """Holds evidence against the files. Local history only supplies the names of changed files."""
+
     def __init__(self, files: InputIndex) -> None:
         self._files = files
-        self._histories: dict[Ledger, run_history.RunHistory] = {}
+        self._histories: dict[Ledger, RunHistory] = {}
         self._changes: dict[tuple[str, Selection], list[str] | None] = {}
 
-    def decide(self, ledger: Ledger, gate: Gate) -> tuple[State, str]:
-        if gate.handoff:
-            return (
-                State.ABANDONED if gate.handoff.key == "ABANDON" else State.BLOCKED,
-                gate.handoff.reason,
-            )
-        if placeholder := gate.placeholder:
-            return (
-                State.OPEN,
-                "still a placeholder"
-                if placeholder == gate.title
-                else f"still holds the placeholder {placeholder}",
-            )
-        if not gate.ticked:
-            state, reason = State.OPEN, "unchecked"
-        elif line_format.is_pending(gate.evidence):
-            state, reason = State.OPEN, "checked but EVIDENCE pending"
-        else:
-            state, reason = (
-                self._ticked_check(ledger, gate)
-                if gate.check
-                else self._ticked_manual(ledger, gate)
-            )
-        if gate.by == HUMAN and not state.is_met:
-            return State.BLOCKED, "waits for a person to attest it" + (
-                f": {reason}" if gate.ticked else ""
-            )
-        return state, reason
+    def reason(self, ledger: Ledger, gate: Gate, evidence: Pass | Attestation | None) -> str | None:
+        """Why the evidence has expired, if it has."""
+        if evidence is None:
+            return None
+        if isinstance(evidence, Attestation):
+            return self._of_attestation(ledger, gate, evidence)
+        if evidence.inputs is not None:
+            return self._of_inputs(ledger, gate, evidence.inputs, evidence.cwd)
+        if self._files.select(ledger, ledger.inputs_of(gate)).bound:
+            return "its inputs were not recorded"
+        return None
 
-    def _ticked_check(self, ledger: Ledger, gate: Gate) -> tuple[State, str]:
-        record = line_format.parse_pass(gate.evidence)
-        if not record:
-            return State.OPEN, "checked, but no run of its CHECK wrote this evidence"
-        if record.definition != line_format.definition(gate):
-            return State.OPEN, "checked, but its CHECK, EXPECT or CWD has changed since it passed"
-        if record.inputs is None:
-            is_bound = self._files.select(ledger, ledger.inputs_of(gate)).bound
-            return (
-                (State.STALE, "stale: its inputs were not recorded")
-                if is_bound
-                else (State.PASSED, "")
-            )
-        return self._unless_expired(State.PASSED, ledger, gate, record.inputs, record.cwd)
+    def _of_attestation(self, ledger: Ledger, gate: Gate, evidence: Attestation) -> str | None:
+        lost = [
+            attachments.location(attachment)
+            for attachment in evidence.attachments
+            if not attachments.is_intact(ledger.root, attachment)
+        ]
+        if lost:
+            return f"attachment missing or changed: {join_limited(lost)}"
+        if evidence.inputs == line_format.UNBOUND and not attestation_expires(gate):
+            return None
+        return self._of_inputs(ledger, gate, evidence.inputs, cwd="")
 
-    def _ticked_manual(self, ledger: Ledger, gate: Gate) -> tuple[State, str]:
-        record = line_format.parse_attestation(gate.evidence)
-        if not record:
-            if line_format.is_automatic(gate.evidence):
-                return State.OPEN, "checked, but automatic evidence does not attest a manual gate"
-            if gate.by or gate.inputs:
-                return (
-                    State.OPEN,
-                    "checked by hand, but a gate with BY: or INPUTS: takes only `gate-check attest`",
-                )
-            return State.ATTESTED, ""
-        if record.definition != line_format.definition(gate):
-            return State.OPEN, "checked, but its wording or BY has changed since it was attested"
-        if lost := [
-            one for one in record.attachments if not attachments.is_intact(ledger.root, one)
-        ]:
-            return (
-                State.STALE,
-                f"stale: attachment missing or changed: {join_limited(map(attachments.location, lost))}",
-            )
-        if record.inputs == line_format.UNBOUND and not attestation_expires(gate):
-            return State.ATTESTED, ""
-        return self._unless_expired(State.ATTESTED, ledger, gate, record.inputs, "")
-
-    def _unless_expired(
-        self, met: State, ledger: Ledger, gate: Gate, recorded: str, cwd: str
-    ) -> tuple[State, str]:
+    def _of_inputs(self, ledger: Ledger, gate: Gate, recorded: str, cwd: str) -> str | None:
         if recorded == inputs_digest(self._files, ledger, gate, cwd):
-            return met, ""
+            return None
         selection = self._files.select(ledger, ledger.inputs_of(gate))
         changed = self._changed_files(ledger, gate, recorded, selection)
-        named = (
-            f": {self._files.project_files(ledger.root).format_paths(changed)}" if changed else ""
-        )
+        names = ""
+        if changed:
+            names = f": {self._files.project_files(ledger.root).format_paths(changed)}"
         if recorded == line_format.CHANGED_DURING_RUN:
-            return State.STALE, f"stale: its inputs changed while it ran{named}"
+            return f"its inputs changed while it ran{names}"
         if selection.unmatched and not changed:
-            return State.STALE, f"stale: {unmatched_reason(selection)}"
+            return unmatched_reason(selection)
         if changed == []:
-            return State.STALE, "stale: its INPUTS: or its folder changed"
-        return State.STALE, f"stale: its inputs changed{named}"
+            return "its INPUTS: or its folder changed"
+        return f"its inputs changed{names}"
 
     def _changed_files(
         self, ledger: Ledger, gate: Gate, recorded: str, now: Selection
@@ -168,12 +234,14 @@ class _Judge:
         """None when local history cannot say."""
         if ledger not in self._histories:
             self._histories[ledger] = run_history.load(ledger)
-        last = self._histories[ledger].of(gate)
+        last = self._histories[ledger].last_run(gate)
         if not last or last.inputs != recorded:
             return None
-        if (last.listing_blob, now) not in self._changes:
+        key = (last.listing_blob, now)
+        if key not in self._changes:
             then = run_history.listing(ledger.root, last.listing_blob)
-            self._changes[last.listing_blob, now] = (
-                None if then is None else differences(then, now.entries)
-            )
-        return self._changes[last.listing_blob, now]
+            if then is None:
+                self._changes[key] = None
+            else:
+                self._changes[key] = differences(then, now.entries)
+        return self._changes[key]

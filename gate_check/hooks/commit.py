@@ -1,94 +1,211 @@
-"""Whether the gates are met for the content that is about to be committed."""
+"""Whether the gates are met for the content that is about to be committed. This only reads."""
 
+import os
+from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cached_property
 from pathlib import Path
 
-from gate_check.base.errors import Problem
+from gate_check.base.errors import GateCheckError, Problem
 from gate_check.base.text import join_limited
 from gate_check.coordination import sessions
 from gate_check.evidence import state
 from gate_check.evidence.state import GateStatus, State
-from gate_check.inputs import snapshot
-from gate_check.inputs.index import InputIndex, differences
+from gate_check.hooks.pending import is_watched
+from gate_check.inputs import entry, snapshot
+from gate_check.inputs.index import InputIndex
+from gate_check.inputs.selection import differences
 from gate_check.inputs.snapshot import Snapshot
 from gate_check.ledger import discovery, edit, layout, parse
-from gate_check.ledger.model import Ledger
-from gate_check.system import fs, git
+from gate_check.ledger.model import Gate, Ledger
+from gate_check.ledger.project import Project
+from gate_check.status.measure import Needs, measure
+from gate_check.status.model import Blocker, Effect
+from gate_check.system import fs, git, worktree
 
 
-@dataclass
-class Findings:
+@dataclass(eq=False, repr=False)
+class CommitDecision:
     errors: list[Problem] = field(default_factory=list)
-    unmet: list[GateStatus] = field(default_factory=list)
-    handoffs: list[GateStatus] = field(default_factory=list)
-    left_out: set[str] = field(
-        default_factory=set
-    )  # inputs that the passes relied on, and the commit lacks
+    # Each with the reason to give, which may say more than the blocker's own.
+    refused: list[tuple[Blocker, str]] = field(default_factory=list)
+    allowed: list[Blocker] = field(default_factory=list)  # unmet, under --allow-unmet
+    handoffs: list[Blocker] = field(default_factory=list)
+    # Inputs that the passes relied on, and that the commit lacks.
+    left_out: set[str] = field(default_factory=set)
+
+    @property
+    def is_refused(self) -> bool:
+        return bool(self.errors or self.refused)
 
 
-def examine(top: Path, roots: list[Path], index: Path | None) -> Findings:
-    findings = Findings()
-    staged, working = snapshot.staged(top, index), cache(snapshot.working)
-    ledgers = _as_committed(top, roots, staged)
-    on_disk = list(map(edit.reread, ledgers))
-    findings.errors = [problem for ledger in ledgers for problem in ledger.errors]
-    committed = InputIndex(ledgers, lambda _: staged)
+def decide(root: str | None, *, allow_unmet: bool) -> CommitDecision:
+    """For the commit that git is making in the current folder. `root` is from the top."""
+    top = worktree.find_top(Path.cwd())
+    if not top:
+        remedy = "this command is for git's pre-commit hook"
+        raise GateCheckError(f"is not in a git worktree; {remedy}", Path.cwd())
+    staged = snapshot.staged(top, _index_of_this_commit())
+    projects = _projects(top, _roots(top, root), staged)
+    ledgers = [ledger for project in projects for ledger in project.ledgers]
+    staged_files = InputIndex(ledgers, lambda _: staged)
+    unstaged = _Unstaged(top, ledgers, staged)
 
-    def with_new_files(_: Path) -> Snapshot:
-        """A file that this commit deletes is not a new one, even if it is still on disk."""
-        old = snapshot.committed(top, "HEAD").entries if git.head(top) else {}
-        new = {name: entry for name, entry in working(top).entries.items() if name not in old}
-        return Snapshot(new | staged.entries, new.keys() - staged.entries.keys())
-
-    generous, present = InputIndex(ledgers, with_new_files), InputIndex(on_disk, working)
-    more_generously = cache(lambda: {one.gate: one for one in state.assess(ledgers, generous)})
-    met_on_disk = cache(
-        lambda: {
-            (s.ledger.path, s.gate.id): s for s in state.assess(on_disk, present) if s.state.is_met
-        }
-    )
-    for status in state.assess(ledgers, committed):
-        ledger, patterns = status.ledger, status.ledger.inputs_of(status.gate)
-        if status.state.is_handoff:
-            findings.handoffs.append(status)
-        elif status.state is State.STALE and more_generously()[status.gate].state.is_met:
-            findings.left_out |= (
-                generous.select(ledger, patterns).entries.keys() - staged.entries.keys()
-            )
-        elif status.state.is_unmet:
-            if twin := met_on_disk().get((ledger.path, status.gate.id)):
-                unstaged = differences(
-                    generous.select(ledger, patterns).entries,
-                    present.select(ledger, patterns).entries,
-                )
-                unstaged += [ledger.file] if twin.ledger.source.data != ledger.source.data else []
-                status = status._replace(
-                    reason=f"met only with unstaged edits; stage {join_limited(unstaged)}"
-                )
-            findings.unmet.append(status)
-    return findings
-
-
-def _as_committed(top: Path, roots: list[Path], staged: Snapshot) -> list[Ledger]:
-    """The staged ledger where there is one, else the one on disk."""
-    paths: set[Path] = set()
-    for root in roots:
-        folders = [root, *(root / layout.SCOPES_FOLDER / scope for scope in layout.scopes(root))]
-        paths.update(path for folder in folders for path in layout.ledgers_in(folder))
-        paths.update(
-            git.on_disk(top, name)
-            for name in layout.ledgers_among(staged.entries, git.name_of(root, top))
+    decision = CommitDecision()
+    for project in projects:
+        # Leases, waves and local history are about this checkout, and no part of the commit.
+        status = measure(
+            project,
+            staged_files,
+            needs=Needs.NOTHING,
+            disclose=lambda _project, _files: [],
+            with_leases_and_waves=False,
         )
-    entries = {path: staged.entries.get(git.name_of(path, top), "") for path in sorted(paths)}
-    ids = {path: entry.split()[1] for path, entry in entries.items() if entry.startswith("100")}
-    blobs = git.blobs(top, list(ids.values()))
-    ledgers = [
-        parse.parse(blobs[ids[path]], path, fs.label(path, top))
-        if ids.get(path) in blobs
-        else parse.load(path, fs.label(path, top))
-        for path in entries
-    ]
-    known = {root: sessions.load(root).owners for root in roots}
-    real = [one for one in ledgers if one.looks_like_ledger or one.key in known.get(one.root, ())]
-    return discovery.named_apart([ledger for ledger in real if ledger.closed is None])
+        for blocker in status.blockers:
+            _weigh(blocker, decision, unstaged, allow_unmet=allow_unmet)
+    return decision
+
+
+def _weigh(
+    blocker: Blocker, decision: CommitDecision, unstaged: "_Unstaged", *, allow_unmet: bool
+) -> None:
+    gate = blocker.gate
+    if blocker.effect is Effect.ERROR:
+        decision.errors.append(blocker.problem)
+    elif blocker.effect is Effect.HANDOFF:
+        decision.handoffs.append(blocker)
+    elif gate and gate.state is State.STALE and unstaged.is_met_with_new_files(gate):
+        decision.left_out |= unstaged.new_inputs(gate)
+    elif allow_unmet and not (gate and gate.is_false_tick):
+        decision.allowed.append(blocker)
+    elif gate and unstaged.is_met_on_disk(gate):
+        reason = f"met only with unstaged edits; stage {join_limited(unstaged.edits(gate))}"
+        decision.refused.append((blocker, reason))
+    else:
+        decision.refused.append((blocker, blocker.reason))
+
+
+def _index_of_this_commit() -> Path | None:
+    """For `git commit -a` or `git commit FILE`, git names an index of its own."""
+    named = os.environ.get("GIT_INDEX_FILE")
+    if not named:
+        return None
+    return Path(named).absolute()
+
+
+def _roots(top: Path, root: str | None) -> list[Path]:
+    """The top, the project that the hook was installed for, and the one that the user is in."""
+    roots = {top}
+    for start in (top / (root or ""), Path.cwd() / os.environ.get("GIT_PREFIX", "")):
+        nearest = layout.find_root(start.resolve())
+        if nearest and nearest.is_relative_to(top):
+            roots.add(nearest)
+    return sorted(roots)
+
+
+def _projects(top: Path, roots: list[Path], staged: Snapshot) -> list[Project]:
+    """Each with the ledgers of all its scopes."""
+    root_of = {path: root for root in roots for path in _ledger_paths(top, root, staged)}
+    records = {root: sessions.load(root) for root in roots}
+    still_open = defaultdict(list)
+    closed = defaultdict(list)
+    for ledger in _as_committed(top, sorted(root_of), staged):
+        root = root_of[ledger.path]
+        if ledger.closed is not None:
+            closed[root].append(ledger)
+        elif is_watched(ledger, records[root]):
+            still_open[root].append(ledger)
+    discovery.named_apart([ledger for root in roots for ledger in still_open[root]])
+    return [Project(root, still_open[root], closed[root]) for root in roots]
+
+
+def _ledger_paths(top: Path, root: Path, staged: Snapshot) -> list[Path]:
+    paths = layout.ledgers_in(root)
+    for scope in layout.scopes(root):
+        paths += layout.ledgers_in(root / layout.SCOPES_FOLDER / scope)
+    for name in layout.ledgers_among(staged.entries, git.name_of(root, top)):
+        paths.append(git.on_disk(top, name))
+    return paths
+
+
+def _as_committed(top: Path, paths: list[Path], staged: Snapshot) -> list[Ledger]:
+    """The staged ledger where there is one, else the one on disk."""
+    blob_of = {}
+    for path in paths:
+        staged_entry = staged.entries.get(git.name_of(path, top))
+        if staged_entry and entry.is_regular_file(staged_entry):
+            blob_of[path] = entry.blob_of(staged_entry)
+    contents = git.blobs(top, list(blob_of.values()))
+    ledgers = []
+    for path in paths:
+        file = fs.label(path, top)
+        if blob_of.get(path) in contents:
+            ledgers.append(parse.parse(contents[blob_of[path]], path, file))
+        else:
+            ledgers.append(parse.load(path, file))
+    return ledgers
+
+
+class _Unstaged:
+    """What the commit leaves out. It is looked at only to explain a gate that is not met."""
+
+    def __init__(self, top: Path, ledgers: list[Ledger], staged: Snapshot) -> None:
+        self._top = top
+        self._ledgers = ledgers
+        self._staged = staged
+
+    def is_met_with_new_files(self, status: GateStatus) -> bool:
+        return status.gate in self._met_with_new_files
+
+    def new_inputs(self, status: GateStatus) -> set[str]:
+        inputs = self._with_new_files.select(status.ledger, status.ledger.inputs_of(status.gate))
+        return inputs.entries.keys() - self._staged.entries.keys()
+
+    def is_met_on_disk(self, status: GateStatus) -> bool:
+        return (status.ledger.path, status.gate.id) in self._met_on_disk
+
+    def edits(self, status: GateStatus) -> list[str]:
+        """The files to stage, for a gate that is met on disk."""
+        ledger = status.ledger
+        patterns = ledger.inputs_of(status.gate)
+        names = differences(
+            self._with_new_files.select(ledger, patterns).entries,
+            self._files_on_disk.select(ledger, patterns).entries,
+        )
+        if self._ledgers_on_disk[ledger.path].source.data != ledger.source.data:
+            names.append(ledger.file)
+        return names
+
+    @cached_property
+    def _working(self) -> Snapshot:
+        return snapshot.working(self._top)
+
+    @cached_property
+    def _with_new_files(self) -> InputIndex:
+        """A file that this commit deletes is not a new one, even if it is still on disk."""
+        old = {}
+        if git.head(self._top):
+            old = snapshot.committed(self._top, "HEAD").entries
+        new = {name: entry for name, entry in self._working.entries.items() if name not in old}
+        staged = self._staged.entries
+        return InputIndex(
+            self._ledgers, lambda _: Snapshot(new | staged, new.keys() - staged.keys())
+        )
+
+    @cached_property
+    def _met_with_new_files(self) -> set[Gate]:
+        statuses = state.assess(self._ledgers, self._with_new_files)
+        return {status.gate for status in statuses if status.state.is_met}
+
+    @cached_property
+    def _ledgers_on_disk(self) -> dict[Path, Ledger]:
+        return {ledger.path: edit.reread(ledger) for ledger in self._ledgers}
+
+    @cached_property
+    def _files_on_disk(self) -> InputIndex:
+        return InputIndex(list(self._ledgers_on_disk.values()), lambda _: self._working)
+
+    @cached_property
+    def _met_on_disk(self) -> set[tuple[Path, str]]:
+        statuses = state.assess(list(self._ledgers_on_disk.values()), self._files_on_disk)
+        return {(status.ledger.path, status.gate.id) for status in statuses if status.state.is_met}

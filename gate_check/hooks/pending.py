@@ -1,120 +1,153 @@
-"""What one agent session still owes a project."""
+"""The blockers that one agent session answers for. This only reads."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from gate_check.base.errors import GateCheckError, Problem
-from gate_check.contract.terms import Disclosure
+from gate_check.base.errors import GateCheckError
 from gate_check.coordination import sessions
-from gate_check.evidence.state import GateStatus, State
+from gate_check.coordination.sessions import EVERYONE, Sessions
 from gate_check.ledger import discovery, layout
-from gate_check.status import verdict
-from gate_check.status.verdict import ProjectStatus
+from gate_check.ledger.model import Ledger
+from gate_check.ledger.project import Project
+from gate_check.status.measure import Needs, measure
+from gate_check.status.model import Blocker, Effect, ProjectStatus
+
+_MOST_LEDGERS_IN_A_COMMAND = 20
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Pending:
     root: Path
     status: ProjectStatus | None = None
-    owners: dict[str, list[str]] = field(default_factory=dict)  # of each ledger that was looked at
-    gates: list[GateStatus] = field(default_factory=list)
-    waves: list[str] = field(default_factory=list)
-    changes: list[Disclosure] = field(default_factory=list)
-    broken: list[Problem] = field(default_factory=list)
-    handoffs: list[str] = field(default_factory=list)
-    fault: str = ""  # why nothing could be measured
+    to_settle: list[Blocker] = field(default_factory=list)
+    handoffs: list[Blocker] = field(default_factory=list)
+    owners: dict[str, list[str]] = field(default_factory=dict)  # by the key of each ledger
+    fault: str = ""  # why there is no status
     notice: str = ""
 
     @property
     def count(self) -> int:
-        return (
-            len(self.gates)
-            + len(self.waves)
-            + len(self.changes)
-            + len(self.broken)
-            + bool(self.fault)
-        )
+        return len(self.to_settle) + bool(self.fault)
 
 
 def survey(root: Path, session: str, scope: str | None, *, only_if_owner: bool) -> Pending:
-    """Reads only. With `only_if_owner`, a ledger that this very session has not taken up is not its concern."""
-    duties = Pending(root)
+    """With `only_if_owner`, a ledger that this very session has not taken up is not its concern."""
     record = sessions.load(root)
-    known = record.owners
-    scopes = _scopes(duties, session, scope, known)
-    project = discovery.discover(root, scopes)
-    # Plenty of projects have a GATES.md that is about something else.
-    ledgers = [
-        ledger for ledger in project.ledgers if ledger.looks_like_ledger or ledger.key in known
-    ]
-    arguments = (
-        ("--scope", scopes[0]) if scopes else tuple(str(ledger.path) for ledger in ledgers[:20])
-    )
-    arguments = arguments if len(layout.scopes(root)) > 1 else ()
-    status = duties.status = verdict.measure(
-        replace(project, ledgers=ledgers, arguments=arguments), expect_ledgers=False
-    )
-    bound = {one: [owner] for one in scopes if (owner := sessions.bound_to(root, one))}
-    duties.owners = {
-        one.key: (record.owners_of(one) or [])
-        if one.key in known
-        else bound.get(one.scope or "", [])
-        for one in ledgers
+    scopes, notice = _scopes(root, session, scope, record)
+    project = _watched_project(root, scopes, record)
+    status = measure(project, needs=Needs.NOTHING)
+    ledger_owners = _ledger_owners(project, record)
+    owners_of = _file_owners(project, record, ledger_owners)
+
+    # Whoever merely changed a file beside an old, finished ledger is not held to that ledger.
+    in_progress = {
+        blocker.file
+        for blocker in status.blockers
+        if not blocker.may_be_later_work and blocker.effect is not Effect.HANDOFF
     }
-    owners = known | duties.owners
-    for one in scopes:
-        in_scope = [
-            owner for ledger in ledgers if ledger.scope == one for owner in owners[ledger.key]
-        ]
-        owners[f"{layout.SCOPES_FOLDER}/{one}/{layout.WAVES_FILE}"] = in_scope or bound.get(one, [])
 
-    def is_mine(key: str | None, *, if_unowned: bool = True) -> bool:
-        named = owners.get(key or "", [])
-        return session in named or (
-            not only_if_owner and (sessions.EVERYONE in named or (not named and if_unowned))
-        )
+    def answers_for(blocker: Blocker) -> bool:
+        owners = owners_of.get(blocker.file or "", [])
+        if session in owners:
+            return True
+        if only_if_owner:
+            return False
+        if owners:
+            return EVERYONE in owners
+        return not blocker.may_be_later_work or blocker.file in in_progress
 
-    # Whoever merely changed a file in a project with an old, finished ledger is not held to it.
-    owed = {
-        one.ledger for one in status.gates if one.state is State.OPEN and is_mine(one.ledger.key)
-    }
-    owed |= {ledger for ledger in ledgers if is_mine(ledger.key, if_unowned=False)}
-    duties.gates = [one for one in status.gates if one.state.is_unmet and one.ledger in owed]
-    duties.handoffs = [
-        one.id for one in status.gates if one.state.is_handoff and is_mine(one.ledger.file)
-    ]
-    finished = {
-        one.file
-        for one in ledgers
-        if status.unexplained and (c := status.contracts.of(one)) and c.finished
-    }
-    for change in status.unexplained:
-        is_later_work = change.file in finished and change.gate.endswith(":PROTECT")
-        duties.changes += [change] if is_mine(change.file, if_unowned=not is_later_work) else []
-    duties.broken = [problem for problem in status.errors if is_mine(problem.file)]
-    for one, wave in status.waves:
-        if wave.state != "complete" and is_mine(
-            f"{layout.SCOPES_FOLDER}/{one}/{layout.WAVES_FILE}"
-        ):
-            (duties.waves if wave.is_unfinished else duties.handoffs).append(f"dispatch:{wave.id}")
-    return duties
+    pending = Pending(root, status, owners=ledger_owners, notice=notice)
+    for blocker in filter(answers_for, status.blockers):
+        if blocker.effect is Effect.HANDOFF:
+            pending.handoffs.append(blocker)
+        else:
+            pending.to_settle.append(blocker)
+    return pending
 
 
-def _scopes(
-    duties: Pending, session: str, scope: str | None, owners: dict[str, list[str]]
-) -> list[str]:
-    """The scope that was asked for or is the only one, else those that this session has taken up."""
+def unmeasured(root: Path, session: str, why: str) -> Pending:
+    """With no status, a session is held unless all the ledgers that have owners are others'."""
+    owners = {owner for named in sessions.load(root).owners.values() for owner in named}
+    if owners and owners.isdisjoint((session, EVERYONE)):
+        return Pending(root)
+    return Pending(root, fault=why)
+
+
+def _scopes(root: Path, session: str, scope: str | None, record: Sessions) -> tuple[list[str], str]:
+    """The scope that was asked for or is the only one, else those that this session has taken up.
+
+    If that leaves none, the second value says why.
+    """
     try:
-        return list(filter(None, [discovery.choose_scope(duties.root, scope)]))
+        chosen = discovery.choose_scope(root, scope)
     except GateCheckError as error:
-        owned = {
-            key.split("/")[1]
-            for key, named in owners.items()
-            if session in named and key.count("/") > 1
-        }
-        present = [] if scope else layout.scopes(duties.root)
-        mine = [
-            one for one in present if one in owned or sessions.bound_to(duties.root, one) == session
-        ]
-        duties.notice = "" if mine else f"not blocking on any scope: {error}."
-        return mine
+        taken_up = []
+        if not scope:
+            taken_up = _scopes_taken_up(root, session, record)
+        if taken_up:
+            return taken_up, ""
+        return [], f"not blocking on any scope: {error}."
+    if chosen:
+        return [chosen], ""
+    return [], ""
+
+
+def _scopes_taken_up(root: Path, session: str, record: Sessions) -> list[str]:
+    keys = [key for key, owners in record.owners.items() if session in owners]
+    owned = {layout.scope_of(root / key) for key in keys}
+    return [
+        scope
+        for scope in layout.scopes(root)
+        if scope in owned or sessions.bound_to(root, scope) == session
+    ]
+
+
+def is_watched(ledger: Ledger, record: Sessions) -> bool:
+    """Plenty of projects have a GATES.md that is about something else, and hooks leave it be."""
+    return ledger.looks_like_ledger or ledger.key in record.owners
+
+
+def _watched_project(root: Path, scopes: list[str], record: Sessions) -> Project:
+    project = discovery.discover(root, scopes)
+    ledgers = [ledger for ledger in project.ledgers if is_watched(ledger, record)]
+    # Among several scopes, a bare command would refuse to choose, so remedies must say which.
+    arguments: tuple[str, ...] = ()
+    if len(layout.scopes(root)) > 1:
+        if scopes:
+            arguments = ("--scope", scopes[0])
+        else:
+            arguments = tuple(str(ledger.path) for ledger in ledgers[:_MOST_LEDGERS_IN_A_COMMAND])
+    return replace(project, ledgers=ledgers, arguments=arguments)
+
+
+def _bound_owners(project: Project, scope: str | None) -> list[str]:
+    if scope:
+        session = sessions.bound_to(project.root, scope)
+        if session:
+            return [session]
+    return []
+
+
+def _ledger_owners(project: Project, record: Sessions) -> dict[str, list[str]]:
+    """A ledger that is seen for the first time belongs to whoever its scope is bound to."""
+    owners = {}
+    for ledger in project.ledgers:
+        if ledger.key in record.owners:
+            owners[ledger.key] = record.owners_of(ledger)
+        else:
+            owners[ledger.key] = _bound_owners(project, ledger.scope)
+    return owners
+
+
+def _file_owners(
+    project: Project, record: Sessions, ledger_owners: dict[str, list[str]]
+) -> dict[str, list[str]]:
+    """By the file that a blocker names: a ledger, deleted or not, or a scope's waves."""
+    owners = dict(record.owners)
+    in_scope: dict[str | None, list[str]] = {}
+    for ledger in project.ledgers:
+        owners[ledger.file] = ledger_owners[ledger.key]
+        in_scope.setdefault(ledger.scope, []).extend(ledger_owners[ledger.key])
+    for scope in project.scopes:
+        owners[layout.waves_file(scope)] = in_scope.get(scope) or _bound_owners(project, scope)
+    return owners

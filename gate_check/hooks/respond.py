@@ -10,7 +10,7 @@ from pathlib import Path
 from gate_check.agents import caller
 from gate_check.hooks.payload import read_payload
 from gate_check.hosts import registry
-from gate_check.hosts.protocol import Decision, Event, Payload
+from gate_check.hosts.protocol import Event, Payload, StopDecision
 from gate_check.ledger import layout
 
 
@@ -39,7 +39,7 @@ def answer(event: Event, scope: str | None, provide_libraries: Callable[[], None
             f"gate-check: the hook failed, so it is not blocking ({str(error)[:400]}); "
             "run `gate-check doctor`"
         )
-        return hooks.stop_answer(Decision(user_message=message))
+        return hooks.stop_answer(StopDecision(user_message=message))
 
 
 def _is_exempt(event: Event, payload: Payload) -> bool:

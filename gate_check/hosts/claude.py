@@ -10,12 +10,12 @@ from gate_check.hosts import common
 from gate_check.hosts.protocol import (
     HOOK_TIMEOUT_SECONDS,
     Answer,
-    Decision,
     Event,
     Hooks,
     Json,
     Payload,
     Roles,
+    StopDecision,
 )
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class _Hooks:
     def read_payload(self, sent: Json) -> Payload:
         return common.read_payload(NAME, sent, turn_key="prompt_id")
 
-    def stop_answer(self, decision: Decision) -> str:
+    def stop_answer(self, decision: StopDecision) -> str:
         return common.stop_answer(decision)
 
     def session_start_answer(self, reminder: str) -> str:

@@ -11,12 +11,12 @@ from gate_check.hosts import common
 from gate_check.hosts.protocol import (
     HOOK_TIMEOUT_SECONDS,
     Answer,
-    Decision,
     Event,
     Hooks,
     Json,
     Payload,
     Roles,
+    StopDecision,
 )
 from gate_check.system import worktree
 
@@ -61,7 +61,7 @@ class _Hooks:
     def read_payload(self, sent: Json) -> Payload:
         return common.read_payload(NAME, sent, turn_key="turn_id")
 
-    def stop_answer(self, decision: Decision) -> str:
+    def stop_answer(self, decision: StopDecision) -> str:
         return common.stop_answer(decision, hint=_BLOCK_HINT)
 
     def session_start_answer(self, reminder: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from gate_check.base import json_input
-from gate_check.hosts.protocol import Answer, Decision, Json, Payload
+from gate_check.hosts.protocol import Answer, Json, Payload, StopDecision
 from gate_check.system import environment
 
 _LOGGED_OUT = (
@@ -58,7 +58,7 @@ def _is_running_agent(task: object) -> bool:
     return "agent" in kind or "workflow" in kind or "teammate" in kind
 
 
-def stop_answer(decision: Decision, *, hint: str = "") -> str:
+def stop_answer(decision: StopDecision, *, hint: str = "") -> str:
     """Write a decision in the form that goes with `read_payload`. `hint` ends a block's reason."""
     answer = {}
     if decision.block_reason:

@@ -35,7 +35,7 @@ class Payload(NamedTuple):
     awaiting_agents: bool
 
 
-class Decision(NamedTuple):
+class StopDecision(NamedTuple):
     """What the Stop hook has to say."""
 
     block_reason: str | None = None  # for the agent; None lets it stop
@@ -74,7 +74,7 @@ class Hooks(Protocol):
     def read_payload(self, sent: Json) -> Payload:
         """Read a payload, in which any key may be missing or of the wrong type."""
 
-    def stop_answer(self, decision: Decision) -> str:
+    def stop_answer(self, decision: StopDecision) -> str:
         """What the Stop hook prints. Empty for nothing."""
 
     def session_start_answer(self, reminder: str) -> str:

@@ -22,6 +22,13 @@ def blob_of(entry: str) -> str:
     return entry[7:]
 
 
+def names_with_mode(entries: dict[str, str], mode: str) -> list[str]:
+    # Most listings have none, and one search of all the entries is far quicker than a loop.
+    if f"{mode} " not in "|".join(entries.values()):
+        return []
+    return [name for name, entry in entries.items() if mode_of(entry) == mode]
+
+
 def is_regular_file(entry: str) -> bool:
     """True for an executable file too."""
     return entry.startswith("100")

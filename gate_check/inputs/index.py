@@ -6,26 +6,30 @@ from pathlib import Path
 from gate_check.base import digests, globs
 from gate_check.inputs import disk, snapshot
 from gate_check.inputs.project_files import ProjectFiles
-from gate_check.inputs.selection import NOTHING, Selection, differences, parse_listing
-from gate_check.inputs.snapshot import Listing, Snapshot
+from gate_check.inputs.selection import NOTHING, Selection
+from gate_check.inputs.snapshot import EarlySnapshot, Listing, Snapshot
 from gate_check.ledger.model import NO_INPUTS, Ledger
 from gate_check.system import git, worktree
-
-__all__ = ["NOTHING", "InputIndex", "ProjectFiles", "Selection", "differences", "parse_listing"]
 
 
 class InputIndex:
     """The files around some ledgers.
 
     Each worktree is listed once, when first needed, and each glob is matched once. `source` gives
-    another view than the working tree, such as the staged content.
+    another view than the working tree, such as the staged content. `early` is a listing of a
+    working tree that has already been begun.
     """
 
     def __init__(
-        self, ledgers: Sequence[Ledger], source: Callable[[Path], Snapshot] | None = None
+        self,
+        ledgers: Sequence[Ledger],
+        source: Callable[[Path], Snapshot] | None = None,
+        *,
+        early: EarlySnapshot | None = None,
     ) -> None:
         self._ledgers = ledgers
         self._source = source
+        self._early = early
         self._snapshots: dict[Path, Snapshot] = {}
         self._projects: dict[Path, ProjectFiles] = {}
 
@@ -73,8 +77,12 @@ class InputIndex:
 
     def _snapshot(self, top: Path) -> Snapshot:
         if top not in self._snapshots:
-            take_snapshot = self._source or snapshot.working
-            self._snapshots[top] = take_snapshot(top)
+            if self._source:
+                self._snapshots[top] = self._source(top)
+            elif self._early and self._early.top == top:
+                self._snapshots[top] = self._early.result()
+            else:
+                self._snapshots[top] = snapshot.working(top)
         return self._snapshots[top]
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from gate_check.base import globs
 from gate_check.base.text import join_limited
 from gate_check.inputs import disk, exclusions, snapshot
-from gate_check.inputs.entry import LINK_MODE, blob_of
+from gate_check.inputs.entry import LINK_MODE, blob_of, names_with_mode
 from gate_check.inputs.selection import NOTHING, Selection
 from gate_check.inputs.snapshot import Listing, Snapshot
 from gate_check.system import git
@@ -77,7 +77,7 @@ class ProjectFiles:
         inclusions = globs.inclusions(patterns)
         if not inclusions and not self.in_git:
             return NOTHING
-        if not patterns and not snapshot.with_mode(self._default_entries, LINK_MODE):
+        if not patterns and not names_with_mode(self._default_entries, LINK_MODE):
             return Selection(self._default_entries)
 
         entries: Listing = {}
@@ -191,13 +191,13 @@ class ProjectFiles:
 
     def _add_link_targets(self, entries: Listing) -> None:
         """Add the files inside the project that the links among `entries` lead to."""
-        links = snapshot.with_mode(entries, LINK_MODE)
+        links = names_with_mode(entries, LINK_MODE)
         while links:
             target = self._real_name(links.pop())
             if target is None:
                 continue
             targets = self._entries_at(target, search_disk=self._is_ignored_target(target))
-            for link in snapshot.with_mode(targets, LINK_MODE):
+            for link in names_with_mode(targets, LINK_MODE):
                 if link not in entries:
                     links.append(link)
             entries.update(targets)

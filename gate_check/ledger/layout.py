@@ -41,7 +41,7 @@ def ledgers_in(folder: Path) -> list[Path]:
     return paths
 
 
-def strays(root: Path) -> list[str]:
+def misplaced_ledgers(root: Path) -> list[str]:
     """Leaves and branches that were put in a folder below `gates/`, where they are not read."""
     misplaced = []
     for folder in fs.names_in(root / LEDGER_FOLDER):
@@ -66,6 +66,11 @@ def ledgers_among(names: Iterable[str], root: str) -> list[str]:
 
 def scope_folder(root: Path, scope: str, *, create: bool = False) -> Path:
     return fs.real_folder(root, SCOPES_FOLDER, valid_id("scope", scope), create=create)
+
+
+def waves_file(scope: str) -> str:
+    """From the project's root."""
+    return f"{SCOPES_FOLDER}/{scope}/{WAVES_FILE}"
 
 
 def scopes(root: Path) -> list[str]:

@@ -28,6 +28,10 @@ class Project:
     def errors(self) -> list[Problem]:
         return [problem for ledger in self.ledgers for problem in ledger.errors]
 
+    @property
+    def warnings(self) -> list[Problem]:
+        return [problem for ledger in self.ledgers for problem in ledger.warnings]
+
     def command(self, *words: str) -> str:
         """A remedy that acts on these same ledgers."""
         return installation.command(*words, *self.arguments)

@@ -19,18 +19,6 @@ from gate_check.hosts import registry
 from gate_check.hosts.protocol import Answer
 from gate_check.system import fs, shells
 
-__all__ = [
-    "HOSTS",
-    "OUTAGE_EXIT",
-    "Answer",
-    "Backend",
-    "command_line",
-    "configure",
-    "probe",
-    "read_answer",
-    "review_verdict",
-]
-
 HOSTS = tuple(registry.BY_NAME)
 OUTAGE_EXIT = 75  # EX_TEMPFAIL, by which a command reports an outage
 
@@ -215,12 +203,3 @@ def read_answer(backend: Backend, code: int, out: str, err: str) -> Answer:
     if code == OUTAGE_EXIT:
         return Answer(out, outage=f"exit {code}")
     return Answer(out)
-
-
-def review_verdict(text: str) -> str | None:
-    """`accept` or `reject`, if that is how the answer ends."""
-    found = re.fullmatch(
-        r"[*`_]*REVIEW:[*`_]* *[*`_]*(?i:(accept|reject))[*`_.]*",
-        text.strip().rpartition("\n")[2].strip(),
-    )
-    return found[1].lower() if found else None

@@ -4,11 +4,13 @@ from collections.abc import Container
 
 from gate_check.base import digests
 from gate_check.base.text import join_limited
-from gate_check.contract import terms
+from gate_check.contract import compare, terms
+from gate_check.contract.baseline import Baseline
+from gate_check.contract.compare import Present
 from gate_check.inputs.index import InputIndex
 from gate_check.ledger.model import Ledger
-from gate_check.loop.loop_state import Baseline, LoopState
-from gate_check.status.verdict import ProjectStatus
+from gate_check.loop.loop_state import AgreedLedger, LoopState
+from gate_check.status.model import ProjectStatus
 
 
 def refresh(status: ProjectStatus, state: LoopState) -> None:
@@ -22,7 +24,7 @@ def refresh(status: ProjectStatus, state: LoopState) -> None:
         if state.workers or baseline.tampering:
             kept[key] = baseline
         if baseline.tampering:
-            baseline.tampering = find_tampering(baseline, ledgers.get(key), status.files)
+            baseline.tampering = find_tampering(key, baseline, ledgers.get(key), status)
 
     fresh = {}
     for key, ledger in ledgers.items():
@@ -34,14 +36,14 @@ def refresh(status: ProjectStatus, state: LoopState) -> None:
     state.baselines = fresh | kept
 
 
-def _baseline_of(ledger: Ledger, files: InputIndex) -> Baseline:
-    agreed = _terms_of(ledger, files)
+def _baseline_of(ledger: Ledger, files: InputIndex) -> AgreedLedger:
+    agreed = terms.of_ledger(ledger, dict(files.protected(ledger)))
     agreed.gates = {gate.id: agreed.gates[gate.id] for gate in ledger.gates if not gate.placeholder}
     evidence = {gate.id: gate.evidence for gate in ledger.gates if gate.ticked and not gate.check}
-    return Baseline(agreed, evidence, text_digest(ledger))
+    return AgreedLedger(agreed, evidence, text_digest(ledger))
 
 
-def _drop_new_protected_files(baseline: Baseline, previous: Baseline) -> None:
+def _drop_new_protected_files(baseline: AgreedLedger, previous: AgreedLedger) -> None:
     """Leave out the protected files that are new, so that a builder can mend a test it wrote."""
     baseline.terms.protected = {
         name: entry
@@ -50,27 +52,32 @@ def _drop_new_protected_files(baseline: Baseline, previous: Baseline) -> None:
     }
 
 
-def _terms_of(ledger: Ledger, files: InputIndex) -> terms.Terms:
-    return terms.of_ledger(ledger, dict(files.protected(ledger)))
-
-
 def find_tampering(
-    baseline: Baseline, ledger: Ledger | None, files: InputIndex, only: Container[str] | None = None
+    key: str,
+    agreed: AgreedLedger,
+    ledger: Ledger | None,
+    status: ProjectStatus,
+    only: Container[str] | None = None,
 ) -> str | None:
-    """Say how a ledger departs from its baseline, if it does. `ledger` is None if it is gone.
+    """Say how a ledger departs from what was agreed, if it does. `ledger` is None if it is gone.
 
     With `only`, changes to any other gate or header key are allowed.
     """
-    if ledger is None or ledger.errors:
-        if any(only is None or gate_id in only for gate_id in baseline.terms.gates):
-            return "a worker deleted, closed or broke this ledger (restore it)"
-        return None
-    changes = list(terms.changes(baseline.terms, _terms_of(ledger, files)))
-    if only is not None:
-        changes = [change for change in changes if change.id in only]
+    if ledger and ledger.errors:
+        ledger = None
+    # A worker may neither move a gate nor amend one, so the baseline has no members, and
+    # explanations are not looked at.
+    baseline = Baseline(key, title="", base=None, terms=agreed.terms)
+    present = Present([], status.files, lambda _: None)
+    changes = []
+    for disclosure in compare.disclose(baseline, status.project.root, ledger, present):
+        if only is None or disclosure.change.subject in only:
+            changes.append(disclosure.change)
     if not changes:
         return None
-    listed = join_limited(f"{change.kind} {change.id} ({change.detail})" for change in changes)
+    if ledger is None:
+        return "a worker deleted, closed or broke this ledger (restore it)"
+    listed = join_limited(f"{change.kind} {change.subject} ({change.detail})" for change in changes)
     return f"a worker {listed}; undo that, or accept it with an AMENDED: line"
 
 

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from gate_check.base.errors import GateCheckError
-from gate_check.checks import runner
+from gate_check.checks.options import RunListener
 from gate_check.ledger import discovery
 from gate_check.ledger.project import Project
 from gate_check.loop import loop_state, situation
 from gate_check.loop.loop_state import LoopState
 from gate_check.loop.settings import Settings
-from gate_check.status.verdict import ProjectStatus
+from gate_check.status.model import ProjectStatus
 from gate_check.storage import journal, store
 
 
@@ -27,7 +27,7 @@ class LoopEvent(StrEnum):
     OUTAGE = "outage"
 
 
-class LoopListener(runner.RunListener):
+class LoopListener(RunListener):
     """Is told what the loop and its runs do. This base class ignores all of it."""
 
     def event(self, text: str) -> None:
@@ -47,7 +47,7 @@ class Context:
     def measure(self) -> ProjectStatus:
         """Read the ledgers again, and return their status."""
         self.project = discovery.reread(self.project)
-        return situation.measure(self.project)
+        return situation.measure_for_loop(self.project)
 
     def save(self) -> None:
         if not loop_state.save(self.project, self.state):

@@ -81,6 +81,7 @@ class Situation:
     planning_role: str | None = None  # the role that the plan needs next
     plans: int = 0
     all_met: bool = False
+    other_blockers: tuple[str, ...] = ()  # what is unmet, and is no gate
     workers: int = 0  # the loop's own, alive
     others_at_work: bool = False  # someone else's lease, or an unfinished wave
     most_workers: int = 1
@@ -174,7 +175,6 @@ def _why_stuck(situation: Situation) -> str:
     for ledger in situation.ledgers:
         if ledger.why_stopped:
             names_by_reason[ledger.why_stopped].append(ledger.name)
-    if not names_by_reason:
-        return "only handoffs are left"
     reasons = [f"{join_limited(names)}: {reason}" for reason, names in names_by_reason.items()]
-    return "; ".join(reasons[:5])
+    reasons += situation.other_blockers
+    return "; ".join(reasons[:5]) or "only handoffs are left"

@@ -9,11 +9,11 @@ from pathlib import Path
 from gate_check.base import globs
 from gate_check.base.text import join_limited
 from gate_check.evidence import run_history
-from gate_check.inputs.index import Selection, differences
+from gate_check.inputs.selection import Selection, differences
 from gate_check.ledger import layout
 from gate_check.ledger.model import Ledger
 from gate_check.loop.loop_state import LedgerCounters, Worker
-from gate_check.status.verdict import ProjectStatus
+from gate_check.status.model import ProjectStatus
 from gate_check.system import git
 
 # Parts one `OWNS:` from the next in `Worker.may_change`, so that an exclusion narrows only its own.

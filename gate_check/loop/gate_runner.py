@@ -1,14 +1,16 @@
 """How the loop approves and runs the gates itself."""
 
-from gate_check.checks import runner, verify
 from gate_check.checks.approvals import ApprovalStore
+from gate_check.checks.jobs import jobs_for, obtain_approval
+from gate_check.checks.options import RunListener
 from gate_check.checks.pool import Job, Result
+from gate_check.checks.run import Run, run_checks
 from gate_check.evidence import line_format
 from gate_check.ledger import discovery
 from gate_check.ledger.model import Ledger
 from gate_check.loop import file_audit, situation
 from gate_check.loop.context import Context, HandoffError
-from gate_check.status.verdict import ProjectStatus
+from gate_check.status.model import ProjectStatus
 from gate_check.tree.gate_filter import EVERYTHING, GateFilter
 
 
@@ -21,25 +23,23 @@ class GateRunner:
         """Approve the present checks, or ask the user to. A worker's own are left out."""
         options = self._context.settings.run_options
         excluded = self._context.state.worker_added_checks
-        jobs = runner.jobs_for(status.gates, options)
+        jobs = jobs_for(status.gates, options)
         jobs = [job for job in jobs if line_format.definition(job.gate) not in excluded]
-        runner.obtain_consent(
-            self._approvals, jobs, jobs, self._context.listener, approve=options.approve
-        )
+        obtain_approval(self._approvals, jobs, self._context.listener, approve=options.approve)
 
     def run_all(self, *, reverify: bool) -> ProjectStatus:
         """Run the gates of every ledger. Hand off if one of them is not approved."""
-        run, status = self._run_checks(EVERYTHING, reverify=reverify)
+        run = self._run_checks(EVERYTHING, reverify=reverify)
         if run.unapproved:
             raise HandoffError(f"{run.unapproved[0].id} is {situation.AWAITING_APPROVAL}")
-        return status
+        return run.after
 
     def run_ledger(self, ledger: Ledger, *, reverify: bool, workers_are_running: bool) -> None:
         """Run one ledger's approved gates, and count what happens against its limits."""
         counters = self._context.state.counters_for(ledger.key)
         only_this_ledger = GateFilter(frozenset({(ledger.path, None)}))
         with file_audit.excusing_check_output(ledger, counters):
-            run, _ = self._run_checks(only_this_ledger, reverify=reverify)
+            run = self._run_checks(only_this_ledger, reverify=reverify)
 
         for result in run.results:
             gate_id = result.job.gate.id
@@ -52,30 +52,28 @@ class GateRunner:
 
         if workers_are_running:
             return  # an input that changed during the run may be their doing
-        if run.aftermath.edited:
+        if run.changed_files.edited:
             counters.runs_changing_inputs += 1
         else:
             counters.runs_changing_inputs = 0
 
-    def _run_checks(
-        self, gate_filter: GateFilter, *, reverify: bool
-    ) -> tuple[runner.Run, ProjectStatus]:
+    def _run_checks(self, gate_filter: GateFilter, *, reverify: bool) -> Run:
         """Run checks without approving any or asking anyone, since a gate may be a worker's."""
         context = self._context
         options = context.settings.run_options._replace(reverify=reverify, approve=False)
         project = discovery.reread(context.project).require_sound()
-        before = situation.measure(project, gate_filter)
+        before = situation.measure_for_loop(project, gate_filter)
         listener = _NoPromptListener(context.listener)
-        run, status = verify.verify(before, gate_filter, options, listener, self._approvals)
+        run = run_checks(before, options, listener, self._approvals)
         if run.interrupted:
             raise KeyboardInterrupt
-        return run, status
+        return run
 
 
-class _NoPromptListener(runner.RunListener):
+class _NoPromptListener(RunListener):
     """Passes on a run's progress and results, but not its request for approval."""
 
-    def __init__(self, listener: runner.RunListener) -> None:
+    def __init__(self, listener: RunListener) -> None:
         self._listener = listener
 
     def progress(self, done: int, total: int, running: list[Job]) -> None:

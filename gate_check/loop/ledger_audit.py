@@ -3,14 +3,15 @@
 from typing import NamedTuple
 
 from gate_check.base.text import join_limited
-from gate_check.contract import terms
 from gate_check.evidence import line_format, run_history
+from gate_check.evidence.run_history import Outcome
 from gate_check.ledger import edit
 from gate_check.ledger.model import Gate, Ledger
 from gate_check.ledger.source import Splice
+from gate_check.ledger.term_values import gate_terms
 from gate_check.loop import baselines
 from gate_check.loop.loop_state import LoopState, Worker, gate_identity
-from gate_check.status.verdict import ProjectStatus
+from gate_check.status.model import ProjectStatus
 
 
 class Violation(NamedTuple):
@@ -33,7 +34,7 @@ def audit(worker: Worker, status: ProjectStatus, state: LoopState) -> list[Viola
             if ledger and ledger.errors:
                 continue  # a broken draft goes back to the planner
             only = _fixed_for_planner(key, ledger, state)
-        baseline.tampering = baselines.find_tampering(baseline, ledger, status.files, only)
+        baseline.tampering = baselines.find_tampering(key, baseline, ledger, status, only)
         if baseline.tampering:
             violations.append(Violation(key, baseline.tampering))
 
@@ -82,7 +83,7 @@ def _note_added_checks(ledger: Ledger, state: LoopState) -> None:
         agreed_gates = state.baselines[ledger.key].terms.gates
     definitions = set(state.worker_added_checks)
     for gate in ledger.gates:
-        if gate.check and agreed_gates.get(gate.id) != terms.of_gate(gate):
+        if gate.check and agreed_gates.get(gate.id) != gate_terms(gate):
             definitions.add(line_format.definition(gate))
     state.worker_added_checks = sorted(definitions)
 
@@ -117,7 +118,7 @@ def _untick_manual_gates(ledger: Ledger, state: LoopState) -> list[str]:
 def _was_attested(gate: Gate, history: run_history.RunHistory) -> bool:
     """Whether `attest` made this tick. It refuses workers, so a person or the loop called it."""
     attestation = line_format.parse_attestation(gate.evidence)
-    last_run = history.of(gate)
+    last_run = history.last_run(gate)
     if not attestation or not last_run:
         return False
-    return last_run.outcome == "attested" and last_run.inputs == attestation.inputs
+    return last_run.outcome is Outcome.ATTESTED and last_run.inputs == attestation.inputs

@@ -11,7 +11,7 @@ from typing import Annotated
 from gate_check.agents import roles
 from gate_check.base import digests
 from gate_check.base.records import Stored
-from gate_check.contract.terms import Keys, Terms
+from gate_check.contract.terms import KeyValues, Terms
 from gate_check.ledger.project import Project
 from gate_check.storage import store
 
@@ -78,7 +78,7 @@ class LedgerCounters:
 
 
 @dataclass
-class Baseline:
+class AgreedLedger:
     """A ledger as the last person, or the accepted plan, left it."""
 
     terms: Annotated[Terms, Stored("terms")]
@@ -121,7 +121,7 @@ class LoopState:
     reviews_without_verdict: Annotated[int, Stored("silences")] = 0
     # These two are by ledger key.
     counters: Annotated[dict[str, LedgerCounters], Stored("tallies")] = field(default_factory=dict)
-    baselines: Annotated[dict[str, Baseline], Stored("baselines")] = field(default_factory=dict)
+    baselines: Annotated[dict[str, AgreedLedger], Stored("baselines")] = field(default_factory=dict)
     workers: Annotated[list[Worker], Stored("workers")] = field(default_factory=list)
     # Since the limits were last reset.
     launches: Annotated[int, Stored("launches")] = 0
@@ -184,7 +184,7 @@ class LoopState:
         self.gates_before_plan = None
 
 
-def gate_identity(ledger_key: str, gate_id: str, keys: Keys) -> str:
+def gate_identity(ledger_key: str, gate_id: str, keys: KeyValues) -> str:
     """How `gates_before_plan` names a gate. One whose check has changed is another gate."""
     return f"{ledger_key}:{gate_id}:{keys.get('CHECK')}"
 

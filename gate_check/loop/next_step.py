@@ -7,7 +7,7 @@ from gate_check.loop import baselines, briefs, liveness, loop_state, situation, 
 from gate_check.loop.decide import Step, decide
 from gate_check.loop.loop_state import LoopState, PlanStage, Worker
 from gate_check.loop.situation import Limits
-from gate_check.status.verdict import ProjectStatus
+from gate_check.status.model import ProjectStatus
 
 
 def choose(
@@ -24,7 +24,7 @@ def choose(
 
 def preview(project: Project, stall: int | None, shell: str | None) -> tuple[Step, str]:
     """The step that the stored state calls for, and its brief. The state is not saved."""
-    status = situation.measure(project)
+    status = situation.measure_for_loop(project)
     state = loop_state.load(project)
     if status.errors and state.plan_stage is not PlanStage.DRAFT:
         raise GateCheckError.of(status.errors)

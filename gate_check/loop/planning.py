@@ -1,11 +1,11 @@
 """What a planner's draft adds, and whether it is sound."""
 
-from gate_check.contract import terms
 from gate_check.evidence.state import GateStatus
+from gate_check.ledger.term_values import gate_terms
 from gate_check.lint import rules
 from gate_check.loop import baselines
 from gate_check.loop.loop_state import LoopState, gate_identity
-from gate_check.status.verdict import ProjectStatus
+from gate_check.status.model import ProjectStatus
 
 # The lint rules that make a gate worthless. Other findings go to the critic as advice.
 _FATAL_RULES = ("placeholder", "tautological-check", "matches-anything", "side-effect")
@@ -30,7 +30,7 @@ def new_gates(status: ProjectStatus, state: LoopState) -> set[str]:
 
 
 def _identity(status: GateStatus) -> str:
-    return gate_identity(status.ledger.key, status.gate.id, terms.of_gate(status.gate))
+    return gate_identity(status.ledger.key, status.gate.id, gate_terms(status.gate))
 
 
 def faults_of_draft(status: ProjectStatus, state: LoopState) -> list[str]:

@@ -6,13 +6,13 @@ from gate_check.agents import roles
 from gate_check.base.errors import GateCheckError
 from gate_check.base.text import join_limited, one_line, shorten
 from gate_check.evidence import attest
+from gate_check.hosts.protocol import Answer
 from gate_check.ledger.model import Ledger
 from gate_check.loop import file_audit, ledger_audit, planning, reviews, situation
-from gate_check.loop.backends import Answer
 from gate_check.loop.context import Context, HandoffError
 from gate_check.loop.loop_state import LoopState, Worker
 from gate_check.loop.reviews import ReviewVerdict
-from gate_check.status.verdict import ProjectStatus
+from gate_check.status.model import ProjectStatus
 
 _MOST_REVIEWS_WITHOUT_VERDICT = 3
 _MOST_FAULTS = 20

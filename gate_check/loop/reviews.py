@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from gate_check.agents import roles
 from gate_check.ledger.model import Gate, Ledger
-from gate_check.status.verdict import ProjectStatus
+from gate_check.status.model import ProjectStatus
 
 HOW_TO_ANSWER = (
     "End your answer with one line: `REVIEW: accept`, or your findings and then `REVIEW: reject`."

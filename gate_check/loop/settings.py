@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
-from gate_check.checks import resolve, runner
+from gate_check.checks import resolve
+from gate_check.checks.options import DEFAULT_TIMEOUT, RunOptions
 from gate_check.loop import backends
 from gate_check.loop.backends import Backend
 from gate_check.loop.situation import DEFAULT_STALL, Limits
@@ -36,7 +37,7 @@ class LoopOptions:
 class Settings:
     backends: dict[str, Backend]  # by role
     limits: Limits
-    run_options: runner.RunOptions
+    run_options: RunOptions
     budget: int
     promise: str | None
     skip_permissions: bool
@@ -60,10 +61,10 @@ class Settings:
                 launches=options.max_launches or DEFAULT_LAUNCHES,
                 shell=shell,
             ),
-            run_options=runner.RunOptions(
+            run_options=RunOptions(
                 approve=options.approve,
                 jobs=options.jobs or 1,
-                timeout=options.timeout or runner.DEFAULT_TIMEOUT,
+                timeout=options.timeout or DEFAULT_TIMEOUT,
                 shell=shell,
                 fail_on_missing_cwd=True,
             ),

@@ -14,8 +14,8 @@ from gate_check.ledger.project import Project
 from gate_check.loop import reviews, stall
 from gate_check.loop.decide import LedgerFacts, Situation
 from gate_check.loop.loop_state import LedgerCounters, LoopState, Worker
-from gate_check.status import verdict
-from gate_check.status.verdict import ProjectStatus
+from gate_check.status.measure import Needs, measure
+from gate_check.status.model import Effect, ProjectStatus, Verdict
 from gate_check.tree import progress
 from gate_check.tree.gate_filter import EVERYTHING, GateFilter
 from gate_check.tree.progress import NodeState, Progress
@@ -35,9 +35,9 @@ class Limits:
     shell: str | None = None  # an approval holds for one shell only
 
 
-def measure(project: Project, gate_filter: GateFilter = EVERYTHING) -> ProjectStatus:
+def measure_for_loop(project: Project, gate_filter: GateFilter = EVERYTHING) -> ProjectStatus:
     """The status of a project, in which having no ledger yet is no error."""
-    return verdict.measure(project, choice=gate_filter, expect_ledgers=False)
+    return measure(project, gate_filter=gate_filter, needs=Needs.NOTHING)
 
 
 def ledger_of(worker: Worker, project: Project) -> Ledger | None:
@@ -77,11 +77,17 @@ def observe(
     if not planning_role and not project.ledgers and not has_violation:
         planning_role = "planner"
     has_unfinished_wave = any(wave.is_unfinished for _, wave in status.waves)
+    other_blockers = [
+        f"{blocker.id}: {blocker.reason}"
+        for blocker in status.blockers_that_are(Effect.UNMET)
+        if not blocker.gate
+    ]
     return Situation(
         ledgers=tuple(ledger for ledger in ledgers if _bears_on_decision(ledger)),
         planning_role=planning_role,
         plans=state.plans,
-        all_met=status.verdict == "met" and bool(project.ledgers),
+        all_met=status.verdict is Verdict.MET,
+        other_blockers=tuple(other_blockers),
         workers=len(live_workers),
         others_at_work=has_unfinished_wave or any(map(observer.waits_for_a_lease, nodes)),
         most_workers=limits.workers,
@@ -181,8 +187,8 @@ class _Observer:
     def _failed_on_present_files(
         self, ledger: Ledger, gate: Gate, history: run_history.RunHistory
     ) -> bool:
-        last_run = history.of(gate)
-        if not last_run or last_run.outcome == "passed":
+        last_run = history.last_run(gate)
+        if not last_run or last_run.outcome.is_success:
             return False
         cwd = resolve.recorded_cwd(ledger, resolve.check(ledger, gate, self.shell))
         return last_run.inputs == inputs_digest(self.status.files, ledger, gate, cwd)

@@ -9,7 +9,7 @@ from pathlib import Path
 from gate_check.ledger import layout
 from gate_check.loop import file_audit, transcripts
 from gate_check.loop.loop_state import LoopState
-from gate_check.status.verdict import ProjectStatus
+from gate_check.status.model import ProjectStatus
 from gate_check.storage import store
 from gate_check.system import git
 

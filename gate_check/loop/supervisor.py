@@ -26,7 +26,7 @@ from gate_check.loop.gate_runner import GateRunner
 from gate_check.loop.loop_state import LoopState, PlanStage
 from gate_check.loop.settings import Settings
 from gate_check.loop.worker_pool import WorkerPool
-from gate_check.status.verdict import ProjectStatus
+from gate_check.status.model import ProjectStatus, Verdict
 from gate_check.storage import store
 from gate_check.system import installation
 
@@ -182,7 +182,7 @@ class _Supervisor:
     def _close_out(self) -> ProjectStatus | None:
         """Run every gate again. Return the status if all are met."""
         status = self._gates.run_all(reverify=True)
-        if status.verdict == "met":
+        if status.verdict is Verdict.MET:
             return status
         state = self._context.state
         state.failed_closeouts += 1

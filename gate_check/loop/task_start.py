@@ -1,11 +1,11 @@
 """Starting a loop: going on with the stored task, or putting it away for a new one."""
 
 from gate_check.base.text import join_limited
-from gate_check.evidence.state import State
-from gate_check.ledger import archive, edit
+from gate_check.ledger import archive
 from gate_check.loop.context import Context
 from gate_check.loop.loop_state import LoopState
 from gate_check.system import fs
+from gate_check.tasks import close
 
 
 def begin(context: Context, task: str | None, *, reset: bool) -> None:
@@ -49,21 +49,12 @@ def _close_earlier_ledgers(context: Context, *, had_task: bool) -> bool:
     open_ledgers = [ledger for ledger in project.ledgers if ledger.scope == project.scope]
     closed_ledgers = [ledger for ledger in project.closed if ledger.scope == project.scope]
 
-    unfinished = set()
-    for gate_status in status.gates:
-        if not gate_status.state.is_met and gate_status.state is not State.STALE:
-            unfinished.add(gate_status.ledger)
-    unexplained_files = {disclosure.file for disclosure in status.unexplained}
-    for ledger in open_ledgers:
-        if ledger.errors or ledger.file in unexplained_files:
-            unfinished.add(ledger)
-    if not had_task and unfinished.intersection(open_ledgers):
+    unfinished = close.unfinished_among(open_ledgers, status)
+    if unfinished and not had_task:
         return False
 
-    for ledger in open_ledgers:
-        reason = "the loop started over" if ledger in unfinished else None
-        edit.close(ledger, reason)
-        status.contracts.close(ledger.root, ledger.key, reason)
+    close.close(status, [ledger for ledger in open_ledgers if ledger not in unfinished], None)
+    close.close(status, list(unfinished), "the loop started over")
     archived = []
     for ledger in open_ledgers + closed_ledgers:
         new_path = archive.archive(ledger.path)

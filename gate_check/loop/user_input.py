@@ -1,5 +1,6 @@
 """What a person's notes and edits do to the loop's limits."""
 
+from gate_check.agents.notes import PERSONS_NOTE
 from gate_check.ledger.project import Project
 from gate_check.loop import baselines
 from gate_check.loop.loop_state import LoopState
@@ -33,7 +34,7 @@ def _read_new_notes(project: Project, state: LoopState) -> list[str]:
         events.append(event)
     if events:
         state.notes_read_at = events[0]["at"]
-    return [str(event.get("text")) for event in reversed(events) if event["event"] == "note"]
+    return [str(event.get("text")) for event in reversed(events) if event["event"] == PERSONS_NOTE]
 
 
 def _edited_ledgers(project: Project, state: LoopState) -> list[str]:

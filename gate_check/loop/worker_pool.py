@@ -6,6 +6,7 @@ from contextlib import suppress
 from gate_check.agents import roles
 from gate_check.base import clock
 from gate_check.coordination import leases
+from gate_check.hosts.protocol import Answer
 from gate_check.ledger import layout
 from gate_check.ledger.model import Ledger
 from gate_check.loop import (
@@ -17,13 +18,12 @@ from gate_check.loop import (
     situation,
     worker_process,
 )
-from gate_check.loop.backends import Answer
 from gate_check.loop.context import Context, HandoffError, LoopEvent
 from gate_check.loop.decide import Step
 from gate_check.loop.loop_state import Worker
 from gate_check.loop.results import WorkerResult
 from gate_check.loop.worker_process import WorkerProcess
-from gate_check.status.verdict import ProjectStatus
+from gate_check.status.model import ProjectStatus
 from gate_check.storage import store
 from gate_check.system import interrupts
 

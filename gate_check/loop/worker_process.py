@@ -8,8 +8,9 @@ from typing import IO
 
 from gate_check.agents import caller
 from gate_check.base.errors import GateCheckError, cause
+from gate_check.hosts.protocol import Answer
 from gate_check.loop import backends, liveness, transcripts
-from gate_check.loop.backends import Answer, Backend
+from gate_check.loop.backends import Backend
 from gate_check.loop.loop_state import Worker
 from gate_check.loop.transcripts import Part
 from gate_check.storage import store

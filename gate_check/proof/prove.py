@@ -9,17 +9,22 @@ from typing import NamedTuple
 
 from gate_check.base.errors import GateCheckError
 from gate_check.base.text import join_limited, plural
+from gate_check.checks import child_environment
+from gate_check.checks.jobs import jobs_for
+from gate_check.checks.options import RunOptions
 from gate_check.checks.pool import Job, Result
-from gate_check.contract import terms
-from gate_check.contract.from_history import Contracts
+from gate_check.contract import agreed_tests
+from gate_check.contract.from_history import LocalContract
 from gate_check.evidence import run_history
 from gate_check.inputs import snapshot
 from gate_check.inputs.entry import is_submodule
-from gate_check.inputs.index import InputIndex, differences
+from gate_check.inputs.index import InputIndex
+from gate_check.inputs.selection import differences
 from gate_check.inputs.snapshot import Snapshot
 from gate_check.ledger.model import Ledger
 from gate_check.proof import trials
 from gate_check.proof.trials import ChangedFile, StepListener, TrialRunner, Work
+from gate_check.status.model import ProjectStatus
 from gate_check.system import git
 
 _SIGNS_OF_PYTHON = ("py", "make", "tox", "nox", ".sh")
@@ -46,28 +51,36 @@ class Proof(NamedTuple):
 
 
 @dataclass
-class Findings:
+class ProofResults:
     proofs: list[Proof]
     unwatched: list[str]  # changed files that no gate misses
     notes: list[str]
 
 
+def jobs_to_prove(status: ProjectStatus, options: RunOptions) -> list[Job]:
+    child_environment.refuse_recursion({gate.ledger for gate in status.gates})
+    jobs = jobs_for(status.gates, options)
+    if not jobs:
+        raise GateCheckError("there is no runnable gate to prove; give one a CHECK")
+    return jobs
+
+
 def prove(
     jobs: list[Job],
-    files: InputIndex,
-    contracts: Contracts,
+    status: ProjectStatus,
     base: str | None,
     *,
     each_file: bool,
     progress: StepListener,
-) -> Findings:
+) -> ProofResults:
     """Run each job with the work and without it, and record the verdicts.
 
     The jobs must be approved. `base` defaults, for each ledger, to the commit where its contract
     began.
     """
+    files = status.files
     top = _common_worktree(jobs, files)
-    work_by_ledger = _work_by_ledger(jobs, top, files, contracts, base)
+    work_by_ledger = _work_by_ledger(jobs, top, status, base)
     unwatched = []
     progress("copying the project")
     with trials.in_temporary_copy(top, progress) as runner:
@@ -88,7 +101,7 @@ def prove(
 
     ordered_proofs = [proofs[job] for job in jobs]
     _record_verdicts(ordered_proofs, files)
-    return Findings(ordered_proofs, unwatched, notes)
+    return ProofResults(ordered_proofs, unwatched, notes)
 
 
 def _common_worktree(jobs: list[Job], files: InputIndex) -> Path:
@@ -103,25 +116,26 @@ def _common_worktree(jobs: list[Job], files: InputIndex) -> Path:
 
 
 def _work_by_ledger(
-    jobs: list[Job], top: Path, files: InputIndex, contracts: Contracts, chosen_base: str | None
+    jobs: list[Job], top: Path, status: ProjectStatus, chosen_base: str | None
 ) -> dict[Ledger, Work]:
     if chosen_base:
         chosen_base = git.commit_named(top, chosen_base)
     head = git.head(top)
+    contract = LocalContract(status.project, status.files)
     files_by_base: dict[str | None, InputIndex] = {}
     work_by_ledger = {}
     for ledger in dict.fromkeys(job.ledger for job in jobs):
-        contract = contracts.of(ledger)
+        baseline = contract.baseline_of(ledger)
         base: str | None
         if chosen_base:
             base = chosen_base
-        elif contract:
-            base = contract.base
+        elif baseline:
+            base = baseline.base
         else:
             base = head
         if base not in files_by_base:
             files_by_base[base] = _files_at(top, base)
-        work_by_ledger[ledger] = _work(ledger, files_by_base[base], files)
+        work_by_ledger[ledger] = _work(ledger, files_by_base[base], status.files)
     return work_by_ledger
 
 
@@ -138,7 +152,7 @@ def _work(ledger: Ledger, base_files: InputIndex, files: InputIndex) -> Work:
     """The files that differ from the base, less the tests."""
     before = base_files.select(ledger, ()).entries
     after = files.select(ledger, ()).entries
-    test_globs = ledger.protect or terms.TEST_GLOBS
+    test_globs = agreed_tests.globs_of(ledger)
     tests = set(base_files.select(ledger, test_globs).entries)
     tests.update(files.select(ledger, test_globs).entries)
 
@@ -233,7 +247,7 @@ def _record_verdicts(proofs: list[Proof], files: InputIndex) -> None:
         if proof.verdict is ProofVerdict.INCONCLUSIVE or proof.is_doubtful:
             continue
         ledger = proof.job.ledger
-        key = terms.proof_key(ledger, proof.job.gate, files)
+        key = agreed_tests.proof_key(ledger, proof.job.gate, files)
         verdicts_by_ledger[ledger][key] = proof.verdict
     for ledger, verdicts in verdicts_by_ledger.items():
         with run_history.editing(ledger) as history:

@@ -1,11 +1,13 @@
-"""The public JSON. Fields may be added, and never removed."""
+"""The public JSON. Fields may be added, and never removed or renamed."""
 
 from collections.abc import Iterable
 
 from gate_check.base.errors import Problem
-from gate_check.contract.terms import Disclosure
+from gate_check.contract.disclosure import Disclosure
 from gate_check.evidence.state import GateStatus
-from gate_check.status.verdict import ProjectStatus
+from gate_check.status import advice
+from gate_check.status.model import ProjectStatus, ScopedWave
+from gate_check.tree.coverage import UnobservedRequirement
 from gate_check.tree.progress import Progress
 
 Json = dict[str, object]
@@ -14,55 +16,66 @@ Json = dict[str, object]
 def of_status(status: ProjectStatus) -> Json:
     return {
         "verdict": status.verdict,
-        "gates": list(map(of_gate, status.gates)),
-        "disclosures": list(map(of_disclosure, status.disclosures)),
+        "gates": [of_gate(gate) for gate in status.gates],
+        "disclosures": [_of_disclosure(disclosure) for disclosure in status.disclosures],
         "errors": of_problems(status.errors),
-        "warnings": of_problems(
-            problem for ledger in status.project.ledgers for problem in ledger.warnings
-        ),
-        "waves": [
-            {"id": f"dispatch:{wave.id}", "scope": scope, "state": wave.state}
-            for scope, wave in status.waves
-        ],
-        "notes": list(status.notes()),
+        "warnings": of_problems(status.project.warnings),
+        "waves": [_of_wave(wave) for wave in status.waves],
+        "notes": advice.notes(status),
     }
 
 
 def of_gate(status: GateStatus) -> Json:
-    gate = status.gate
-    place = {"id": status.id, "title": gate.title, "file": status.ledger.file, "line": gate.line}
     return {
-        **place,
+        "id": status.id,
+        "title": status.gate.title,
+        "file": status.ledger.file,
+        "line": status.gate.line,
         "state": status.state,
         "reason": status.reason,
-        "check": gate.check,
-        "expect": gate.expect,
+        "check": status.gate.check,
+        "expect": status.gate.expect,
     }
 
 
-def of_disclosure(disclosure: Disclosure) -> Json:
-    what = {
-        "kind": disclosure.kind,
-        "gate": disclosure.gate,
-        "detail": disclosure.detail,
-        "file": disclosure.file,
-    }
+def _of_disclosure(disclosure: Disclosure) -> Json:
     return {
-        **what,
+        "kind": disclosure.change.kind,
+        "gate": disclosure.id,
+        "detail": disclosure.change.detail,
+        "file": disclosure.file,
         "explained": disclosure.explanation is not None,
         "explanation": disclosure.explanation,
     }
 
 
+def _of_wave(scoped: ScopedWave) -> Json:
+    return {"id": scoped.id, "scope": scoped.scope, "state": scoped.wave.state}
+
+
 def of_node(progress: Progress) -> Json:
     node = progress.node
-    links = {
+    return {
         "name": node.name,
-        "parent": node.parent and node.parent.name,
-        "needs": [one.name for one in node.needs],
+        "parent": node.parent.name if node.parent else None,
+        "needs": [need.name for need in node.needs],
+        "state": progress.state,
+        "file": node.ledger.file,
+        "title": node.ledger.title,
+        "owns": node.ledger.owns,
+        "met": progress.met,
+        "total": progress.total,
     }
-    about = {"file": node.ledger.file, "title": node.ledger.title, "owns": node.ledger.owns}
-    return {**links, "state": progress.state, **about, "met": progress.met, "total": progress.total}
+
+
+def of_unobserved(requirement: UnobservedRequirement) -> Json:
+    return {
+        "id": requirement.id,
+        "outcome": requirement.outcome,
+        "file": requirement.file,
+        "line": requirement.line,
+        "why": requirement.why,
+    }
 
 
 def of_problems(problems: Iterable[Problem]) -> list[Json]:

@@ -1,94 +1,104 @@
-"""A status as JUnit XML: a suite for each ledger, and a case for each gate."""
+"""A status as JUnit XML: a suite for each ledger, and a case for each gate and other blocker."""
 
 import os
 from collections import Counter
+from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 from gate_check import REPORT_MARK
 from gate_check.base.errors import GateCheckError
 from gate_check.base.text import mask, visible
+from gate_check.coordination.wave_format import WaveState
 from gate_check.evidence import run_history
-from gate_check.status.verdict import ProjectStatus
+from gate_check.ledger import keys
+from gate_check.status.model import Blocker, Effect, ProjectStatus
 from gate_check.system import fs
 
-_STARTS = (b"", b"<?xml", b"<test")
+_JUNIT_STARTS = (b"", b"<?xml", b"<test")
+
+
+class _Case(NamedTuple):
+    suite: str
+    name: str
+    blocker: Blocker | None = None  # None for a case that passes
+    lines: tuple[str, ...] = ()
+    seconds: float = 0
 
 
 def refuse_to_overwrite(path: Path) -> None:
     """`--junit GATES.md` is an easy slip."""
-    is_taken = (
-        os.path.lexists(path)
-        and fs.read(path, 1 << 30, allow_hard_links=True).lstrip()[:5] not in _STARTS
-    )
-    if is_taken or path.suffix.lower() == ".md":
-        raise GateCheckError(
-            "is not a JUnit file, so it is left alone; give --junit a name such as gates.xml", path
-        )
+    is_something_else = path.suffix.lower() == ".md"
+    if os.path.lexists(path):
+        start = fs.read(path, 1 << 30, allow_hard_links=True).lstrip()[:5]
+        is_something_else = is_something_else or start not in _JUNIT_STARTS
+    if is_something_else:
+        remedy = "give --junit a name such as gates.xml"
+        raise GateCheckError(f"is not a JUnit file, so it is left alone; {remedy}", path)
 
 
 def write(path: Path, status: ProjectStatus) -> None:
-    """A handoff is a failure here, as it is for the exit code."""
-    suites: dict[str, ElementTree.Element] = {}
     root = ElementTree.Element("testsuites", name="gate-check")
-
-    def case(
-        suite: str,
-        name: str,
-        problem: tuple[str, str, str] | None,
-        detail: list[str],
-        seconds: float = 0,
-    ) -> None:
-        if suite not in suites:
-            suites[suite] = ElementTree.SubElement(root, "testsuite", name=_text(suite))
-        element = ElementTree.SubElement(
-            suites[suite], "testcase", classname=_text(suite), name=_text(name)
-        )
-        element.set("time", f"{seconds:.3f}")
-        attributes = {"type": problem[1], "message": _text(problem[2])} if problem else {}
-        ElementTree.SubElement(
-            element, problem[0] if problem else "system-out", attributes
-        ).text = "\n".join(map(_text, detail))
-
-    pasts = {ledger: run_history.load(ledger) for ledger in {one.ledger for one in status.gates}}
-    for one in status.gates:
-        last = pasts[one.ledger].of(one.gate)
-        detail = [
-            f"{key}: {value}"
-            for key in ("CHECK", "EXPECT", "EVIDENCE")
-            if (value := one.gate.value(key))
-        ]
-        problem = None if one.state.is_met else ("failure", one.state.value, one.reason)
-        detail += last.excerpt if last and problem else []
-        case(
-            one.ledger.name,
-            f"{one.id}: {one.gate.title}",
-            problem,
-            detail,
-            last.seconds if last else 0,
-        )
-    for scope, wave in status.waves:
-        case(
-            scope,
-            f"dispatch:{wave.id}",
-            None if wave.state == "complete" else ("failure", wave.state, wave.summary),
-            [],
-        )
-    for change in status.unexplained if status.strict else ():
-        case("contract", change.gate, ("failure", change.kind, change.detail), [])
-    for error in status.errors:
-        case("errors", error.file or "gate-check", ("error", "error", str(error)), [])
+    suites: dict[str, ElementTree.Element] = {}
+    for case in (*_gate_cases(status), *_other_cases(status)):
+        if case.suite not in suites:
+            suites[case.suite] = ElementTree.SubElement(root, "testsuite", name=_text(case.suite))
+        suites[case.suite].append(_element(case))
     for element in (root, *suites.values()):
         tags = Counter(child.tag for child in element.iter())
-        element.attrib |= {
-            "tests": str(tags["testcase"]),
-            "failures": str(tags["failure"]),
-            "errors": str(tags["error"]),
-        }
+        element.set("tests", str(tags["testcase"]))
+        element.set("failures", str(tags["failure"]))
+        element.set("errors", str(tags["error"]))
     ElementTree.indent(root)
-    document = f'<?xml version="1.0" encoding="utf-8"?>\n{REPORT_MARK}\n{ElementTree.tostring(root, "unicode")}\n'
+    body = ElementTree.tostring(root, "unicode")
+    document = f'<?xml version="1.0" encoding="utf-8"?>\n{REPORT_MARK}\n{body}\n'
     path.parent.mkdir(parents=True, exist_ok=True)
     fs.replace(path, document.encode())
+
+
+def _gate_cases(status: ProjectStatus) -> Iterator[_Case]:
+    blocker_of = {blocker.gate: blocker for blocker in status.blockers}
+    history_of = cache(run_history.load)
+    for gate_status in status.gates:
+        ledger = gate_status.ledger
+        gate = gate_status.gate
+        blocker = blocker_of.get(gate_status)
+        lines = [f"{key}: {gate.value(key)}" for key in keys.IN_JUNIT if gate.value(key)]
+        last = history_of(ledger).last_run(gate)
+        if last and blocker:
+            lines += last.excerpt
+        seconds = last.seconds if last else 0
+        yield _Case(ledger.name, f"{gate_status.id}: {gate.title}", blocker, tuple(lines), seconds)
+
+
+def _other_cases(status: ProjectStatus) -> Iterator[_Case]:
+    for scoped in status.waves:
+        if scoped.wave.state is WaveState.COMPLETE:
+            yield _Case(scoped.scope, scoped.id)
+    for blocker in status.blockers:
+        if blocker.effect is Effect.ERROR:
+            yield _Case(blocker.suite, blocker.file or "gate-check", blocker)
+        elif not blocker.gate and blocker.effect is not Effect.UNEXPLAINED:
+            yield _Case(blocker.suite, blocker.id, blocker)
+
+
+def _element(case: _Case) -> ElementTree.Element:
+    """A handoff is a failure here, as it is for the exit code."""
+    element = ElementTree.Element("testcase", classname=_text(case.suite), name=_text(case.name))
+    element.set("time", f"{case.seconds:.3f}")
+    blocker = case.blocker
+    if blocker is None:
+        child = ElementTree.SubElement(element, "system-out")
+    elif blocker.effect is Effect.ERROR:
+        message = _text(str(blocker.problem))
+        child = ElementTree.SubElement(element, "error", type="error", message=message)
+    else:
+        message = _text(blocker.reason)
+        child = ElementTree.SubElement(element, "failure", type=str(blocker.state), message=message)
+    child.text = "\n".join(map(_text, case.lines))
+    return element
 
 
 def _text(text: str) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gate_check.base.errors import GateCheckError, cause
 from gate_check.base.text import one_line, shorten
-from gate_check.system import fs
+from gate_check.system import cleanup, fs
 
 # What `git rev-parse --local-env-vars` lists. A commit hook exports some of them.
 REPOSITORY_VARIABLES = {
@@ -81,17 +81,29 @@ def run(
         command.extend(("-c", f"{name}={value}"))
     command.extend(arguments)
 
+    def start() -> "subprocess.Popen[bytes]":
+        pipe = subprocess.PIPE
+        return subprocess.Popen(
+            command, cwd=top, env=environment, stdin=pipe, stdout=pipe, stderr=pipe
+        )
+
     try:
-        result = subprocess.run(command, cwd=top, env=environment, input=stdin, capture_output=True)
+        with cleanup.guarded(start, _end) as process:
+            stdout, stderr = process.communicate(stdin)
     except OSError as error:
         message = f"is a git worktree, but git does not start ({cause(error)}); install git"
         raise GateCheckError(message, top) from error
-    if result.returncode and result.returncode not in allow:
-        stderr = one_line(result.stderr.decode("utf-8", "replace"))
-        reason = shorten(stderr, 400) or f"exit {result.returncode}"
+    if process.returncode and process.returncode not in allow:
+        said = one_line(stderr.decode("utf-8", "replace"))
+        reason = shorten(said, 400) or f"exit {process.returncode}"
         message = f"git {arguments[0]} failed ({reason}); mend that, then try again"
         raise GateCheckError(message, top)
-    return result.stdout
+    return stdout
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    process.kill()  # which does nothing if it has ended
+    process.wait()
 
 
 def line(top: Path, *arguments: str, allow: tuple[int, ...] = ()) -> str:

@@ -13,8 +13,6 @@ from gate_check.ledger.archive import archive
 from gate_check.system import fs, installation
 from gate_check.tree import shape
 
-__all__ = ["Draft", "DraftGate", "archive", "as_prose", "render", "write"]
-
 
 @dataclass
 class DraftGate:

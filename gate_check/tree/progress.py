@@ -1,7 +1,7 @@
 """Each node's state, computed from its gates, its children, its needs and the leases."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -36,7 +36,9 @@ class Progress(NamedTuple):
     waits_for: list[Node]
 
 
-def compute(tree: Tree, gates: list[GateStatus], held: list[leases.Lease]) -> dict[Node, Progress]:
+def compute(
+    tree: Tree, gates: Sequence[GateStatus], held: list[leases.Lease]
+) -> dict[Node, Progress]:
     """The progress of every node, in drawing order. The tree must have no errors."""
     gates_by_ledger: dict[Ledger, list[GateStatus]] = defaultdict(list)
     for status in gates:

@@ -9,7 +9,6 @@ from gate_check.base import records
 from gate_check.base.text import plural
 from gate_check.checks.approvals import Approval, ApprovalStore
 from gate_check.cli import options, output
-from gate_check.cli.status_text import key_lines
 from gate_check.ledger import discovery
 from gate_check.system import worktree
 
@@ -27,38 +26,39 @@ def command(
 ) -> int:
     """List or revoke the checks that you have approved."""
     folder = discovery.find_root(root)
-    named = {discovery.ledger_path(name, folder if root else Path.cwd()) for name in files}
-    top = folder if root else worktree.find_top(folder) or folder
-
-    def is_wanted(approval: Approval) -> bool:
-        return (
-            Path(approval.ledger) in named
-            if named
-            else everywhere or Path(approval.ledger).is_relative_to(top)
-        )
-
     store = ApprovalStore(folder)
-    found = sorted(
-        (item for item in store.listed() if is_wanted(item[1])),
-        key=lambda item: (item[1].ledger, item[1].gate),
-    )
-    for file, _ in found if revoke else ():
-        os.unlink(file)
+    listed = sorted(store.listed(), key=lambda item: (item[1].ledger, item[1].gate))
+    if files:
+        start = folder if root else Path.cwd()
+        named = {discovery.ledger_path(name, start) for name in files}
+        chosen = {file: approval for file, approval in listed if Path(approval.ledger) in named}
+    elif everywhere:
+        chosen = dict(listed)
+    else:
+        top = folder
+        if not root:
+            top = worktree.find_top(folder) or folder
+        chosen = {
+            file: approval for file, approval in listed if Path(approval.ledger).is_relative_to(top)
+        }
+    if revoke:
+        for file in chosen:
+            os.unlink(file)
+
     if as_json:
-        output.print_json(
-            {
-                "store": str(store.folder),
-                "revoked": revoke,
-                "approvals": [records.stored_fields(one) for _, one in found],
-            }
-        )
-        return 0
-    for _, approval in () if revoke else found:
-        output.say(f"{approval.ledger} {approval.gate}, approved {approval.approved_at}")
-        key_lines(
-            CHECK=approval.check, EXPECT=approval.expect, CWD=approval.cwd, SHELL=approval.shell
-        )
-    output.say(
-        f"{plural(len(found), 'approval')} {'revoked' if revoke else 'kept'} in {store.folder}"
-    )
+        approvals = [records.stored_fields(approval) for approval in chosen.values()]
+        output.print_json({"store": str(store.folder), "revoked": revoke, "approvals": approvals})
+    elif revoke:
+        output.say(f"{plural(len(chosen), 'approval')} revoked in {store.folder}")
+    else:
+        for approval in chosen.values():
+            _print_approval(approval)
+        output.say(f"{plural(len(chosen), 'approval')} kept in {store.folder}")
     return 0
+
+
+def _print_approval(approval: Approval) -> None:
+    output.say(f"{approval.ledger} {approval.gate}, approved {approval.approved_at}")
+    output.key_lines(
+        CHECK=approval.check, EXPECT=approval.expect, CWD=approval.cwd, SHELL=approval.shell
+    )

@@ -1,31 +1,8 @@
-"""`gate-check completion`, and the answers that a shell asks for."""
+"""`gate-check completion`."""
 
 import click
-from click import shell_completion
 
-from gate_check.cli import command_table, main, options
-
-
-class _Everything(click.Group):
-    """To click, a group with the checker's options. Only completion needs to see it that way."""
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return command_table.NAMES
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return command_table.load(cmd_name) if cmd_name in command_table.NAMES else None
-
-
-def answer(instruction: str) -> int:
-    checker = [
-        parameter
-        for parameter in command_table.load("run").params
-        if isinstance(parameter, click.Option)
-    ]
-    everything = _Everything("gate-check", params=list(checker))
-    return shell_completion.shell_complete(
-        everything, {}, "gate-check", main.COMPLETION_VARIABLE, instruction
-    )
+from gate_check.cli import command_table, options
 
 
 @options.command("completion")
@@ -37,4 +14,4 @@ def command(shell: str) -> int:
     bash, zsh:  eval "$(gate-check completion bash)"
     fish:       gate-check completion fish | source
     """
-    return answer(f"{shell}_source")
+    return command_table.complete(f"{shell}_source")

@@ -6,9 +6,9 @@ import click
 
 from gate_check.base.text import join_limited
 from gate_check.cli import options, output
-from gate_check.ledger import discovery, layout
+from gate_check.ledger import discovery
 from gate_check.system import fs, installation
-from gate_check.tasks import drafts, importers
+from gate_check.tasks import start
 
 
 @options.command("init")
@@ -26,48 +26,30 @@ def command(
 ) -> int:
     """Write a new ledger, or a tree of them from a plan.
 
-    FILE defaults to GATES.md. A name such as gates/node-1.md gets the branch template, and PLAN.md the plan's.
-    An open ledger is never overwritten; a closed one moves to gates/closed/.
+    FILE defaults to GATES.md. A name such as gates/node-1.md gets the branch template, and PLAN.md
+    the plan's. An open ledger is never overwritten; a closed one moves to gates/closed/.
     """
     if file and (plan or scope):
         raise click.UsageError("FILE cannot be combined with --from or --scope")
     folder = discovery.find_root(root)
-    home = layout.scope_folder(folder, scope) if scope else folder
     if plan:
-        draft, warnings = importers.read(Path(plan))
-        texts = drafts.render(draft, home)
+        started = start.from_plan(Path(plan), folder, scope)
+        advice = "Give each manual gate a CHECK where a command can judge it"
     else:
-        path = (
-            discovery.ledger_path(file, folder if root else Path.cwd())
-            if file
-            else home / layout.ROOT_LEDGER
-        )
-        template = (
-            "PLAN"
-            if path.name == "PLAN.md"
-            else "gates-node"
-            if path.name.startswith("node-")
-            else "gates-leaf"
-        )
-        texts, warnings = (
-            {path: installation.asset(f"templates/{template}.md").read_text(encoding="utf-8")},
-            [],
-        )
-    drafts.write(texts, folder, scope, validate=bool(plan))
-    written = [fs.label(path, Path.cwd()) for path in texts]
+        path = None
+        if file:
+            path = discovery.ledger_path(file, folder if root else Path.cwd())
+        started = start.from_template(path, folder, scope)
+        advice = "Replace each <placeholder>"
+
+    written = [fs.label(path, Path.cwd()) for path in started.written]
     if as_json:
-        output.print_json(
-            {"written": written, "warnings": [warning.as_json() for warning in warnings]}
-        )
+        warnings = [warning.as_json() for warning in started.warnings]
+        output.print_json({"written": written, "warnings": warnings})
         return 0
-    output.problems(warnings, warnings=True)
+    output.problems(started.warnings, warnings=True)
     output.say(f"Wrote {join_limited(written, 12)}")
-    step = (
-        "Give each manual gate a CHECK where a command can judge it"
-        if plan
-        else "Replace each <placeholder>"
-    )
-    output.say(
-        f"{step}, then run `{installation.command('lint')}` and `{installation.command('--status')}`."
-    )
+    lint = installation.command("lint")
+    status = installation.command("--status")
+    output.say(f"{advice}, then run `{lint}` and `{status}`.")
     return 0

@@ -1,14 +1,15 @@
 """`gate-check lint`."""
 
+from itertools import groupby
+
 import click
 
-from gate_check.base.errors import GateCheckError
 from gate_check.base.text import shorten
 from gate_check.cli import options, output
 from gate_check.cli.output import Styled, say
 from gate_check.ledger import discovery
-from gate_check.lint import fix, rules
-from gate_check.tree import shape
+from gate_check.lint.rules import Finding
+from gate_check.lint.whole_project import lint_project
 
 _MOST_FINDINGS = 64
 
@@ -31,70 +32,82 @@ def command(
 ) -> int:
     """Find gates that cannot fail, or cannot pass.
 
-    Runs no check. --fix changes form and never meaning: it numbers gates, heals merge conflicts in boxes and
-    evidence, and rewrites calls of unlazy's scripts.
+    Runs no check. --fix changes form and never meaning: it numbers gates, heals merge conflicts in
+    boxes and evidence, and rewrites calls of unlazy's scripts.
     """
     project = discovery.find(files, root, scope)
-    if not project.ledgers:
-        raise GateCheckError.of([project.nothing_found()])
-    fixed = {
-        ledger.file: done for ledger in project.ledgers if fixing and (done := fix.fix(ledger))
-    }
-    project = discovery.reread(project)
-    findings = [finding for ledger in project.ledgers for finding in rules.lint(ledger)]
-    for problem in [] if project.named else shape.build(project).errors:
-        findings.append(
-            rules.Finding(problem.file or "", "error", None, "tree", problem.message, problem.line)
-        )
-    errors = sum(finding.level == "error" for finding in findings)
-    warnings = len(findings) - errors
-    code = 2 if errors else int(strict and warnings > 0)
-    shown = [
-        _shortened(one) for one in sorted(findings, key=lambda one: one.level)[:_MOST_FINDINGS]
-    ]
+    fixed, findings = lint_project(project, fixing=fixing)
+    errors = [finding for finding in findings if finding.level == "error"]
+    warnings = [finding for finding in findings if finding.level != "error"]
+    if errors:
+        code = 2
+    elif strict and warnings:
+        code = 1
+    else:
+        code = 0
+    shown = [_shortened(finding) for finding in (errors + warnings)[:_MOST_FINDINGS]]
     omitted = len(findings) - len(shown)
+
     if as_json:
-        counts = {
+        fields = {
             "ok": code == 0,
-            "errors": errors,
-            "warnings": warnings,
-            "findings": [one._asdict() for one in shown],
+            "errors": len(errors),
+            "warnings": len(warnings),
+            "findings": [_as_json(finding) for finding in shown],
+            "truncated": omitted > 0,
+            "omittedFindings": omitted,
+            "fixed": fixed,
         }
-        output.print_json(
-            counts | {"truncated": omitted > 0, "omittedFindings": omitted, "fixed": fixed},
-            indent=2,
-        )
+        output.print_json(fields, indent=2)
         return code
-    for file, done in fixed.items():
-        say(f"FIXED {file}: {'; '.join(done)}")
-    _print(shown)
+    for file, fixes in fixed.items():
+        say(f"FIXED {file}: {'; '.join(fixes)}")
+    for file, own_findings in groupby(shown, key=lambda finding: finding.file):
+        say(file)
+        for finding in own_findings:
+            _print_finding(finding)
     if omitted:
         say(f"... [report truncated: {omitted} finding(s) omitted]")
     if code:
-        say(Styled("LINT FINDINGS:", "red"), f" {errors} error(s), {warnings} warning(s)")
+        counts = f"{len(errors)} error(s), {len(warnings)} warning(s)"
+        say(Styled("LINT FINDINGS:", "red"), f" {counts}")
+    elif warnings:
+        say(Styled("LINT OK", "green"), f" ({len(warnings)} warning(s))")
     else:
-        say(Styled("LINT OK", "green"), f" ({warnings} warning(s))" if warnings else "")
+        say(Styled("LINT OK", "green"))
     return code
 
 
-def _shortened(finding: rules.Finding) -> rules.Finding:
-    gate, better = (
-        text and shorten(text, limit)
-        for text, limit in ((finding.gate, 128), (finding.better, 1024))
-    )
-    return finding._replace(gate=gate, message=shorten(finding.message, 1024), better=better)
+def _shortened(finding: Finding) -> Finding:
+    finding = finding._replace(message=shorten(finding.message, 1024))
+    if finding.gate:
+        finding = finding._replace(gate=shorten(finding.gate, 128))
+    if finding.better:
+        finding = finding._replace(better=shorten(finding.better, 1024))
+    return finding
 
 
-def _print(findings: list[rules.Finding]) -> None:
-    file = None
-    for one in findings:
-        if one.file != file:
-            say(file := one.file)
-        level = Styled("ERROR", "red") if one.level == "error" else Styled("WARN ", "yellow")
-        subject = f"{one.gate}: " if one.gate else f"line {one.line}: " if one.line else ""
-        say("  ", level, f" {subject}{one.message}  [{one.rule}]")
-        if one.better:
-            say(
-                Styled(f"        better{f' (line {one.line})' if one.gate else ''}: ", "dim"),
-                one.better,
-            )
+def _as_json(finding: Finding) -> dict[str, object]:
+    return {
+        "file": finding.file,
+        "level": finding.level,
+        "gate": finding.gate,
+        "rule": finding.rule,
+        "message": finding.message,
+        "line": finding.line,
+        "better": finding.better,
+    }
+
+
+def _print_finding(finding: Finding) -> None:
+    subject = ""
+    better = "better"
+    if finding.gate:
+        subject = f"{finding.gate}: "
+        better = f"better (line {finding.line})"
+    elif finding.line:
+        subject = f"line {finding.line}: "
+    level = Styled("ERROR", "red") if finding.level == "error" else Styled("WARN ", "yellow")
+    say("  ", level, f" {subject}{finding.message}  [{finding.rule}]")
+    if finding.better:
+        say(Styled(f"        {better}: ", "dim"), finding.better)

@@ -4,8 +4,7 @@ from itertools import islice
 
 import click
 
-from gate_check.agents import caller
-from gate_check.base.errors import GateCheckError
+from gate_check.agents import notes
 from gate_check.base.text import one_line, shorten
 from gate_check.cli import options, output
 from gate_check.ledger import discovery
@@ -34,27 +33,26 @@ def command(message: str | None, last: int, root: str | None, as_json: bool) -> 
     """Read the journal, or add a note to it."""
     folder = discovery.find_root(root)
     if message is not None:
-        if not 0 < len(message.strip()) <= _LONGEST_NOTE:
+        text = message.strip()
+        if not 0 < len(text) <= _LONGEST_NOTE:
             raise click.UsageError(f"-m needs 1 to {_LONGEST_NOTE} characters of text")
-        role = caller.worker_role()
-        if not journal.add(
-            folder,
-            "worker-note" if role else "note",
-            text=message.strip(),
-            **{"role": role} if role else {},
-        ):
-            raise GateCheckError(
-                "the note was not saved; make .gate-check/ writable, or delete it", folder
-            )
+        notes.add(folder, text)
         last = 1
-    events = list(islice(journal.newest_first(folder), last))[::-1]
+    events = list(islice(journal.newest_first(folder), last))
+    events.reverse()
     if as_json:
         output.print_json({"events": events})
-        return 0
-    for event in events:
-        about = (str(event[key]) for key in ("event", "role", "gate", "ledger") if event.get(key))
-        text = f": {shorten(one_line(str(event['text'])), 400)}" if event.get("text") else ""
-        output.say(output.Styled(event["at"], "dim"), f" {' '.join(about)}{text}")
-    if not events:
+    elif not events:
         output.say("The journal is empty.")
+    else:
+        for event in events:
+            output.say(output.Styled(event["at"], "dim"), f" {_describe(event)}")
     return 0
+
+
+def _describe(event: dict[str, object]) -> str:
+    words = [str(event[key]) for key in ("event", "role", "gate", "ledger") if event.get(key)]
+    line = " ".join(words)
+    if event.get("text"):
+        line += f": {shorten(one_line(str(event['text'])), 400)}"
+    return line

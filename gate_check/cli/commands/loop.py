@@ -12,6 +12,7 @@ from gate_check.loop.context import LoopListener
 from gate_check.loop.decide import Decision
 from gate_check.loop.settings import LoopOptions, Settings
 from gate_check.render import json_fields
+from gate_check.status.model import Verdict
 
 
 @options.command("loop")
@@ -105,8 +106,8 @@ def _print_json(result: supervisor.LoopResult) -> None:
         fields["decision"] = Decision.CLOSEOUT
     else:
         fields["decision"] = Decision.HANDOFF
-        if result.status.verdict == "met":
-            fields["verdict"] = "handoff"
+        if result.status.verdict in (Verdict.MET, Verdict.PARTIAL):
+            fields["verdict"] = Verdict.HANDOFF
     fields["reason"] = result.reason
     fields["launches"] = result.state.launches
     fields["cost"] = result.state.cost

@@ -2,17 +2,17 @@
 
 import sys
 from collections import Counter
-from typing import Any
 
 import click
 
-from gate_check.base.errors import GateCheckError
-from gate_check.checks import approvals, child_environment, runner
+from gate_check.checks.approvals import ApprovalStore
+from gate_check.checks.jobs import obtain_approval
+from gate_check.checks.options import DEFAULT_TIMEOUT, RunListener, RunOptions
 from gate_check.cli import options, output, reporter
 from gate_check.cli.output import Styled, say
 from gate_check.ledger import discovery
 from gate_check.proof import prove
-from gate_check.status import verdict
+from gate_check.status.measure import measure
 from gate_check.tree import gate_filter
 
 
@@ -34,95 +34,81 @@ from gate_check.tree import gate_filter
 @options.project
 @options.as_json
 @options.files
-def command(**given: Any) -> int:
+def command(
+    base: str | None,
+    each_file: bool,
+    only: tuple[str, ...],
+    approve: bool,
+    timeout: int | None,
+    shell: str | None,
+    root: str | None,
+    scope: str | None,
+    as_json: bool,
+    files: tuple[str, ...],
+) -> int:
     """Show that each gate fails without the work.
 
-    In a scratch copy, each check must pass with the work, and fail once the work is taken out while the tests stay.
-    Your files are not touched. Exits 1 for INCONCLUSIVE, and for VACUOUS without a REGRESSION: line.
+    In a scratch copy, each check must pass with the work, and fail once the work is taken out while
+    the tests stay. Your files are not touched. Exits 1 for INCONCLUSIVE, and for VACUOUS without a
+    REGRESSION: line.
     """
-    project = discovery.find(given["files"], given["root"], given["scope"]).require_sound()
-    status = verdict.measure(project, choice=gate_filter.build(project, given["only"]))
-    child_environment.refuse_recursion({one.ledger for one in status.gates})
-    settings = runner.RunOptions(
-        timeout=given["timeout"] or runner.DEFAULT_TIMEOUT, shell=given["shell"]
-    )
-    jobs = runner.jobs_for(status.gates, settings)
-    if not jobs:
-        raise GateCheckError("there is no runnable gate to prove; give one a CHECK")
-    teller = reporter.RunReporter()
-    listener = runner.RunListener() if given["as_json"] else teller
-    if refused := runner.obtain_consent(
-        approvals.ApprovalStore(project.root), jobs, jobs, listener, approve=given["approve"]
-    ):
-        if given["as_json"]:
-            output.print_json(
-                {
-                    "ok": False,
-                    "proofs": [],
-                    "unwatched": [],
-                    "unapproved": [job.id for job in refused],
-                }
-            )
+    project = discovery.find(files, root, scope).require_sound()
+    status = measure(project, gate_filter=gate_filter.build(project, only))
+    jobs = prove.jobs_to_prove(status, RunOptions(timeout=timeout or DEFAULT_TIMEOUT, shell=shell))
+    run_reporter = reporter.RunReporter()
+    listener = RunListener() if as_json else run_reporter
+    unapproved = obtain_approval(ApprovalStore(project.root), jobs, listener, approve=approve)
+    if unapproved:
+        if as_json:
+            ids = [job.id for job in unapproved]
+            output.print_json({"ok": False, "proofs": [], "unwatched": [], "unapproved": ids})
         else:
-            reporter.not_run(refused)
+            reporter.print_unapproved(unapproved)
         return 1
 
     def progress(step: str) -> None:
         if output.is_live(sys.stderr):
-            teller.live.show([step])
-        elif not given["as_json"]:
+            run_reporter.live.show([step])
+        elif not as_json:
             output.complain(step)
 
     try:
-        found = prove.prove(
-            jobs,
-            status.files,
-            status.contracts,
-            given["base"],
-            each_file=given["each_file"],
-            progress=progress,
-        )
+        proved = prove.prove(jobs, status, base, each_file=each_file, progress=progress)
     finally:
-        teller.live.clear()
-    is_ok = all(proof.is_acceptable for proof in found.proofs)
-    if given["as_json"]:
-        proofs = [
-            {"id": p.job.id, "verdict": p.verdict, "detail": p.detail, "ok": p.is_acceptable}
-            for p in found.proofs
-        ]
-        output.print_json(
-            {
-                "ok": is_ok,
-                "proofs": proofs,
-                "unwatched": found.unwatched,
-                "unapproved": [],
-                "notes": found.notes,
-            }
-        )
+        run_reporter.live.clear()
+    is_ok = all(proof.is_acceptable for proof in proved.proofs)
+    if as_json:
+        fields = {
+            "ok": is_ok,
+            "proofs": [_as_json(proof) for proof in proved.proofs],
+            "unwatched": proved.unwatched,
+            "unapproved": [],
+            "notes": proved.notes,
+        }
+        output.print_json(fields)
     else:
-        _print(found)
+        _print(proved)
     return 0 if is_ok else 1
 
 
-def _print(found: prove.Findings) -> None:
-    for proof in found.proofs:
-        say(
-            "  ",
-            Styled(proof.verdict, "green" if proof.is_acceptable else "red"),
-            f" {proof.job.id}: {proof.detail}",
-        )
-        reporter.quote(proof.excerpt)
-    for name in found.unwatched:
-        say(
-            "  ",
-            Styled("UNWATCHED", "yellow"),
-            f" {name}: no gate notices when this change is taken out",
-        )
-    for note in found.notes:
+def _as_json(proof: prove.Proof) -> dict[str, object]:
+    return {
+        "id": proof.job.id,
+        "verdict": proof.verdict,
+        "detail": proof.detail,
+        "ok": proof.is_acceptable,
+    }
+
+
+def _print(proved: prove.ProofResults) -> None:
+    for proof in proved.proofs:
+        marker = Styled(proof.verdict, "green" if proof.is_acceptable else "red")
+        say("  ", marker, f" {proof.job.id}: {proof.detail}")
+        reporter.print_excerpt(proof.excerpt)
+    for name in proved.unwatched:
+        why = "no gate notices when this change is taken out"
+        say("  ", Styled("UNWATCHED", "yellow"), f" {name}: {why}")
+    for note in proved.notes:
         say(f"note: {note}")
-    say(
-        ", ".join(
-            f"{number} {kind.lower()}"
-            for kind, number in Counter(p.verdict for p in found.proofs).items()
-        )
-    )
+    counts = Counter(proof.verdict for proof in proved.proofs)
+    say(", ".join(f"{number} {verdict.lower()}" for verdict, number in counts.items()))

@@ -1,15 +1,17 @@
 """The checker: `gate-check`, `gate-check run` and `gate-check status`."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import click
 
 from gate_check import __version__
-from gate_check.cli import checker, options
+from gate_check.cli import checker, command_table, options
+from gate_check.cli.actions import ActionOptions, act
+from gate_check.cli.check_options import CheckOptions
 
-_ACTIONS = ("claim", "release", "list_scopes", "log", "bind")
-_RUNNING = ("reverify", "approve", "timeout", "jobs", "shell", "cwd")
-_CHECKING = ("status", *_RUNNING, "only", "shard", "strict", "junit", "files")
+_ONLY_FOR_A_RUN = ("reverify", "approve", "timeout", "jobs", "shell", "cwd")
+_NOT_FOR_AN_ACTION = ("status", *_ONLY_FOR_A_RUN, "only", "shard", "strict", "junit", "files")
 
 _shared_options = options.together(
     options.only,
@@ -27,14 +29,13 @@ _shared_options = options.together(
 
 
 class _Checker(options.Command):
-    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        from gate_check.cli import command_table
+    """Its help also lists the other commands."""
 
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for group, names in command_table.GROUPS.items():
+            rows = [(name, command_table.load(name).get_short_help_str(64)) for name in names]
             with formatter.section(f"{group} (gate-check COMMAND --help)"):
-                formatter.write_dl(
-                    [(name, command_table.load(name).get_short_help_str(64)) for name in names]
-                )
+                formatter.write_dl(rows)
 
 
 @click.command("run", cls=_Checker, context_settings={"help_option_names": ["-h", "--help"]})
@@ -63,7 +64,15 @@ class _Checker(options.Command):
     "--bind", metavar="SESSION", help="Make an agent session the owner, for the Stop hook."
 )
 @click.version_option(__version__, message="gate-check %(version)s")
-def command(**given: Any) -> int:
+def command(
+    claim: bool,
+    release: bool,
+    leaf: str | None,
+    list_scopes: bool,
+    log: str | None,
+    bind: str | None,
+    **check_options: Any,
+) -> int:
     """Run the approved checks of the gates that are open or stale.
 
     Evidence is written back to the ledger. With no FILE, the ledgers are GATES.md and gates/*.md.
@@ -74,38 +83,47 @@ def command(**given: Any) -> int:
       gate-check --approve    approve it, and run it
       gate-check --reverify   run everything again before saying "done"
 
-    Exit codes: 0 all met; 1 unmet, unapproved or handed off; 2 usage, ledger or system error; 3 lease conflict;
-    130 interrupted.
+    Exit codes: 0 all met; 1 unmet, unapproved or handed off; 2 usage, ledger or system error;
+    3 lease conflict; 130 interrupted.
     """
-    actions = [name for name in _ACTIONS if given[name]]
+    chosen = CheckOptions(**check_options)
+    action = ActionOptions(claim, release, list_scopes, log, bind)
+    actions = _flags_set(action, action._fields)
     if actions:
-        _refuse_with(actions[0], [*actions[1:], *(name for name in _CHECKING if given[name])])
-    if given["status"]:
-        _refuse_with("status", [name for name in _RUNNING if given[name]])
-    if given["leaf"] and not (given["claim"] or given["release"]):
-        raise click.UsageError(
-            "--leaf goes with --claim or --release; to check one ledger, use --only"
-        )
+        _refuse_together(actions[0], actions[1:] + _flags_set(chosen, _NOT_FOR_AN_ACTION))
+    if chosen.status:
+        _refuse_together("--status", _flags_set(chosen, _ONLY_FOR_A_RUN))
+    if leaf and not (claim or release):
+        remedy = "to check one ledger, use --only"
+        raise click.UsageError(f"--leaf goes with --claim or --release; {remedy}")
     if actions:
-        from gate_check.cli import pipeline
-
-        return pipeline.act(actions[0], given)
-    return checker.check(given, read_only=given["status"])
+        return act(action, leaf, chosen)
+    return checker.check(chosen)
 
 
 @options.command("status")
 @_shared_options
-def status(**given: Any) -> int:
+def status(**check_options: Any) -> int:
     """Show what is unmet and what would run.
 
     Runs no check and writes nothing. The same as `gate-check --status`.
     """
-    return checker.check(given, read_only=True)
+    return checker.check(CheckOptions(status=True, **check_options))
 
 
-def _refuse_with(name: str, others: list[str]) -> None:
+def _flags_set(values: CheckOptions | ActionOptions, names: Sequence[str]) -> list[str]:
+    """Those of the named options that were given, as the user knows them."""
+    flags = []
+    for name in names:
+        if not getattr(values, name):
+            continue
+        if name == "files":
+            flags.append(name)
+        else:
+            flags.append(f"--{name.replace('_', '-')}")
+    return flags
+
+
+def _refuse_together(flag: str, others: list[str]) -> None:
     if others:
-        first, second = (
-            "files" if one == "files" else f"--{one.replace('_', '-')}" for one in (name, others[0])
-        )
-        raise click.UsageError(f"{first} cannot be combined with {second}")
+        raise click.UsageError(f"{flag} cannot be combined with {others[0]}")

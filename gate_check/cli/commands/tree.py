@@ -9,11 +9,16 @@ from gate_check.cli.output import Styled, say
 from gate_check.coordination import leases
 from gate_check.ledger import discovery
 from gate_check.render import drawing, json_fields
-from gate_check.status import verdict
+from gate_check.status.measure import measure
 from gate_check.tree import coverage, gate_filter, progress
-from gate_check.tree.progress import NodeState
+from gate_check.tree.progress import NodeState, Progress
 
-_STYLES = {"VERIFIED": "green", "READY": "cyan", "IN-FLIGHT": "bold", "WAITING": "dim"}
+_STYLES = {
+    NodeState.VERIFIED: "green",
+    NodeState.READY: "cyan",
+    NodeState.IN_FLIGHT: "bold",
+    NodeState.WAITING: "dim",
+}
 
 
 @options.command("tree")
@@ -32,67 +37,69 @@ def command(
 ) -> int:
     """Draw the Depth Tree, and say what is ready now.
 
-    File names are the tree: GATES.md, gates/node-1.md, gates/leaf-1.1.md. Runs no check and writes nothing.
+    File names are the tree: GATES.md, gates/node-1.md, gates/leaf-1.1.md. Runs no check and writes
+    nothing.
     """
     if mermaid and as_json:
         raise click.UsageError("--mermaid cannot be combined with --json")
     project = discovery.find((), root, scope)
-    status, held = verdict.measure(project), leases.live(project.root)
+    status = measure(project)
     if status.errors:
         raise GateCheckError.of(status.errors)
-    nodes = progress.compute(status.tree, status.gates, held)
-    warnings = list(progress.overlap_warnings(status.tree, nodes))
+    every_node = progress.compute(status.tree, status.gates, leases.live(project.root))
+    overlaps = list(progress.overlap_warnings(status.tree, every_node))
     chosen = gate_filter.build(project, only)
-    nodes = {node: one for node, one in nodes.items() if any(map(chosen.includes, one.gates))}
-    ready = [node.name for node, one in nodes.items() if one.state is NodeState.READY]
+    nodes = {
+        node: its_progress
+        for node, its_progress in every_node.items()
+        if any(map(chosen.includes, its_progress.gates))
+    }
+    ready = [node.name for node in nodes if nodes[node].state is NodeState.READY]
     unobserved = coverage.unobserved(project)
+
     if as_json:
-        tree = {
-            "nodes": list(map(json_fields.of_node, nodes.values())),
+        fields = json_fields.of_status(status) | {
+            "nodes": [json_fields.of_node(node) for node in nodes.values()],
             "ready": ready,
-            "overlaps": json_fields.of_problems(warnings),
+            "overlaps": json_fields.of_problems(overlaps),
+            "unobserved": [json_fields.of_unobserved(row) for row in unobserved],
         }
-        output.print_json(
-            json_fields.of_status(status)
-            | tree
-            | {"unobserved": [one._asdict() for one in unobserved]}
-        )
+        output.print_json(fields)
         return 0
     rows = drawing.outline(nodes, most=len(nodes) if everything else drawing.MOST_ROWS)
-    output.problems(warnings, warnings=True)
-    for line in drawing.mermaid(rows) if mermaid else ():
-        say(line)
-    if not mermaid:
-        _draw(rows)
-        if any(row.folded for row in rows):
-            say(Styled("Some nodes are folded; see them with --only NAME or --all.", "dim"))
-        say(f"Ready now: {join_limited(ready, 12) or 'nothing'}")
-        for one in unobserved:
-            say(
-                Styled("UNOBSERVED", "yellow"),
-                f" {one.id}: {one.outcome} ({one.file}:{one.line}: {one.why})",
-            )
-        status_text.print_handoffs_and_notes(status)
+    output.problems(overlaps, warnings=True)
+    if mermaid:
+        for line in drawing.mermaid(rows):
+            say(line)
+        return 0
+    _print_outline(rows)
+    say(f"Ready now: {join_limited(ready, 12) or 'nothing'}")
+    for row in unobserved:
+        place = f"{row.file}:{row.line}"
+        say(Styled("UNOBSERVED", "yellow"), f" {row.id}: {row.outcome} ({place}: {row.why})")
+    status_text.print_handoffs_and_notes(status)
     return 0
 
 
-def _draw(rows: list[drawing.Row]) -> None:
+def _print_outline(rows: list[drawing.Row]) -> None:
     width = min(max((len(row.label) for row in rows), default=0), 60)
     for row in rows:
-        if one := row.progress:
-            filled = 10 * one.met // max(one.total, 1)
-            state = Styled(f"{one.state:9}", _STYLES.get(one.state, "yellow"))
-            waits = (
-                f" (needs {join_limited((need.name for need in one.waits_for), 3)})"
-                if one.waits_for and one.state is NodeState.WAITING
-                else ""
-            )
-            title = shorten(one.node.ledger.title.removeprefix("Gates: "), 50)
-            more = f" (+{row.folded} below)" if row.folded else ""
-            say(
-                f"{row.label:{width}}  ",
-                state,
-                f" [{'#' * filled:.<10}] {one.met}/{one.total} {title}{waits}{more}",
-            )
-        else:
+        if not row.progress:
             say(row.label)
+            continue
+        state = row.progress.state
+        summary = _summary(row.progress)
+        if row.folded:
+            summary += f" (+{row.folded} below)"
+        say(f"{row.label:{width}}  ", Styled(f"{state:9}", _STYLES.get(state, "yellow")), summary)
+    if any(row.folded for row in rows):
+        say(Styled("Some nodes are folded; see them with --only NAME or --all.", "dim"))
+
+
+def _summary(node: Progress) -> str:
+    bar = "#" * (10 * node.met // max(node.total, 1))
+    title = shorten(node.node.ledger.title.removeprefix("Gates: "), 50)
+    summary = f" [{bar:.<10}] {node.met}/{node.total} {title}"
+    if node.waits_for and node.state is NodeState.WAITING:
+        summary += f" (needs {join_limited((need.name for need in node.waits_for), 3)})"
+    return summary

@@ -1,0 +1,40 @@
+"""How a run is asked for, and how it is followed."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from gate_check.checks.pool import Job, Result
+
+DEFAULT_TIMEOUT = 120
+
+
+class RunOptions(NamedTuple):
+    reverify: bool = False
+    approve: bool = False
+    jobs: int = 1
+    timeout: int = DEFAULT_TIMEOUT
+    shell: str | None = None
+    cwd: Path | None = None
+    # For work that is yet to create its CWD: the gate fails, and that is no error.
+    fail_on_missing_cwd: bool = False
+    # The caller's session becomes an owner of the ledgers. The loop supervises its own.
+    take_ownership: bool = False
+
+
+class RunListener:
+    """Is told what a run does, as it does it. This one ignores it all, and approves nothing."""
+
+    def approved(self, jobs: list[Job]) -> None:
+        pass
+
+    def ask(self, jobs: list[Job]) -> bool:
+        return False
+
+    def starting(self, jobs: list[Job]) -> None:
+        pass
+
+    def progress(self, done: int, total: int, running: list[Job]) -> None:
+        pass
+
+    def result(self, result: Result) -> None:
+        pass

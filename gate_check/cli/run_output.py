@@ -1,0 +1,120 @@
+"""What is printed when a run has ended."""
+
+from gate_check.base.text import join_limited
+from gate_check.checks import child_environment
+from gate_check.checks.pool import Job, Result
+from gate_check.checks.run import Run
+from gate_check.cli import output, reporter, status_text
+from gate_check.cli.output import Styled, say
+from gate_check.ledger import unlazy_calls
+from gate_check.render import json_fields
+from gate_check.render.json_fields import Json
+from gate_check.status import advice
+from gate_check.status.model import Verdict
+from gate_check.system import installation
+
+
+def print_json(run: Run) -> None:
+    fields = json_fields.of_status(run.after) | {
+        "notes": _notes(run) + advice.notes(run.after),
+        "results": [_result_as_json(result) for result in run.results],
+        "unapproved": [_job_as_json(job) for job in run.unapproved],
+        "interrupted": run.interrupted,
+    }
+    output.print_json(fields)
+
+
+def _result_as_json(result: Result) -> Json:
+    return {
+        "id": result.job.id,
+        "exit": result.code,
+        "seconds": round(result.seconds, 3),
+        "shared": result.shared,
+        "outcome": result.judgement.outcome,
+        "detail": result.judgement.detail,
+        "excerpt": result.judgement.excerpt,
+        "hint": result.judgement.hint,
+    }
+
+
+def _job_as_json(job: Job) -> Json:
+    return {
+        "id": job.id,
+        "check": job.resolved.check,
+        "expect": job.resolved.expect,
+        "cwd": str(job.resolved.cwd),
+        "shell": job.resolved.shell,
+    }
+
+
+def print_text(run: Run, *, is_reverify: bool) -> None:
+    status = run.after
+    for gate_id in run.discarded:
+        why = "its definition changed while it ran; result not written"
+        say("  ", Styled("STALE", "yellow"), f" {gate_id}: {why}")
+    _print_other_unmet_gates(run)
+    reporter.print_unapproved(run.unapproved)
+    for note in _notes(run):
+        say(Styled(f"note: {note}", "dim"))
+    status_text.print_handoffs_and_notes(status)
+    if status.errors:
+        output.problems(status.errors)
+        return
+    if run.interrupted:
+        counts = f"{len(run.results)} finished and saved, {len(run.not_run)} not run"
+        say(Styled("INTERRUPTED:", "yellow"), f" {counts}")
+        return
+    status_text.print_verdict(status, _rerun_counts(run) if is_reverify else ())
+    if status.verdict is Verdict.MET and not child_environment.is_nested():
+        close = status.project.command("close")
+        say(Styled(f"When the task is over, retire its gates: {close}", "dim"))
+
+
+def _print_other_unmet_gates(run: Run) -> None:
+    """Those that no line has yet spoken of."""
+    told = {result.job.id for result in run.results if not result.passed}
+    told.update(job.id for job in run.not_run)
+    manual = []
+    for status in run.after.gates:
+        if not status.state.is_unmet or status.id in told:
+            continue
+        say("  ", Styled("UNMET", "red"), f" {status.id} ({status.reason}): {status.gate.title}")
+        if not status.gate.check and not status.gate.placeholder:
+            manual.append(status.id)
+    if manual:
+        attest = run.after.project.command("attest", manual[0])
+        say(f'    look at it yourself, then: {attest} -m "<what you saw>"')
+
+
+def _rerun_counts(run: Run) -> list[str]:
+    was_met = {status.id for status in run.before.gates if status.state.is_met}
+    again = sum(result.job.id in was_met for result in run.results)
+    return [f"reran: {len(run.results)}", f"previously met reverified: {again}"]
+
+
+def _notes(run: Run) -> list[str]:
+    notes = []
+    if run.approval_fault:
+        notes.append(run.approval_fault)
+    changed = run.changed_files
+    if changed.litter:
+        names = join_limited(sorted(changed.litter))
+        notes.append(f"the checks left files behind: {names}; add them to .gitignore")
+    if changed.invalidated:
+        edited = sorted(changed.edited)
+        excluded = ", ".join(f"!{name}" for name in edited[:5])
+        notes.append(
+            f"{join_limited(edited)} changed during the run, which leaves "
+            f"{join_limited(changed.invalidated)} stale. Run again; or, if that is a check's own "
+            f"output, add `INPUTS: {excluded}` and `AMENDED: <id> <why>`"
+        )
+    due = [*run.not_run, *(result.job for result in run.results)]
+    legacy = [job.id for job in due if _calls_unlazy(job.resolved.check)]
+    if legacy:
+        fix = installation.command("lint", "--fix")
+        notes.append(f"{join_limited(legacy)} call unlazy's Node scripts; `{fix}` rewrites that")
+    return notes
+
+
+def _calls_unlazy(check: str) -> bool:
+    return unlazy_calls.modernised(check) != check

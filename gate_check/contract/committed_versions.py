@@ -1,0 +1,87 @@
+"""A project's ledgers as each commit had them."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from gate_check.base.errors import GateCheckError
+from gate_check.inputs import entry, snapshot
+from gate_check.ledger import archive, layout, parse, source
+from gate_check.ledger.model import Ledger
+from gate_check.ledger.project import Project
+from gate_check.system import fs, git
+
+
+class Version(NamedTuple):
+    path: Path  # for an archived ledger, where it was when it was open
+    ledger: Ledger | None  # None once it is deleted
+
+
+class CommittedVersions:
+    def __init__(self, project: Project, top: Path) -> None:
+        self._project = project
+        self._top = top
+        self._blobs: dict[str, str] = {}  # by name, at the last commit that was read
+        if project.named:
+            paths = [ledger.path for ledger in project.ledgers if ledger.path.is_relative_to(top)]
+        else:
+            usual = (layout.ROOT_LEDGER, layout.LEDGER_FOLDER, layout.SCOPES_FOLDER)
+            paths = [project.root / name for name in usual]
+        self._watched = [git.name_of(path, top) for path in paths]
+
+    def since(self, start: str) -> Iterator[tuple[str, list[Version]]]:
+        """Every ledger at `start`, then each later commit with the ledgers that it changed."""
+        yield start, self._changed_by(start, with_archive=False)
+        log = ("rev-list", "--reverse", "--topo-order", f"{start}..HEAD", "--", *self._watched)
+        for commit in git.line(self._top, "--literal-pathspecs", *log).split():
+            yield commit, self._changed_by(commit, with_archive=True)
+
+    def _changed_by(self, commit: str, *, with_archive: bool) -> list[Version]:
+        before = self._blobs
+        after = self._blobs_at(commit)
+        self._blobs = after
+        changed = [name for name in after | before if after.get(name) != before.get(name)]
+        contents = git.blobs(self._top, [after[name] for name in changed if name in after])
+        versions = []
+        for name in changed:
+            data = contents.get(after.get(name, ""))
+            if not _is_archived(name) or (data and with_archive):
+                versions.append(self._version(name, data))
+        return versions
+
+    def _blobs_at(self, commit: str) -> dict[str, str]:
+        """A ledger that was closed and archived between two commits is last seen in the archive.
+
+        The archive comes first, since it is older than the ledger that took its place.
+        """
+        entries = snapshot.tree_entries(self._top, commit, self._watched)
+        names = [name for name in entries if _is_archived(name)]
+        if self._project.named:
+            names += [name for name in self._watched if name in entries]
+        else:
+            names += layout.ledgers_among(entries, git.name_of(self._project.root, self._top))
+        return {name: entry.blob_of(entries[name]) for name in names}
+
+    def archived_since_the_last_commit(self) -> list[Version]:
+        folder = archive.folder_in(self._project.root)
+        versions = []
+        for file_name in fs.names_in(folder):
+            name = git.name_of(folder / file_name, self._top)
+            if name in self._blobs or not _is_archived(name):
+                continue
+            try:
+                data = fs.read(folder / file_name, source.LARGEST)
+            except GateCheckError:
+                continue
+            versions.append(self._version(name, data))
+        return versions
+
+    def _version(self, name: str, data: bytes | None) -> Version:
+        path = git.on_disk(self._top, archive.origin_of(name))
+        if data is None:
+            return Version(path, None)
+        return Version(path, parse.parse(data, path, fs.label(path, self._project.root)))
+
+
+def _is_archived(name: str) -> bool:
+    return archive.origin_of(name) != name

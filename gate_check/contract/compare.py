@@ -1,0 +1,155 @@
+"""The contract's one rule: what a ledger must disclose, given its baseline and the present."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from gate_check.base.text import join_limited
+from gate_check.contract import diff, terms
+from gate_check.contract.baseline import Baseline
+from gate_check.contract.diff import PROTECT, Change, ChangeKind
+from gate_check.contract.disclosure import Disclosure
+from gate_check.contract.finished import is_finished
+from gate_check.evidence import state
+from gate_check.inputs.index import InputIndex
+from gate_check.inputs.snapshot import Listing
+from gate_check.ledger.model import Gate, Ledger, stem
+from gate_check.ledger.term_values import gate_terms, header_terms
+
+
+class Present:
+    """The ledgers and files at one moment. `baseline_of` looks in the same source of baselines."""
+
+    def __init__(
+        self,
+        ledgers: Sequence[Ledger],
+        files: InputIndex,
+        baseline_of: Callable[[Ledger], Baseline | None],
+    ) -> None:
+        self.files = files
+        self._ledgers = ledgers
+        self._baseline_of = baseline_of
+
+    def has_moved(self, baseline: Baseline, root: Path, gate_id: str) -> bool:
+        """Whether the very same gate has since turned up under another id or in another ledger."""
+        member = baseline.members.get(gate_id)
+        if not member:
+            return False
+        agreed = baseline.terms
+        identity = terms.identity(member.title, agreed.gates[gate_id], agreed.header)
+        for ledger, gate in self._gates_by_identity.get(identity, ()):
+            if ledger.root != root or not self._keeps_tests(baseline, ledger):
+                continue
+            # A twin that was there all along is another promise, not this one in a new place.
+            theirs = self._baseline_of(ledger)
+            if theirs is None or gate.id not in theirs.members:
+                return True
+            if theirs.members[gate.id].joined > member.joined:
+                return True
+        return False
+
+    def _keeps_tests(self, baseline: Baseline, ledger: Ledger) -> bool:
+        if ledger.key == baseline.ledger_key:
+            return True  # a change to them is disclosed by itself
+        return baseline.terms.protected.items() <= self.files.protected(ledger).items()
+
+    @cached_property
+    def _gates_by_identity(self) -> dict[str, list[tuple[Ledger, Gate]]]:
+        gates = defaultdict(list)
+        for ledger in self._ledgers:
+            header = header_terms(ledger)
+            for gate in ledger.gates:
+                gates[terms.identity(gate.title, gate_terms(gate), header)].append((ledger, gate))
+        return gates
+
+
+def disclose(
+    baseline: Baseline, root: Path, ledger: Ledger | None, present: Present
+) -> list[Disclosure]:
+    """`ledger` is what the baseline's file holds now, or None if that file is gone from `root`."""
+    if baseline.is_ended_by(ledger):
+        return []
+    if ledger is None or ledger.closed or baseline.closed:
+        return _lost_with_the_ledger(baseline, root, ledger, present)
+    disclosures = []
+    for gate_id, detail, reason in baseline.given_up:
+        change = Change(ChangeKind.REMOVED, gate_id, detail)
+        disclosures.append(Disclosure(change, ledger.name, ledger.file, reason))
+    disclosures += _edits(baseline, ledger, present, present.files.protected(ledger))
+    for gate_id, member in baseline.members.items():
+        if member.tests_changed:
+            names = join_limited(member.tests_changed)
+            detail = f"changed between its failure and its pass: {names}"
+            change = Change(ChangeKind.TESTS_CHANGED, gate_id, detail)
+            disclosures.append(Disclosure(change, ledger.name, ledger.file))
+    return disclosures
+
+
+def spend_reasons(baseline: Baseline, ledger: Ledger, present: Present) -> list[Disclosure]:
+    """Tie the ledger's AMENDED: lines to its edits. Returns the edits, explained or not."""
+    edits = _edits(baseline, ledger, present, present.files.protected(ledger))
+    baseline.amendments.spend(edits, ledger)
+    return edits
+
+
+def update(baseline: Baseline, ledger: Ledger, present: Present) -> list[Disclosure]:
+    """As `spend_reasons`, and the baseline also takes in a new title and any new protection."""
+    edits = spend_reasons(baseline, ledger, present)
+    baseline.title = ledger.title
+    baseline.terms.protected = present.files.protected(ledger) | baseline.terms.protected
+    if ledger.protect and all(edit.change.subject != PROTECT for edit in edits):
+        baseline.terms.header[PROTECT] = header_terms(ledger)[PROTECT]
+    return edits
+
+
+def _edits(
+    baseline: Baseline, ledger: Ledger, present: Present, protected: Listing
+) -> list[Disclosure]:
+    changes = []
+    for change in diff.changes(baseline.terms, terms.of_ledger(ledger, protected)):
+        is_removal = change.kind is ChangeKind.REMOVED
+        if not (is_removal and present.has_moved(baseline, ledger.root, change.subject)):
+            changes.append(change)
+    if not changes:
+        return []
+    reasons = baseline.amendments.reasons(changes, ledger)
+    return [
+        Disclosure(change, ledger.name, ledger.file, reason, baseline.finished)
+        for change, reason in zip(changes, reasons, strict=True)
+    ]
+
+
+def _lost_with_the_ledger(
+    baseline: Baseline, root: Path, ledger: Ledger | None, present: Present
+) -> list[Disclosure]:
+    """The gates of a ledger that was deleted or closed, less those that are to be found again."""
+    reason = baseline.closed
+    reopened = {}
+    if ledger is None:
+        name = stem(Path(baseline.ledger_key))
+        file = baseline.ledger_key
+    else:
+        name = ledger.name
+        file = ledger.file
+        if not ledger.closed:
+            reopened = terms.of_ledger(ledger, {}).gates
+        elif not reason:
+            if _was_finished_elsewhere(baseline, ledger, present):
+                return []
+            reason = ledger.closed
+    how = "closed unfinished" if reason else "deleted"
+    disclosures = []
+    for gate_id, agreed in baseline.terms.gates.items():
+        if reopened.get(gate_id) == agreed or present.has_moved(baseline, root, gate_id):
+            continue
+        detail = f"its ledger was {how}; {diff.describe(agreed)}"
+        change = Change(ChangeKind.REMOVED, gate_id, detail)
+        disclosures.append(Disclosure(change, name, file, reason))
+    return disclosures
+
+
+def _was_finished_elsewhere(baseline: Baseline, ledger: Ledger, present: Present) -> bool:
+    """A closed ledger may have come by a merge. Only its text can say how it ended."""
+    edits = _edits(baseline, ledger, present, baseline.terms.protected)
+    return is_finished(ledger, state.assess_text(ledger), edits)

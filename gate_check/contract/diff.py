@@ -1,0 +1,96 @@
+"""How a ledger's terms differ from earlier ones."""
+
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
+from typing import NamedTuple
+
+from gate_check.base import digests, globs
+from gate_check.base.text import join_limited, shorten
+from gate_check.contract.terms import KeyValues, Terms
+from gate_check.ledger import keys
+
+PROTECT = "PROTECT"
+
+
+class ChangeKind(StrEnum):
+    REMOVED = "removed"
+    CHANGED = "changed"
+    TESTS_CHANGED = "tests-changed"
+
+
+class Change(NamedTuple):
+    kind: ChangeKind
+    subject: str  # a gate's id, or a header key
+    detail: str
+    fingerprint: str = ""  # tells this change from a later one to the same subject
+
+
+def changes(then: Terms, now: Terms) -> Iterator[Change]:
+    """Adding a gate, a protected file or a PROTECT glob is no change."""
+    for gate_id, agreed in then.gates.items():
+        present = now.gates.get(gate_id)
+        if present != agreed:
+            yield _gate_change(gate_id, agreed, present)
+    for key in keys.HEADER_TERMS:
+        if key != PROTECT and then.header.get(key) != now.header.get(key):
+            detail = _difference(then.header, now.header, [key])
+            yield Change(ChangeKind.CHANGED, key, detail, digests.of_values(now.header.get(key)))
+    protection = _protection_change(then, now)
+    if protection:
+        yield protection
+
+
+def _gate_change(gate_id: str, agreed: KeyValues, present: KeyValues | None) -> Change:
+    if present is None:
+        detail = f"the gate is gone; {describe(agreed)}"
+        return Change(ChangeKind.REMOVED, gate_id, detail, fingerprint="removed")
+    if "CHECK" in agreed and "CHECK" not in present:
+        detail = f"it is now manual; {describe(agreed)}"
+    else:
+        detail = _difference(agreed, present, agreed | present)
+    return Change(ChangeKind.CHANGED, gate_id, detail, digests.of_values(present))
+
+
+def _protection_change(then: Terms, now: Terms) -> Change | None:
+    old_globs = _protect_globs(then)
+    new_globs = _protect_globs(now)
+    dropped = old_globs - new_globs
+    added = new_globs - old_globs
+    edited = {
+        name: now.protected.get(name)
+        for name, entry in then.protected.items()
+        if now.protected.get(name) != entry
+    }
+    if old_globs and (globs.inclusions(dropped) or globs.exclusions(added)):
+        detail = _difference(then.header, now.header, [PROTECT])
+    elif edited:
+        detail = f"protected: {join_limited(sorted(edited))}"
+    else:
+        return None
+    fingerprint = digests.of_values(sorted(dropped), sorted(edited.items()))
+    return Change(ChangeKind.CHANGED, PROTECT, detail, fingerprint)
+
+
+def _protect_globs(terms: Terms) -> set[str]:
+    return set(terms.header.get(PROTECT, "").split(", ")) - {""}
+
+
+def describe(gate: KeyValues) -> str:
+    """What a gate asked for, for someone who can no longer see it."""
+    if "CHECK" in gate:
+        return f"its CHECK was {_quoted(gate['CHECK'])}"
+    return f"its title was {_quoted(gate.get('title'))}"
+
+
+def _difference(then: KeyValues, now: KeyValues, names: Iterable[str]) -> str:
+    return "; ".join(
+        f"{name} was {_quoted(then.get(name))}, is now {_quoted(now.get(name))}"
+        for name in names
+        if then.get(name) != now.get(name)
+    )
+
+
+def _quoted(value: str | None) -> str:
+    if value is None:
+        return "absent"
+    return f"`{shorten(value, 200)}`"

@@ -1,0 +1,22 @@
+"""A departure from the contract, as it is shown."""
+
+from typing import NamedTuple
+
+from gate_check.contract.diff import Change, ChangeKind
+
+
+class Disclosure(NamedTuple):
+    change: Change
+    ledger_name: str
+    file: str
+    explanation: str | None = None
+    is_after_finish: bool = False  # the ledger's task was finished before this change
+
+    @property
+    def id(self) -> str:
+        """As in `GATES:G1` or `GATES:PROTECT`."""
+        return f"{self.ledger_name}:{self.change.subject}"
+
+    @property
+    def needs_explaining(self) -> bool:
+        return self.explanation is None and self.change.kind is not ChangeKind.TESTS_CHANGED

@@ -1,0 +1,39 @@
+"""Whether a ledger's task is over, so that it may end with no reason given."""
+
+from collections.abc import Iterable
+
+from gate_check.contract.disclosure import Disclosure
+from gate_check.evidence import run_history
+from gate_check.evidence.state import GateStatus, State
+from gate_check.ledger.model import Ledger
+
+
+def is_finished(
+    ledger: Ledger, gates: Iterable[GateStatus], disclosures: Iterable[Disclosure]
+) -> bool:
+    return why_unfinished(ledger, gates, disclosures) is None
+
+
+def why_unfinished(
+    ledger: Ledger, gates: Iterable[GateStatus], disclosures: Iterable[Disclosure]
+) -> str | None:
+    """`gates` and `disclosures` are the ledger's own.
+
+    A stale gate counts as finished, since an old ledger's files have moved on, unless its last run
+    failed.
+    """
+    history = None
+    for status in gates:
+        if status.state is State.STALE:
+            history = history or run_history.load(ledger)
+            last = history.last_run(status.gate)
+            if last and not last.outcome.is_success:
+                return f"the last run of {status.gate.id} failed"
+        elif not status.state.is_met:
+            return f"{status.gate.id} is {status.state}"
+    for disclosure in disclosures:
+        if disclosure.needs_explaining:
+            return f"{disclosure.id} was {disclosure.change.kind}"
+    if ledger.errors:
+        return "it does not parse"
+    return None

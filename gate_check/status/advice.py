@@ -1,0 +1,49 @@
+"""What is worth saying about a status, beyond what decides it."""
+
+from gate_check.base import globs
+from gate_check.base.text import join_limited, plural
+from gate_check.contract.disclosure import Disclosure
+from gate_check.ledger import layout
+from gate_check.ledger.project import Project
+from gate_check.status.model import ProjectStatus
+from gate_check.system import installation
+
+
+def notes(status: ProjectStatus) -> list[str]:
+    project = status.project
+    said = []
+    if project.closed and not status.errors:
+        said.append(f"{plural(len(project.closed), 'closed ledger')} skipped")
+    if not project.named:
+        misplaced = layout.misplaced_ledgers(project.root)
+        if misplaced:
+            names = join_limited(misplaced)
+            said.append(f"not read, since ledgers belong directly in gates/: {names}")
+    for ledger in project.ledgers:
+        if ledger.protect:
+            unmatched = status.files.select(ledger, ledger.protect).unmatched
+            if unmatched:
+                names = join_limited(unmatched)
+                said.append(f"{ledger.file}: PROTECT: {names} matches no file yet")
+    if _has_a_pass_that_cannot_expire(status):
+        said.append(
+            "outside git, or in an ignored folder, a pass expires only with the files that "
+            "INPUTS: names"
+        )
+    return said
+
+
+def _has_a_pass_that_cannot_expire(status: ProjectStatus) -> bool:
+    for ledger, gate, _, _ in status.gates:
+        if gate.check and not status.files.project_files(ledger.root).in_git:
+            if not globs.inclusions(ledger.inputs_of(gate)):
+                return True
+    return False
+
+
+def how_to_explain(project: Project, disclosure: Disclosure) -> str:
+    if any(ledger.file == disclosure.file for ledger in project.ledgers):
+        line = f"AMENDED: {disclosure.change.subject} <why>"
+        return f"undo the change, or add `{line}` to {disclosure.file}"
+    close = installation.command("close", str(project.root / disclosure.file))
+    return f'restore the ledger, or run `{close} -m "<why>"`'

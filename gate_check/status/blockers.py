@@ -1,0 +1,90 @@
+"""What stands between a project and ALL MET. A new kind is a function here, listed in FINDERS."""
+
+from collections.abc import Callable, Iterator
+
+from gate_check.base.errors import Problem
+from gate_check.contract.diff import PROTECT
+from gate_check.coordination.wave_format import WaveState
+from gate_check.evidence.state import State
+from gate_check.ledger import layout
+from gate_check.status.model import Blocker, Effect, Facts
+
+
+def _gates(facts: Facts) -> Iterator[Blocker]:
+    for status in facts.gates:
+        if status.state.is_met:
+            continue
+        yield Blocker(
+            Effect.HANDOFF if status.state.is_handoff else Effect.UNMET,
+            status.id,
+            status.state,
+            status.reason,
+            status.ledger.file,
+            status.gate.line,
+            suite=status.ledger.name,
+            may_be_later_work=status.state is State.STALE,
+            gate=status,
+        )
+
+
+def _waves(facts: Facts) -> Iterator[Blocker]:
+    for scoped in facts.waves:
+        wave = scoped.wave
+        if wave.is_unfinished:
+            effect = Effect.UNMET
+            reason = wave.summary
+        elif wave.state is WaveState.ABANDONED:
+            effect = Effect.HANDOFF
+            reason = wave.data["reason"]
+        else:
+            continue
+        yield Blocker(
+            effect,
+            scoped.id,
+            wave.state,
+            reason,
+            layout.waves_file(scoped.scope),
+            heading="Unfinished waves",
+            suite=scoped.scope,
+        )
+
+
+def _unexplained_changes(facts: Facts) -> Iterator[Blocker]:
+    for disclosure in facts.disclosures:
+        if not disclosure.needs_explaining:
+            continue
+        change = disclosure.change
+        yield Blocker(
+            Effect.UNMET if facts.strict else Effect.UNEXPLAINED,
+            disclosure.id,
+            change.kind,
+            change.detail,
+            disclosure.file,
+            suite="contract",
+            may_be_later_work=disclosure.is_after_finish and change.subject == PROTECT,
+            disclosure=disclosure,
+        )
+
+
+def _faults(facts: Facts) -> Iterator[Blocker]:
+    return map(for_error, facts.faults)
+
+
+def for_error(problem: Problem) -> Blocker:
+    return Blocker(
+        Effect.ERROR,
+        f"{problem.file}:{problem.line or 1}",
+        "does not parse",
+        problem.message,
+        problem.file,
+        problem.line,
+        suite="errors",
+    )
+
+
+FINDERS: list[Callable[[Facts], Iterator[Blocker]]] = [
+    _gates,
+    _waves,
+    _unexplained_changes,
+    _faults,
+]

@@ -1,0 +1,88 @@
+"""Taking a project's status. This only reads."""
+
+from collections.abc import Callable
+from enum import Enum, auto
+
+from gate_check.base.errors import GateCheckError, Problem
+from gate_check.contract import from_history
+from gate_check.contract.disclosure import Disclosure
+from gate_check.coordination import leases, waves
+from gate_check.evidence import state
+from gate_check.evidence.state import JustRun
+from gate_check.inputs.index import InputIndex
+from gate_check.ledger.project import Project
+from gate_check.status import blockers
+from gate_check.status.model import Blocker, Effect, Facts, ProjectStatus, ScopedWave
+from gate_check.tree import shape
+from gate_check.tree.gate_filter import EVERYTHING, GateFilter
+
+
+class Needs(Enum):
+    """What a project must hold, for its status to be no error."""
+
+    OPEN_LEDGER = auto()
+    ANY_LEDGER = auto()  # CI goes on after the last task was closed
+    NOTHING = auto()
+
+
+def measure(
+    project: Project,
+    files: InputIndex | None = None,
+    gate_filter: GateFilter = EVERYTHING,
+    *,
+    strict: bool = False,
+    needs: Needs = Needs.OPEN_LEDGER,
+    disclose: Callable[[Project, InputIndex], list[Disclosure]] = from_history.disclosures,
+    just_run: JustRun | None = None,
+    with_leases_and_waves: bool = True,
+) -> ProjectStatus:
+    """What is wrong with the ledgers, the tree, the leases or the waves is among the blockers."""
+    files = files or InputIndex(project.ledgers)
+    tree = shape.build(project)
+    every_gate = state.assess(project.ledgers, files, just_run)
+    faults = [*project.errors, *tree.errors]
+    scoped_waves: list[ScopedWave] = []
+    if with_leases_and_waves:
+        if not project.named:
+            faults += leases.damage(leases.live(project.root))
+        scoped_waves, wave_faults = _read_waves(project)
+        faults += wave_faults
+    if gate_filter.is_partial:
+        scoped_waves = []  # a wave is no part of any gate or ledger
+    facts = Facts(
+        project=project,
+        files=files,
+        tree=tree,
+        gate_filter=gate_filter,
+        strict=strict,
+        every_gate=tuple(every_gate),
+        gates=tuple(filter(gate_filter.includes, every_gate)),
+        disclosures=tuple(disclose(project, files)),
+        waves=tuple(scoped_waves),
+        faults=tuple(faults),
+    )
+    in_the_way = [blocker for find in blockers.FINDERS for blocker in find(facts)]
+    if _lacks_ledgers(project, needs) and not any(map(_decides_the_verdict, in_the_way)):
+        in_the_way.append(blockers.for_error(project.nothing_found()))
+    return ProjectStatus(**vars(facts), blockers=tuple(in_the_way))
+
+
+def _read_waves(project: Project) -> tuple[list[ScopedWave], list[Problem]]:
+    scoped_waves = []
+    faults = []
+    for scope in project.scopes:
+        try:
+            scoped_waves += [ScopedWave(scope, wave) for wave in waves.load(project.root, scope)]
+        except GateCheckError as error:
+            faults += error.problems
+    return scoped_waves, faults
+
+
+def _lacks_ledgers(project: Project, needs: Needs) -> bool:
+    if project.ledgers or needs is Needs.NOTHING:
+        return False
+    return needs is Needs.OPEN_LEDGER or not project.closed
+
+
+def _decides_the_verdict(blocker: Blocker) -> bool:
+    return blocker.effect is not Effect.UNEXPLAINED

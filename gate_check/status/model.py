@@ -1,0 +1,114 @@
+"""Everything that bears on "is it done?", as it was at one moment."""
+
+from collections import Counter
+from dataclasses import dataclass
+from enum import Enum, StrEnum, auto
+from typing import NamedTuple
+
+from gate_check.base.errors import Problem
+from gate_check.contract.disclosure import Disclosure
+from gate_check.coordination.waves import Wave
+from gate_check.evidence.state import GateStatus, State
+from gate_check.inputs.index import InputIndex
+from gate_check.ledger.project import Project
+from gate_check.tree.gate_filter import GateFilter
+from gate_check.tree.shape import Tree
+
+
+class Verdict(StrEnum):
+    MET = "met"
+    PARTIAL = "partial"  # all that was asked about is met, but that was not everything
+    UNMET = "unmet"
+    HANDOFF = "handoff"
+    ERROR = "error"
+
+
+class Effect(Enum):
+    """What a blocker does to the verdict."""
+
+    ERROR = auto()
+    UNMET = auto()
+    HANDOFF = auto()
+    UNEXPLAINED = auto()  # nothing, though the Stop hook still asks for it to be settled
+
+
+class Blocker(NamedTuple):
+    """One thing that stands in the way. Every command can show one from its first four fields."""
+
+    effect: Effect
+    id: str  # this and `state` are passed on to agents, so they hold none of a ledger's prose
+    state: str
+    reason: str
+    file: str | None = None  # whoever owns this file answers for it
+    line: int | None = None
+    heading: str = "Also unmet"  # in the report
+    suite: str = "gate-check"  # in JUnit XML
+    may_be_later_work: bool = False  # any edit after a finished task could have caused it
+    gate: GateStatus | None = None
+    disclosure: Disclosure | None = None
+
+    @property
+    def problem(self) -> Problem:
+        return Problem(self.reason, self.file, self.line)
+
+
+class ScopedWave(NamedTuple):
+    scope: str
+    wave: Wave
+
+    @property
+    def id(self) -> str:
+        return f"dispatch:{self.wave.id}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Facts:
+    project: Project
+    files: InputIndex
+    tree: Tree
+    gate_filter: GateFilter
+    strict: bool
+    every_gate: tuple[GateStatus, ...]
+    gates: tuple[GateStatus, ...]  # those that the filter lets through
+    disclosures: tuple[Disclosure, ...]
+    waves: tuple[ScopedWave, ...]
+    faults: tuple[Problem, ...]  # what could not be read
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ProjectStatus(Facts):
+    """The verdict follows from the blockers alone."""
+
+    blockers: tuple[Blocker, ...]
+
+    @property
+    def verdict(self) -> Verdict:
+        effects = {blocker.effect for blocker in self.blockers}
+        if Effect.ERROR in effects:
+            return Verdict.ERROR
+        if Effect.UNMET in effects:
+            return Verdict.UNMET
+        if Effect.HANDOFF in effects:
+            return Verdict.HANDOFF
+        if self.gate_filter.is_partial or not self.project.ledgers:
+            return Verdict.PARTIAL
+        return Verdict.MET
+
+    def blockers_that_are(self, effect: Effect) -> list[Blocker]:
+        return [blocker for blocker in self.blockers if blocker.effect is effect]
+
+    @property
+    def errors(self) -> list[Problem]:
+        return [blocker.problem for blocker in self.blockers_that_are(Effect.ERROR)]
+
+    @property
+    def unexplained(self) -> list[Disclosure]:
+        return [blocker.disclosure for blocker in self.blockers if blocker.disclosure]
+
+    @property
+    def counts(self) -> Counter[State]:
+        return Counter(status.state for status in self.gates)
+
+    @property
+    def met(self) -> int:
+        return sum(status.state.is_met for status in self.gates)

@@ -1,0 +1,41 @@
+"""Processes and scratch folders that must not outlive gate-check.
+
+A thread that is abandoned at exit never reaches its `finally`, so the main thread does it instead.
+"""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+T = TypeVar("T")
+
+_lock = threading.Lock()
+_exiting = threading.Event()
+_in_use: dict[object, Callable[[], None]] = {}
+
+
+@contextmanager
+def guarded(create: Callable[[], T], dispose: Callable[[T], None]) -> Iterator[T]:
+    """Dispose of something when the block ends, or before exit. It may happen twice."""
+    token = object()
+    with _lock:
+        if _exiting.is_set():
+            raise SystemExit  # which ends an abandoned thread quietly
+        resource = create()
+        _in_use[token] = lambda: dispose(resource)
+    try:
+        yield resource
+    finally:
+        dispose(resource)
+        with _lock:
+            del _in_use[token]
+
+
+def before_exit() -> None:
+    with _lock:
+        _exiting.set()
+        left = list(_in_use.values())
+    # Newest first, so that a process has ended before the folder that it writes in is removed.
+    for dispose in reversed(left):
+        dispose()

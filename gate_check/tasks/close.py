@@ -1,0 +1,149 @@
+"""Closing ledgers: the one way in which the `close` command and the loop end a task."""
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from gate_check.agents import caller
+from gate_check.base.errors import GateCheckError, Problem
+from gate_check.contract.finished import why_unfinished
+from gate_check.contract.from_history import LocalContract
+from gate_check.coordination import leases, sessions
+from gate_check.ledger import discovery, edit, layout
+from gate_check.ledger.model import Ledger
+from gate_check.ledger.project import Project
+from gate_check.status.measure import Needs, measure
+from gate_check.status.model import ProjectStatus
+from gate_check.storage import journal
+from gate_check.system import fs
+
+
+class Place(NamedTuple):
+    """Where a ledger is, or was before it was deleted."""
+
+    root: Path
+    key: str
+
+
+class Closed(NamedTuple):
+    files: list[str]
+    unfinished: list[str]
+
+
+def unfinished_among(ledgers: Sequence[Ledger], status: ProjectStatus) -> dict[Ledger, str]:
+    """Those that need a reason to be closed, each with the cause."""
+    gates_of = defaultdict(list)
+    for gate in status.gates:
+        gates_of[gate.ledger].append(gate)
+    disclosures_of = defaultdict(list)
+    for disclosure in status.disclosures:
+        disclosures_of[disclosure.file].append(disclosure)
+    causes = {}
+    for ledger in ledgers:
+        cause = why_unfinished(ledger, gates_of[ledger], disclosures_of[ledger.file])
+        if cause:
+            causes[ledger] = cause
+    return causes
+
+
+def close(
+    status: ProjectStatus,
+    ledgers: Sequence[Ledger],
+    reason: str | None,
+    deleted: Sequence[Place] = (),
+) -> Closed:
+    """Mark the ledgers as closed, and end their contracts, leases and owners.
+
+    Without a reason, nothing is closed unless all is finished.
+    """
+    contract = LocalContract(status.project, status.files)
+    unfinished = unfinished_among(ledgers, status)
+    refusals = _refusals(contract, unfinished, deleted, reason)
+    if refusals:
+        raise GateCheckError.of(refusals)
+
+    for ledger in ledgers:
+        edit.close(ledger, reason)
+        contract.end(ledger.root, ledger.key, reason if ledger in unfinished else None)
+        lease = leases.wanted_by(ledger)
+        leases.release(ledger.root, lease.scope, lease.leaf)
+    for root, key in deleted:
+        contract.end(root, key, reason)
+
+    keys_of = defaultdict(list)
+    for root, key in [*(Place(ledger.root, ledger.key) for ledger in ledgers), *deleted]:
+        keys_of[root].append(key)
+    text = reason or "finished"
+    for root, keys in keys_of.items():
+        sessions.forget(root, keys)
+        journal.add_all(root, [{"event": "closed", "ledger": key, "text": text} for key in keys])
+
+    is_whole_project = not status.project.named and len(ledgers) == len(status.project.ledgers)
+    if ledgers and is_whole_project and not unfinished and not deleted:
+        contract.forget_ended()
+    files = [ledger.file for ledger in ledgers] + [place.key for place in deleted]
+    return Closed(files, [ledger.file for ledger in unfinished])
+
+
+def _refusals(
+    contract: LocalContract,
+    unfinished: dict[Ledger, str],
+    deleted: Sequence[Place],
+    reason: str | None,
+) -> list[Problem]:
+    problems = []
+    for root, key in deleted:
+        if not contract.is_in_force(root, key):
+            problems.append(Problem(f"no such gate file: {key}; check the name"))
+    if reason:
+        return problems
+    remedy = 'nothing was closed. Say why with -m "<why>"'
+    for ledger, cause in unfinished.items():
+        problems.append(Problem(f"is unfinished ({cause}); {remedy}", ledger.file))
+    return problems or [Problem(f"was deleted unfinished; {remedy}", key) for _, key in deleted]
+
+
+def close_as_asked(
+    names: Sequence[str], root: str | None, scope: str | None, reason: str | None
+) -> Closed:
+    """Close the named ledgers, deleted ones too. With no name, close all of the project's."""
+    if caller.worker_role():
+        remedy = "write `BLOCKED: <id> <reason>` instead"
+        raise GateCheckError(f"a worker of the loop closes nothing; {remedy}")
+    if names:
+        project, deleted = _find_named(names, root, scope)
+        status = measure(project, needs=Needs.NOTHING)
+    else:
+        project = discovery.find((), root, scope)
+        status = measure(project, needs=Needs.NOTHING)
+        deleted = _deleted_unfinished(status)
+        if not (project.ledgers or project.closed or deleted):
+            raise GateCheckError.of([project.nothing_found()])
+    still_open = [ledger for ledger in project.ledgers if ledger.closed is None]
+    return close(status, still_open, reason, deleted)
+
+
+def _find_named(
+    names: Sequence[str], root: str | None, scope: str | None
+) -> tuple[Project, list[Place]]:
+    start = discovery.find_root(root) if root else Path.cwd()
+    existing = []
+    deleted = []
+    for name in names:
+        path = discovery.ledger_path(name, start)
+        if os.path.lexists(path):
+            existing.append(name)
+        else:
+            its_root = layout.root_of(path)
+            deleted.append(Place(its_root, fs.label(path, its_root)))
+    if not existing:
+        return Project(start, [], [], named=True), deleted
+    return discovery.find(existing, root, scope), deleted
+
+
+def _deleted_unfinished(status: ProjectStatus) -> list[Place]:
+    root = status.project.root
+    keys = dict.fromkeys(disclosure.file for disclosure in status.unexplained)
+    return [Place(root, key) for key in keys if not os.path.lexists(root / key)]
