@@ -1,4 +1,4 @@
-"""gate-check. The command line and its JSON are the public interface; every module here is private."""
+"""gate-check. Its command line and JSON are the public interface. Every module is private."""
 
 __version__ = "0.1.0"
 

@@ -1,4 +1,7 @@
-"""What version 1 of each format stored must open, whole, in every later release. Never regenerate the data."""
+"""What version 1 of each format stored must open, whole, in every later release.
+
+Never regenerate the data.
+"""
 
 import dataclasses
 import json

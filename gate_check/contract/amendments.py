@@ -18,6 +18,8 @@ class Grant(NamedTuple):
 
 @dataclass(eq=False, repr=False)
 class Amendments:
+    """Which of one ledger's lines have been used, and for what."""
+
     # By the subject of the change.
     granted: Annotated[dict[str, Grant], Stored("granted")] = field(default_factory=dict)
     # Each line as `<subject> <reason>`.

@@ -32,6 +32,8 @@ class GivenUp(NamedTuple):
 
 @dataclass(eq=False, repr=False)
 class Baseline:
+    """Its terms as agreed, and how far its task has come."""
+
     ledger_key: Annotated[str, Stored("ledger")]
     title: Annotated[str, Stored("title")]
     # The commit at which it began.

@@ -14,6 +14,8 @@ KeyValues = dict[str, str]
 
 @dataclass(eq=False, repr=False)
 class Terms:
+    """The keys of the header and of each gate, and the entry of each `PROTECT:` file."""
+
     header: Annotated[KeyValues, Stored("header")] = field(default_factory=dict)
     gates: Annotated[dict[str, KeyValues], Stored("gates")] = field(default_factory=dict)
     protected: Annotated[Listing, Stored("protected")] = field(default_factory=dict)

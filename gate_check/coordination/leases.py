@@ -21,6 +21,8 @@ _DAMAGED_SCOPE = "(invalid)"
 
 @dataclass
 class Lease:
+    """One leaf's claim on some paths."""
+
     scope: Annotated[str, Stored("scope")]
     leaf: Annotated[str, Stored("leaf")]
     globs: Annotated[list[str], Stored("globs")]
@@ -80,7 +82,10 @@ def damage(held: list[Lease]) -> list[Problem]:
     """A problem for each of these leases that stands for a damaged file."""
     message = "is a damaged lease, so it blocks every claim; delete it once its worker has stopped"
     damaged = [lease for lease in held if lease.scope == _DAMAGED_SCOPE]
-    return [Problem(message, f"{layout.SCOPES_FOLDER}/locks/{lease.leaf}") for lease in damaged]
+    return [
+        Problem(message, f"{layout.SCOPES_FOLDER}/{layout.LEASES_FOLDER}/{lease.leaf}")
+        for lease in damaged
+    ]
 
 
 def claim(root: Path, wanted: Lease) -> list[Conflict]:
@@ -137,7 +142,7 @@ def nobody_else(root: Path, working_on: list[Ledger]) -> bool:
 
 
 def _folder(root: Path, *, create: bool = False) -> Path:
-    return fs.real_folder(root, layout.SCOPES_FOLDER, "locks", create=create)
+    return fs.real_folder(root, layout.SCOPES_FOLDER, layout.LEASES_FOLDER, create=create)
 
 
 def _read(file: Path) -> Lease | None:

@@ -13,7 +13,7 @@ def append(root: Path, scope: str | None, text: str) -> Path:
     folders = [layout.SCOPES_FOLDER]
     if scope:
         folders.append(scope)
-    log = fs.real_folder(root, *folders, create=True) / "status.log"
+    log = fs.real_folder(root, *folders, create=True) / layout.STATUS_LOG
     line = visible(re.sub(r"[\r\n]+", " ", text))
     fs.append_line(log, line.encode(), mode=0o600)
     return log

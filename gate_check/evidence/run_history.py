@@ -35,6 +35,12 @@ class Outcome(StrEnum):
         return not self.is_success and self is not Outcome.COULD_NOT_RUN
 
 
+class ProofVerdict(StrEnum):
+    PROVEN = "PROVEN"
+    VACUOUS = "VACUOUS"
+    INCONCLUSIVE = "INCONCLUSIVE"
+
+
 @dataclass(eq=False, repr=False)
 class LastRun:
     """For a manual gate, its last attestation. Bulky values are blobs, named by their hash."""
@@ -75,7 +81,7 @@ class RunHistory:
     gates: Annotated[dict[str, LastRun], Stored("gates")] = field(default_factory=dict)
     litter: Annotated[Litter, Stored("litter")] = field(default_factory=Litter)
     # What `prove` last said, by proof key.
-    proofs: Annotated[dict[str, str], Stored("proofs")] = field(default_factory=dict)
+    proofs: Annotated[dict[str, ProofVerdict], Stored("proofs")] = field(default_factory=dict)
 
     def last_run(self, gate: Gate) -> LastRun | None:
         """The gate's last run, if it was under its present definition."""

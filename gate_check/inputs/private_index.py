@@ -94,7 +94,7 @@ class PrivateIndex:
 
 
 def parse_stage_records(records: list[str], start: int = 0) -> dict[str, str]:
-    """From column `start`, each is `mode id stage<TAB>path`. A repository's ids are of one length."""
+    """From column `start`, each is `mode id stage<TAB>path`. All ids are of one length."""
     if not records:
         return {}
     tab = records[0].index("\t")

@@ -12,13 +12,15 @@ ROOT_LEDGER = "GATES.md"
 LEDGER_FOLDER = "gates"
 ARCHIVE_FOLDER = "closed"  # inside LEDGER_FOLDER
 SCOPES_FOLDER = ".unlazy"
+LEASES_FOLDER = "locks"  # inside SCOPES_FOLDER
+STATUS_LOG = "status.log"
 WAVES_FILE = "dispatch.json"
 _ID = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
 
 
 def valid_id(kind: str, value: str) -> str:
     """Return the id of a scope, a leaf or a wave, or raise if it is not valid."""
-    if not re.fullmatch(_ID, value) or (kind == "scope" and value == "locks"):
+    if not re.fullmatch(_ID, value) or (kind == "scope" and value == LEASES_FOLDER):
         raise GateCheckError(
             f'{kind} must match {_ID} (and a scope is not named locks), but it is "{value}"'
         )
@@ -78,7 +80,7 @@ def scopes(root: Path) -> list[str]:
     parent = root / SCOPES_FOLDER
     names = []
     for name in fs.names_in(parent):
-        if name == "locks" or not re.fullmatch(_ID, name):
+        if name == LEASES_FOLDER or not re.fullmatch(_ID, name):
             continue
         if ledgers_in(parent / name) or os.path.lexists(parent / name / WAVES_FILE):
             names.append(name)

@@ -42,6 +42,8 @@ class Statement(NamedTuple):
 
 @dataclass(eq=False, repr=False)
 class Gate:
+    """One box in a ledger, with its keys."""
+
     id: str
     title: str
     ticked: bool

@@ -11,6 +11,8 @@ from gate_check.system import installation
 
 @dataclass(eq=False, repr=False)
 class Project:
+    """A folder, and those of its ledgers that were found or named."""
+
     root: Path
     ledgers: list[Ledger]  # the open ones, broken or not
     closed: list[Ledger]

@@ -10,7 +10,7 @@ from gate_check.ledger import layout
 from gate_check.loop import file_audit, transcripts
 from gate_check.loop.loop_state import LoopState
 from gate_check.status.model import ProjectStatus
-from gate_check.storage import store
+from gate_check.storage import journal
 from gate_check.system import git
 
 _MOST_CLOCK_SKEW = 60
@@ -19,26 +19,24 @@ _MOST_CLOCK_SKEW = 60
 def has_stalled(status: ProjectStatus, state: LoopState, seconds: int) -> bool:
     """Whether work has begun here, and nothing has been written for this long."""
     root = status.project.root
-    has_begun = os.path.lexists(_journal(root)) or os.path.lexists(root / layout.SCOPES_FOLDER)
+    has_begun = os.path.lexists(journal.current_file(root)) or os.path.lexists(
+        root / layout.SCOPES_FOLDER
+    )
     if not has_begun:
         return False
     return all(_age(path) > seconds for path in _files_that_work_writes(status, state))
 
 
-def _journal(root: Path) -> Path:
-    return root / store.FOLDER / "journal.jsonl"
-
-
 def _files_that_work_writes(status: ProjectStatus, state: LoopState) -> Iterator[Path]:
     """The project's own files come last, since listing them is slow and seldom needed."""
     root = status.project.root
-    yield _journal(root)
+    yield journal.current_file(root)
     for worker in state.workers:
         yield transcripts.path(root, worker, transcripts.Part.STDOUT)
         yield transcripts.path(root, worker, transcripts.Part.STDERR)
-    yield root / layout.SCOPES_FOLDER / "locks"
+    yield root / layout.SCOPES_FOLDER / layout.LEASES_FOLDER
     for scope in ("", *status.project.scopes):
-        yield root / layout.SCOPES_FOLDER / scope / "status.log"
+        yield root / layout.SCOPES_FOLDER / scope / layout.STATUS_LOG
     for ledger in status.project.ledgers:
         yield ledger.path
     top = status.files.project_files(root).top

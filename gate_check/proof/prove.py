@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +15,7 @@ from gate_check.checks.pool import Job, Result
 from gate_check.contract import agreed_tests
 from gate_check.contract.from_history import LocalContract
 from gate_check.evidence import run_history
+from gate_check.evidence.run_history import ProofVerdict
 from gate_check.inputs import snapshot
 from gate_check.inputs.entry import is_submodule
 from gate_check.inputs.index import InputIndex
@@ -28,12 +28,6 @@ from gate_check.status.model import ProjectStatus
 from gate_check.system import git
 
 _SIGNS_OF_PYTHON = ("py", "make", "tox", "nox", ".sh")
-
-
-class ProofVerdict(StrEnum):
-    PROVEN = "PROVEN"
-    VACUOUS = "VACUOUS"
-    INCONCLUSIVE = "INCONCLUSIVE"
 
 
 class Proof(NamedTuple):
@@ -242,7 +236,7 @@ def _unwatched(runner: TrialRunner, jobs_by_work: dict[Work, list[Job]]) -> list
 
 def _record_verdicts(proofs: list[Proof], files: InputIndex) -> None:
     """Keep the firm verdicts in each ledger's run history."""
-    verdicts_by_ledger: dict[Ledger, dict[str, str]] = defaultdict(dict)
+    verdicts_by_ledger: dict[Ledger, dict[str, ProofVerdict]] = defaultdict(dict)
     for proof in proofs:
         if proof.verdict is ProofVerdict.INCONCLUSIVE or proof.is_doubtful:
             continue

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from gate_check.contract import agreed_tests
 from gate_check.coordination import leases
 from gate_check.evidence import attachments, line_format, run_history
-from gate_check.evidence.run_history import RunHistory
+from gate_check.evidence.run_history import ProofVerdict, RunHistory
 from gate_check.evidence.state import GateStatus, State
 from gate_check.inputs.index import InputIndex
 from gate_check.render import json_fields
@@ -67,7 +67,7 @@ def _gate_report(status: GateStatus, history: RunHistory, files: InputIndex) -> 
     if history.proofs:
         report.proof = history.proofs.get(agreed_tests.proof_key(status.ledger, gate, files))
     last = history.last_run(gate)
-    report.seen_to_fail = bool(last and last.failed_at) or report.proof == "PROVEN"
+    report.seen_to_fail = bool(last and last.failed_at) or report.proof is ProofVerdict.PROVEN
     if last and not status.state.is_met:
         report.last_failure = last.excerpt
     return report

@@ -1,4 +1,7 @@
-"""What stands between a project and ALL MET. A new kind is a function here, listed in FINDERS."""
+"""What stands between a project and ALL MET.
+
+A new kind is a function here, listed in FINDERS. It is given a status that has no blockers yet.
+"""
 
 from collections.abc import Callable, Iterator
 
@@ -7,10 +10,10 @@ from gate_check.contract.diff import PROTECT
 from gate_check.coordination.wave_format import WaveState
 from gate_check.evidence.state import State
 from gate_check.ledger import layout
-from gate_check.status.model import Blocker, Effect, Facts
+from gate_check.status.model import Blocker, Effect, ProjectStatus
 
 
-def _gates(facts: Facts) -> Iterator[Blocker]:
+def _gates(facts: ProjectStatus) -> Iterator[Blocker]:
     for status in facts.gates:
         if status.state.is_met:
             continue
@@ -27,7 +30,7 @@ def _gates(facts: Facts) -> Iterator[Blocker]:
         )
 
 
-def _waves(facts: Facts) -> Iterator[Blocker]:
+def _waves(facts: ProjectStatus) -> Iterator[Blocker]:
     for scoped in facts.waves:
         wave = scoped.wave
         if wave.is_unfinished:
@@ -49,7 +52,7 @@ def _waves(facts: Facts) -> Iterator[Blocker]:
         )
 
 
-def _unexplained_changes(facts: Facts) -> Iterator[Blocker]:
+def _unexplained_changes(facts: ProjectStatus) -> Iterator[Blocker]:
     for disclosure in facts.disclosures:
         if not disclosure.needs_explaining:
             continue
@@ -66,7 +69,7 @@ def _unexplained_changes(facts: Facts) -> Iterator[Blocker]:
         )
 
 
-def _faults(facts: Facts) -> Iterator[Blocker]:
+def _faults(facts: ProjectStatus) -> Iterator[Blocker]:
     return map(for_error, facts.faults)
 
 
@@ -82,7 +85,7 @@ def for_error(problem: Problem) -> Blocker:
     )
 
 
-FINDERS: list[Callable[[Facts], Iterator[Blocker]]] = [
+FINDERS: list[Callable[[ProjectStatus], Iterator[Blocker]]] = [
     _gates,
     _waves,
     _unexplained_changes,

@@ -12,7 +12,7 @@ from gate_check.evidence.state import JustRun
 from gate_check.inputs.index import InputIndex
 from gate_check.ledger.project import Project
 from gate_check.status import blockers
-from gate_check.status.model import Blocker, Effect, Facts, ProjectStatus, ScopedWave
+from gate_check.status.model import Blocker, Effect, ProjectStatus, ScopedWave
 from gate_check.tree import shape
 from gate_check.tree.gate_filter import EVERYTHING, GateFilter
 
@@ -49,7 +49,7 @@ def measure(
         faults += wave_faults
     if gate_filter.is_partial:
         scoped_waves = []  # a wave is no part of any gate or ledger
-    facts = Facts(
+    facts = ProjectStatus(
         project=project,
         files=files,
         tree=tree,
@@ -60,11 +60,12 @@ def measure(
         disclosures=tuple(disclose(project, files)),
         waves=tuple(scoped_waves),
         faults=tuple(faults),
+        blockers=(),
     )
     in_the_way = [blocker for find in blockers.FINDERS for blocker in find(facts)]
     if _lacks_ledgers(project, needs) and not any(map(_decides_the_verdict, in_the_way)):
         in_the_way.append(blockers.for_error(project.nothing_found()))
-    return ProjectStatus(**vars(facts), blockers=tuple(in_the_way))
+    return facts._replace(blockers=tuple(in_the_way))
 
 
 def _read_waves(project: Project) -> tuple[list[ScopedWave], list[Problem]]:

@@ -1,7 +1,6 @@
 """Everything that bears on "is it done?", as it was at one moment."""
 
 from collections import Counter
-from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
@@ -61,8 +60,9 @@ class ScopedWave(NamedTuple):
         return f"dispatch:{self.wave.id}"
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Facts:
+class ProjectStatus(NamedTuple):
+    """Made by `measure`, and never changed. The verdict follows from the blockers alone."""
+
     project: Project
     files: InputIndex
     tree: Tree
@@ -73,12 +73,6 @@ class Facts:
     disclosures: tuple[Disclosure, ...]
     waves: tuple[ScopedWave, ...]
     faults: tuple[Problem, ...]  # what could not be read
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class ProjectStatus(Facts):
-    """The verdict follows from the blockers alone."""
-
     blockers: tuple[Blocker, ...]
 
     @property

@@ -15,6 +15,10 @@ _PREVIOUS = "journal.previous.jsonl"
 ROTATE_AT = 16 << 20
 
 
+def current_file(root: Path) -> Path:
+    return root / store.FOLDER / _CURRENT
+
+
 def add(root: Path, event: str, **details: object) -> bool:
     """Record one event, and return whether it was written.
 

@@ -3,15 +3,15 @@
 A thread that is abandoned at exit never reaches its `finally`, so the main thread does it instead.
 """
 
-import threading
+from _thread import allocate_lock  # a hook with no ledger does without `threading`
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
 T = TypeVar("T")
 
-_lock = threading.Lock()
-_exiting = threading.Event()
+_lock = allocate_lock()
+_is_exiting = False
 _in_use: dict[object, Callable[[], None]] = {}
 
 
@@ -20,7 +20,7 @@ def guarded(create: Callable[[], T], dispose: Callable[[T], None]) -> Iterator[T
     """Dispose of something when the block ends, or before exit. It may happen twice."""
     token = object()
     with _lock:
-        if _exiting.is_set():
+        if _is_exiting:
             raise SystemExit  # which ends an abandoned thread quietly
         resource = create()
         _in_use[token] = lambda: dispose(resource)
@@ -33,8 +33,9 @@ def guarded(create: Callable[[], T], dispose: Callable[[T], None]) -> Iterator[T
 
 
 def before_exit() -> None:
+    global _is_exiting
     with _lock:
-        _exiting.set()
+        _is_exiting = True
         left = list(_in_use.values())
     # Newest first, so that a process has ended before the folder that it writes in is removed.
     for dispose in reversed(left):

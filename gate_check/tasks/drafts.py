@@ -12,6 +12,7 @@ from gate_check.ledger import discovery, edit, keys, layout, parse
 from gate_check.ledger.archive import archive
 from gate_check.system import fs, installation
 from gate_check.tree import shape
+from gate_check.tree.names import Number
 
 
 @dataclass
@@ -46,7 +47,7 @@ def render(root: Draft, home: Path) -> dict[Path, str]:
     return texts
 
 
-def _names_below(parent: Draft, parent_number: shape.Number) -> dict[Draft, str]:
+def _names_below(parent: Draft, parent_number: Number) -> dict[Draft, str]:
     """Name each descendant after its place in the tree, as in `leaf-1.2`."""
     names = {}
     for position, child in enumerate(parent.children, 1):

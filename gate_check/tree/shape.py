@@ -12,12 +12,11 @@ from gate_check.ledger.model import Ledger, stem
 from gate_check.ledger.project import Project
 from gate_check.tree import names
 
-Number = names.Number
-number_of = names.number_of
-
 
 @dataclass(eq=False, repr=False)
 class Node:
+    """A ledger in its place in the tree."""
+
     ledger: Ledger
     parent: "Node | None" = None
     children: list["Node"] = field(default_factory=list)

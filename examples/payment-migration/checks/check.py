@@ -20,7 +20,8 @@ PAYMENTS = {
 
 def seed(database: sqlite3.Connection) -> None:
     database.execute(
-        "CREATE TABLE payments (id INTEGER PRIMARY KEY, reference TEXT NOT NULL, amount REAL NOT NULL)"
+        "CREATE TABLE payments "
+        "(id INTEGER PRIMARY KEY, reference TEXT NOT NULL, amount REAL NOT NULL)"
     )
     database.executemany("INSERT INTO payments (reference, amount) VALUES (?, ?)", PAYMENTS.items())
     database.execute("PRAGMA user_version = 1")
