@@ -80,7 +80,8 @@ def test_a_project_stored_in_version_1(repo):
     ).parent.chmod(0o700)
 
     done = repo.run("tree", "--json").exits(0)
-    assert done.err == "" and [one["state"] for one in done.json["gates"]] == [
+    assert done.err == ""
+    assert [gate["state"] for gate in done.json["gates"]] == [
         "passed",
         "attested",
         "open",
@@ -94,4 +95,5 @@ def test_a_project_stored_in_version_1(repo):
     assert "decision" not in repo.run("hook", "stop", stdin=b'{"session_id": "stranger"}').json
     assert repo.run("next").exits(0).err == ""
     before = repo.read()
-    assert repo.run("--reverify", "--only", "G1").exits(0) and repo.read() == before
+    repo.run("--reverify", "--only", "G1").exits(0)
+    assert repo.read() == before
