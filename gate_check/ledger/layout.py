@@ -43,18 +43,6 @@ def ledgers_in(folder: Path) -> list[Path]:
     return paths
 
 
-def misplaced_ledgers(root: Path) -> list[str]:
-    """Leaves and branches that were put in a folder below `gates/`, where they are not read."""
-    misplaced = []
-    for folder in fs.names_in(root / LEDGER_FOLDER):
-        if folder == ARCHIVE_FOLDER or folder.endswith(".md"):
-            continue
-        for name in fs.names_in(root / LEDGER_FOLDER / folder):
-            if re.fullmatch(r"(leaf|node)-\d.*\.md", name):
-                misplaced.append(f"{LEDGER_FOLDER}/{folder}/{name}")
-    return misplaced
-
-
 def ledgers_among(names: Iterable[str], root: str) -> list[str]:
     """The ledgers, scopes included, in a listing from git. `root` is the project's path in it."""
     prefix = ""

@@ -54,6 +54,8 @@ class Gate:
     inputs: tuple[str, ...] | None = None
     timeout: int | None = None
     handoff: Statement | None = None
+    # The text of each open box under it that has no id, by line.
+    open_notes: dict[int, str] = field(default_factory=dict)
 
     def value(self, key: str) -> str | None:
         """The text of one of the gate's keys, or None if it does not have that key."""

@@ -101,8 +101,7 @@ class Reader:
         text = cursor.lines[row][box.stop :].strip()
         id_and_title = syntax.id_and_title(text)
         if not id_and_title and self._is_inside_a_gate(row) and not syntax.inline_key(text):
-            self._ledger.note_lines.append(row + 1)
-            self._open_items.append(_OpenItem(None, indent, row + 1))
+            self._add_note(row, box, text)
             return
 
         gate_id, title = id_and_title or ("", text)
@@ -129,6 +128,14 @@ class Reader:
         else:
             self._ledger.looks_like_ledger = True
             self._ledger.gates.append(gate)
+
+    def _add_note(self, row: int, box: Box, text: str) -> None:
+        """Take in a box that has no id, and is nested in a gate."""
+        self._ledger.note_lines.append(row + 1)
+        if box.mark not in ("x", "X"):
+            parents = [item.gate for item in self._open_items if item.gate]
+            parents[-1].open_notes[row + 1] = source.readable(text)
+        self._open_items.append(_OpenItem(None, self._cursor.indent(row), row + 1))
 
     def _is_inside_a_gate(self, row: int) -> bool:
         item = self._cursor.blocks.items.get(row)

@@ -1,9 +1,9 @@
 """What is worth saying about a status, beyond what decides it."""
 
 from gate_check.base import globs
-from gate_check.base.text import join_limited, plural
+from gate_check.base.text import join_limited, plural, shorten
 from gate_check.contract.disclosure import Disclosure
-from gate_check.ledger import layout
+from gate_check.ledger import unread
 from gate_check.ledger.project import Project
 from gate_check.status.model import ProjectStatus
 from gate_check.system import installation
@@ -15,10 +15,8 @@ def notes(status: ProjectStatus) -> list[str]:
     if project.closed and not status.errors:
         said.append(f"{plural(len(project.closed), 'closed ledger')} skipped")
     if not project.named:
-        misplaced = layout.misplaced_ledgers(project.root)
-        if misplaced:
-            names = join_limited(misplaced)
-            said.append(f"not read, since ledgers belong directly in gates/: {names}")
+        said += _unread_files(project)
+    said += _open_boxes_under_met_gates(status)
     for ledger in project.ledgers:
         if ledger.protect:
             unmatched = status.files.select(ledger, ledger.protect).unmatched
@@ -31,6 +29,31 @@ def notes(status: ProjectStatus) -> list[str]:
             "INPUTS: names"
         )
     return said
+
+
+def _unread_files(project: Project) -> list[str]:
+    said = []
+    misplaced = join_limited(unread.misplaced(project))
+    if misplaced:
+        said.append(f"not read, since ledgers belong directly in gates/: {misplaced}")
+    misnamed = join_limited(unread.misnamed(project))
+    if misnamed:
+        said.append(f"not read, since a ledger is named exactly GATES.md or gates/*.md: {misnamed}")
+    return said
+
+
+def _open_boxes_under_met_gates(status: ProjectStatus) -> list[str]:
+    boxes = []
+    for gate_status in status.gates:
+        if gate_status.gate.open_notes and gate_status.state.is_met:
+            for line, text in gate_status.gate.open_notes.items():
+                boxes.append(f'{gate_status.ledger.file}:{line} "{shorten(text, 60)}"')
+    if not boxes:
+        return []
+    return [
+        f"open under a met gate, and not counted: {join_limited(boxes)}; "
+        "tick a box that is done, or give it an id to make it a gate"
+    ]
 
 
 def _has_a_pass_that_cannot_expire(status: ProjectStatus) -> bool:
