@@ -8,6 +8,7 @@ from gate_check.base import digests, globs
 from gate_check.base.text import join_limited, shorten
 from gate_check.contract.terms import KeyValues, Terms
 from gate_check.ledger import keys
+from gate_check.ledger.term_values import names_in, same_meaning
 
 PROTECT = "PROTECT"
 
@@ -29,15 +30,21 @@ def changes(then: Terms, now: Terms) -> Iterator[Change]:
     """Adding a gate, a protected file or a PROTECT glob is no change."""
     for gate_id, agreed in then.gates.items():
         present = now.gates.get(gate_id)
-        if present != agreed:
+        if present != agreed and not _differs_only_in_form(agreed, present):
             yield _gate_change(gate_id, agreed, present)
     for key in keys.HEADER_TERMS:
-        if key != PROTECT and then.header.get(key) != now.header.get(key):
+        if key != PROTECT and not same_meaning(key, then.header.get(key), now.header.get(key)):
             detail = _difference(then.header, now.header, [key])
             yield Change(ChangeKind.CHANGED, key, detail, digests.of_values(now.header.get(key)))
     protection = _protection_change(then, now)
     if protection:
         yield protection
+
+
+def _differs_only_in_form(agreed: KeyValues, present: KeyValues | None) -> bool:
+    if present is None:
+        return False
+    return all(same_meaning(key, agreed.get(key), present.get(key)) for key in agreed | present)
 
 
 def _gate_change(gate_id: str, agreed: KeyValues, present: KeyValues | None) -> Change:
@@ -55,13 +62,12 @@ def _protection_change(then: Terms, now: Terms) -> Change | None:
     old_globs = _protect_globs(then)
     new_globs = _protect_globs(now)
     dropped = old_globs - new_globs
-    added = new_globs - old_globs
     edited = {
         name: now.protected.get(name)
         for name, entry in then.protected.items()
         if now.protected.get(name) != entry
     }
-    if old_globs and (globs.inclusions(dropped) or globs.exclusions(added)):
+    if old_globs != new_globs and _is_protection_narrowed(then, now):
         detail = _difference(then.header, now.header, [PROTECT])
     elif edited:
         detail = f"protected: {join_limited(sorted(edited))}"
@@ -69,6 +75,14 @@ def _protection_change(then: Terms, now: Terms) -> Change | None:
         return None
     fingerprint = digests.of_values(sorted(dropped), sorted(edited.items()))
     return Change(ChangeKind.CHANGED, PROTECT, detail, fingerprint)
+
+
+def _is_protection_narrowed(then: Terms, now: Terms) -> bool:
+    old_globs = names_in(PROTECT, then.header.get(PROTECT, ""))
+    new_globs = names_in(PROTECT, now.header.get(PROTECT, ""))
+    if not old_globs:
+        return False
+    return bool(globs.inclusions(old_globs - new_globs) or globs.exclusions(new_globs - old_globs))
 
 
 def _protect_globs(terms: Terms) -> set[str]:

@@ -11,7 +11,7 @@ from typing import Annotated, NamedTuple
 from gate_check.base import digests, globs, json_input, records
 from gate_check.base.errors import GateCheckError, Problem, cause
 from gate_check.base.records import Stored
-from gate_check.ledger import layout
+from gate_check.ledger import layout, lists
 from gate_check.ledger.model import Ledger, stem
 from gate_check.system import fs, locks
 
@@ -108,10 +108,15 @@ def _conflicts(wanted: Lease, held: list[Lease]) -> list[Conflict]:
     for glob in wanted.globs:
         for lease in held:
             for their_glob in lease.globs:
-                if globs.may_overlap(glob, their_glob):
+                if overlap([glob], _readings(their_glob)):
                     conflicts.append(Conflict(lease, glob, their_glob))
                     break
     return conflicts
+
+
+def _readings(glob: str) -> list[str]:
+    """A held glob, and what it names. unlazy stores the backticks and full stop around a path."""
+    return [glob, *map(globs.normalised, lists.items(glob, has_braces=True))]
 
 
 def release(root: Path, scope: str, leaf: str | None = None) -> int:

@@ -1,17 +1,19 @@
 """The terms of a gate or a header, by meaning and not by form.
 
-Digests of these dicts are stored, so their text and their order must not change.
+Digests of these dicts are stored, so their text and their order must not change. So a list's term
+keeps any punctuation around its items, and `same_meaning` sees past it.
 """
 
 from collections.abc import Iterable
 
 from gate_check.base import globs
-from gate_check.ledger import keys, unlazy_calls, values
+from gate_check.ledger import keys, lists, unlazy_calls, values
 from gate_check.ledger.keys import Form, Place
 from gate_check.ledger.model import Gate, Ledger
 
 _GATE_TERMS = keys.terms_in(Place.GATE)
 _HEADER_TERMS = keys.terms_in(Place.HEADER)
+_GLOB_LISTS = ("OWNS", "PROTECT", "INPUTS")
 
 
 def gate_terms(gate: Gate) -> dict[str, str]:
@@ -33,14 +35,12 @@ def _gate_term(gate: Gate, name: str) -> str | None:
     written = gate.fields[name].value
     if name == "CHECK":
         return unlazy_calls.modernised(written)
-    if name == "INPUTS":
-        return _joined(gate.inputs or ())
     if name == "TIMEOUT":
         return f"{gate.timeout}s" if gate.timeout else None
     if name == "BY":
         return gate.by
     if keys.BY_NAME[name].form is Form.LIST:
-        return _joined(values.list_items(written))
+        return _joined(_term_items(name, written))
     return written
 
 
@@ -48,9 +48,11 @@ def header_terms(ledger: Ledger) -> dict[str, str]:
     """The terms that a ledger's header has."""
     terms = {}
     for name in _HEADER_TERMS:
-        items = ledger.header_lists.get(name, ())
-        if name == "OWNS":
-            items = _as_unlazy_splits(items)
+        items = []
+        if name in ledger.header_lists:
+            for field in ledger.header:
+                if field.key == name:
+                    items += _term_items(name, field.value)
         if items:
             terms[name] = _joined(items)
         elif ledger.header_texts.get(name):
@@ -58,10 +60,48 @@ def header_terms(ledger: Ledger) -> dict[str, str]:
     return terms
 
 
-def _as_unlazy_splits(owns: tuple[str, ...]) -> tuple[str, ...]:
-    """Split globs at every comma, inside braces too, as stored contracts hold `OWNS:`."""
-    pieces = [piece.strip() for glob in owns for piece in glob.split(",")]
-    return tuple(globs.normalised(piece) for piece in pieces if piece)
+def _term_items(name: str, written: str) -> list[str]:
+    """The items of a list key, as its term holds them."""
+    if name == "NEEDS" and values.names_nothing(written):
+        return []
+    if name not in _GLOB_LISTS:
+        return lists.pieces(written, has_braces=False)
+    items = []
+    for piece in lists.pieces(written, has_braces=True):
+        glob = piece.replace("\\", "/")
+        if name == "OWNS":
+            items += _as_unlazy_splits(values.normalised_glob(glob))
+        elif glob.lower() == "none":
+            items.append("none")
+        else:
+            items.append(glob)
+    return items
+
+
+def _as_unlazy_splits(glob: str) -> list[str]:
+    """Split a glob at every comma, inside braces too, as stored contracts hold `OWNS:`."""
+    pieces = [piece.strip() for piece in glob.split(",")]
+    return [globs.normalised(piece) for piece in pieces if piece]
+
+
+def same_meaning(name: str, first: str | None, second: str | None) -> bool:
+    """Whether two values of a term differ at most in the punctuation around a list's items."""
+    if first == second:
+        return True
+    key = keys.BY_NAME.get(name)
+    if not first or not second or not key or key.form is not Form.LIST:
+        return False
+    return names_in(name, first) == names_in(name, second)
+
+
+def names_in(name: str, term: str) -> set[str]:
+    """The names in the term of a list key."""
+    names = set()
+    for piece in term.split(", "):
+        names.update(lists.items(piece, has_braces=True))
+    if name == "OWNS":
+        return set(map(values.normalised_glob, names))
+    return names
 
 
 def _joined(items: Iterable[str]) -> str:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Container
 
 from gate_check.base import globs, js_regex
-from gate_check.ledger import syntax
+from gate_check.base.text import shorten
+from gate_check.ledger import lists, syntax
 from gate_check.ledger.model import NO_INPUTS, is_placeholder
 
 LONGEST_TIMEOUT = 86_400
@@ -46,11 +47,15 @@ def owned_globs(value: str) -> list[str]:
     for glob in _globs(value):
         for alternative in globs.expand_braces(glob.removeprefix("!")):
             _refuse_outside_project(alternative)
-        if glob.startswith("!"):
-            owned.append("!" + globs.normalised(glob[1:]))
-        else:
-            owned.append(globs.normalised(glob))
+        owned.append(normalised_glob(glob))
     return owned
+
+
+def normalised_glob(glob: str) -> str:
+    """As `globs.normalised`, for a glob that may start with `!`."""
+    if glob.startswith("!"):
+        return "!" + globs.normalised(glob[1:])
+    return globs.normalised(glob)
 
 
 def _refuse_outside_project(glob: str) -> None:
@@ -81,7 +86,20 @@ def _globs(value: str) -> list[str]:
         if len(item) > 1000:
             raise ValueError("has a glob of over 1000 characters; separate globs with commas")
         globs.expand_braces(item)  # raises if there are too many alternatives
+    if "!" in value:
+        _refuse_unclear_exclusion(value)
     return items
+
+
+def _refuse_unclear_exclusion(value: str) -> None:
+    """In `!a/** and b/**`, the second glob could be an input or be left out."""
+    for piece in lists.pieces(value, has_braces=True):
+        names = _glob_items(piece)
+        if names and names[0].startswith("!") and globs.inclusions(names):
+            raise ValueError(
+                f"is unclear about what the ! in {shorten(piece, 60)} covers; "
+                "put commas between the globs, and ! before each that is left out"
+            )
 
 
 def input_globs(items: list[str]) -> tuple[str, ...]:
@@ -93,23 +111,23 @@ def input_globs(items: list[str]) -> tuple[str, ...]:
 
 
 def needed_ledgers(value: str) -> list[str]:
-    if re.fullmatch(_NOTHING, value):
+    if names_nothing(value):
         return []
     return list_items(value)
 
 
 def list_items(value: str) -> list[str]:
     """The items of a list of plain text."""
-    return _trimmed(syntax.without_code_span(value).split(","))
+    return lists.items(value, has_braces=False)
 
 
 def _glob_items(value: str) -> list[str]:
-    return _trimmed(globs.split_list(syntax.without_code_span(value)))
+    return lists.items(value, has_braces=True)
 
 
-def _trimmed(pieces: list[str]) -> list[str]:
-    stripped = [piece.strip(syntax.WHITE_SPACE) for piece in pieces]
-    return [syntax.without_code_span(piece) for piece in stripped if piece]
+def names_nothing(value: str) -> bool:
+    """Whether a value is `none`, `n/a` or the like."""
+    return bool(re.fullmatch(_NOTHING, value))
 
 
 def is_reason(text: str) -> bool:
@@ -120,7 +138,7 @@ def is_reason(text: str) -> bool:
 
 def statement(key: str, value: str, gate_ids: Container[str]) -> tuple[list[str], str]:
     """The ids that a statement names, and its reason. `none` names no id."""
-    if re.fullmatch(_NOTHING, value) and value not in gate_ids:
+    if names_nothing(value) and value not in gate_ids:
         return [], ""
     named_ids, rest = _leading_ids(value, gate_ids)
     remedy = f"write `{key}: <id> <reason>` with an id from this ledger"

@@ -1,0 +1,81 @@
+"""The items of a list key, which may be written as a sentence: `a.c` (new), and `b.c`."""
+
+import re
+
+from gate_check.base import globs
+from gate_check.ledger import syntax
+
+_QUOTED = r'`[^`]++`|"[^"]++"|“[^“”]++”'
+# After one of these, a name is complete. So `Terms and Conditions (2).md` is one name.
+_END_OF_NAME = rf"{_QUOTED}|[*/]|\.\w++"
+# A remark holds only words, so that leaving it out loses no path.
+_REMARK = r" ++\((?!(?:and|plus|also)\b)[A-Za-z ,'-]++\)(?=[,;]|\.?$| and )"
+_CONJUNCTION = r"(?:;| ++and| ++&) "
+_NAME_AND_SEQUEL = rf"(?P<end>{_END_OF_NAME})(?:{_REMARK})?(?P<conjunction>{_CONJUNCTION})?"
+_QUOTED_ITEM = rf"(?<![^\s*_(])(?P<negation>!?)(?P<quoted>{_QUOTED})(?![^\s*_).;:])"
+_FINAL_STOP = r"(?<=[^./\\\s])[.;]$"
+
+
+def pieces(value: str, *, has_braces: bool) -> list[str]:
+    """What stands between the commas, less the backticks of a piece that is one code span."""
+    text = syntax.without_code_span(value)
+    return [syntax.without_code_span(piece) for piece in _split(text, has_braces)]
+
+
+def items(value: str, *, has_braces: bool) -> list[str]:
+    """The names in a list, without the quotes, remarks and punctuation around them."""
+    if _is_plain(value):
+        return _split(value, has_braces)
+    text = _without_final_stop(value)
+    if syntax.without_code_span(text) != text:
+        return pieces(text, has_braces=has_braces)
+    names = []
+    for piece in _split(re.sub(_NAME_AND_SEQUEL, _with_comma, text), has_braces):
+        names += _names_in(piece)
+    return names
+
+
+def _is_plain(value: str) -> bool:
+    """Whether a value is only names and commas. Most are, and need no regex compiled."""
+    if ".," in value or value.endswith("."):
+        return False
+    return not any(mark in value.replace(", ", ",") for mark in ' `"“;')
+
+
+def _split(text: str, has_braces: bool) -> list[str]:
+    if has_braces:
+        padded = globs.split_list(text)
+    else:
+        padded = text.split(",")
+    stripped = [piece.strip(syntax.WHITE_SPACE) for piece in padded]
+    return [piece for piece in stripped if piece]
+
+
+def _with_comma(match: re.Match[str]) -> str:
+    if match["conjunction"]:
+        return f"{match['end']}, "
+    return match["end"]
+
+
+def _without_final_stop(text: str) -> str:
+    return re.sub(_FINAL_STOP, "", text)
+
+
+def _names_in(piece: str) -> list[str]:
+    text = _without_final_stop(piece.removeprefix("and "))
+    bare = syntax.without_code_span(text)
+    if bare != text:
+        return [bare]
+    names = []
+    for match in re.finditer(_QUOTED_ITEM, text):
+        names.append(match["negation"] + match["quoted"][1:-1].strip())
+    if not names:
+        # A code span that holds a comma leaves one backtick on each of its ends.
+        if text.count("`") == 1 and text != "`":
+            return [text.strip("`")]
+        return [text]
+    has_other_words = re.search(r"[^\W_]", re.sub(_QUOTED_ITEM, "", text))
+    if has_other_words:
+        # They may be a name too. As an item that matches no file, they are reported.
+        names.append(text)
+    return names
