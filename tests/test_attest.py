@@ -97,13 +97,13 @@ def test_an_agent_must_say_who_looked(folder):
     assert 'by="the user"' in folder.read()
 
 
-def test_capturing_an_attachment_inside_the_project_stales_nothing(repo):
+def test_a_capture_saved_in_the_evidence_folder_stales_nothing(repo):
     repo.ledger(GOOD, gate("G2", BY="qa"), gate("G3", BY="qa"))
     repo.run("--approve")
     for gate_id in ("G2", "G3"):
-        path = repo.write(f"{gate_id}.txt", f"saw {gate_id}")
+        path = repo.write(f"gates/evidence/{gate_id}.txt", f"saw {gate_id}")
         repo.run("attest", gate_id, "-m", "seen", "--attach", path).exits(0)
-    (repo.root / "G2.txt").unlink()
+    (repo.root / "gates/evidence/G2.txt").unlink()
     assert repo.states() == ["passed", "attested", "attested"]
 
 

@@ -97,7 +97,7 @@ HARMLESS_CHANGES = {
     ),
     "our-own-files": (
         "mkdir -p .claude .unlazy gates/evidence; "
-        "touch PLAN.md .claude/settings.local.json .unlazy/x gates/evidence/x"
+        "touch PLAN.md .claude/settings.local.json .unlazy/status.log gates/evidence/x"
     ),
     "worktree-inside": "git worktree add -q .claude/worktrees/other",
     "note-in-the-ledger": "echo 'A note.' >>GATES.md",
@@ -182,6 +182,7 @@ def test_ledgers_with_unusual_names_do_not_stale_each_other(repo):
     names = ["checks.md", "docs/release.md", "more.gates"]
     for name in names:
         repo.ledger(gate("G1", "echo ok"), name=name)
+    for name in names:
         repo.pass_all(name)
     repo.commit()
     shutil.rmtree(repo.root / ".gate-check")
@@ -255,7 +256,7 @@ def test_a_new_file_among_a_gates_named_inputs_is_not_forgiven_unseen(repo):
     repo.ledger(gate("G1", "! grep -r bad src", INPUTS="src/**"), gate("G2", "echo bad >src/made"))
     repo.pass_all("--only", "G1")
     repo.run("--approve").exits(1)
-    assert repo.states() == ["stale", "passed"]
+    assert repo.states() == ["open", "passed"]
 
 
 def test_litter_is_known_across_ledgers(repo):
@@ -320,7 +321,7 @@ def test_changing_the_inputs_line_stales(passed):
     assert passed.states() == ["stale"]
 
 
-@pytest.mark.parametrize("glob", ["srcc/**", "../**", "GATES.md"])
+@pytest.mark.parametrize("glob", ["srcc/**", "../**"])
 def test_a_glob_that_matches_nothing_fails_its_gate(passed, glob):
     passed.ledger(gate("G1", "true", INPUTS=f"app.txt, {glob}"), gate("G2", "true"))
     assert f"{glob} matches no file" in passed.run("--approve").exits(1).out

@@ -1,39 +1,43 @@
 """What becomes of evidence when files change while the checks run."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
-from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
 from gate_check.base import globs
 from gate_check.checks.litter import LitterTracker
 from gate_check.checks.pool import Job, Result
-from gate_check.checks.resolve import recorded_cwd
-from gate_check.evidence import line_format, run_history, state
+from gate_check.checks.writers import Writers
+from gate_check.evidence import check_folder, line_format, run_history, state
 from gate_check.evidence.line_format import Pass
 from gate_check.evidence.state import GateStatus
 from gate_check.inputs.index import InputIndex
+from gate_check.inputs.project_files import ProjectFiles
 from gate_check.inputs.selection import Selection, differences
 from gate_check.ledger import edit
 from gate_check.ledger.model import Gate, Ledger
 from gate_check.ledger.source import Splice
+from gate_check.system import git
 
 
 @dataclass(eq=False, repr=False)
 class ChangedFiles:
-    """Paths are as INPUTS: would spell them."""
+    """Paths are as INPUTS: would spell them, and gates have their qualified ids."""
 
     litter: set[str] = field(default_factory=set)
     edited: set[str] = field(default_factory=set)
     invalidated: list[str] = field(default_factory=list)  # the gates whose new passes are void
+    missed_by: set[str] = field(default_factory=set)  # the gates that have not seen some litter
+    writers: set[str] = field(default_factory=set)  # the gates that may have written litter
 
 
-class _Difference(Enum):
-    NONE = auto()
-    ONLY_LITTER = auto()
-    EDITED = auto()
+class _Difference(NamedTuple):
+    """How one selection of inputs differs after the checks."""
+
+    is_edited: bool  # in more than litter
+    writers: Writers  # of the litter
 
 
 class _Watched(NamedTuple):
@@ -45,82 +49,100 @@ class _Watched(NamedTuple):
 class RunChanges:
     """Made before the first check starts, to list the files that the evidence depends on."""
 
-    def __init__(self, files: InputIndex, jobs: list[Job], gates: Iterable[GateStatus]) -> None:
+    def __init__(
+        self,
+        files: InputIndex,
+        jobs: list[Job],
+        gates: Iterable[GateStatus],
+        trackers: dict[Path, LitterTracker],
+    ) -> None:
+        """A tracker is added to `trackers` for each project that has none yet."""
         self._before = files
+        self._trackers = trackers
         ledger_of = {job.gate: job.ledger for job in jobs}
         running = set(ledger_of.values())
         for status in gates:
-            if status.state.is_met and line_format.names_its_inputs(status.gate.evidence):
+            if status.gate in ledger_of or not status.state.is_met:
+                continue
+            if line_format.names_its_inputs(status.gate.evidence):
                 ledger_of[status.gate] = status.ledger
         self._watched = [
             _Watched(ledger, gate, files.select(ledger, ledger.inputs_of(gate)))
             for gate, ledger in ledger_of.items()
         ]
-        self._trackers: dict[Path, LitterTracker] = {}
-        for root in {ledger.root for ledger in set(ledger_of.values())}:
+        for root in {ledger.root for ledger in set(ledger_of.values())} - trackers.keys():
             running_here = [ledger for ledger in running if ledger.root == root]
-            self._trackers[root] = LitterTracker(files.project_files(root), running_here)
+            trackers[root] = LitterTracker(files.project_files(root), running_here)
 
     def rebind_evidence(
-        self, after: InputIndex, results: list[Result], *, is_alone: bool
+        self, after: InputIndex, results: list[Result], *, is_alone: bool, exhausted: Container[str]
     ) -> ChangedFiles:
-        """Carry evidence over litter, and void the new passes whose inputs changed otherwise."""
+        """Bind to the new files each pass whose check has seen them, and void the other new passes.
+
+        Litter is also forgiven to the `exhausted` gates, and to attestations, which no run renews.
+        """
         changed_files = ChangedFiles()
         result_of = {result.job.gate: result for result in results}
-        difference_of: dict[Selection, _Difference] = {}
+        difference_of: dict[Selection, _Difference | None] = {}
         new_inputs: dict[Ledger, dict[Gate, Selection | None]] = defaultdict(dict)
         failed_jobs: dict[Ledger, list[Job]] = defaultdict(list)
         for ledger, gate, then in self._watched:
             now = after.select(ledger, ledger.inputs_of(gate))
             if then not in difference_of:
+                files = after.project_files(ledger.root)
                 difference_of[then] = self._compare(
-                    ledger.root, then, now, after, changed_files, is_alone=is_alone
+                    files, then, now, results, changed_files, is_alone=is_alone
                 )
             difference = difference_of[then]
-            if difference is _Difference.NONE:
+            if difference is None:
                 continue
+
+            gate_id = ledger.qualified(gate)
             result = result_of.get(gate)
-            has_passed = result is not None and result.passed
-            if result and not has_passed:
+            if result and not result.passed:
                 failed_jobs[ledger].append(result.job)
-            if difference is _Difference.ONLY_LITTER:
-                if has_passed or not _names_a_new_file(ledger, gate, then, now):
+            elif difference.is_edited:
+                if result:
+                    new_inputs[ledger][gate] = None
+                    changed_files.invalidated.append(gate_id)
+            elif not gate.check:
+                if not _names_a_new_file(ledger, gate, then, now):
                     new_inputs[ledger][gate] = now
-            elif has_passed:
-                new_inputs[ledger][gate] = None
-                changed_files.invalidated.append(ledger.qualified(gate))
+            elif gate_id in exhausted or (result and difference.writers.were_seen_by(result)):
+                new_inputs[ledger][gate] = now
+            else:
+                changed_files.missed_by.add(gate_id)
+                if result:
+                    new_inputs[ledger][gate] = None
 
         for ledger, jobs in failed_jobs.items():
             _note_as_run_on(after, ledger, jobs)
         for ledger, inputs_of in new_inputs.items():
             self._rebind(ledger, inputs_of, after)
-        for tracker in self._trackers.values():
-            tracker.save()
         return changed_files
 
     def _compare(
         self,
-        root: Path,
+        files: ProjectFiles,
         then: Selection,
         now: Selection,
-        after: InputIndex,
+        results: list[Result],
         changed_files: ChangedFiles,
         *,
         is_alone: bool,
-    ) -> _Difference:
-        """Also adds the files that differ to `changed_files`."""
+    ) -> _Difference | None:
+        """Also adds the files that differ, and their writers, to `changed_files`."""
         if then.digest == now.digest:
-            return _Difference.NONE
-        files = after.project_files(root)
+            return None
         changed = differences(then.entries, now.entries)
         existed = {name for name in changed if name in then.entries}
-        litter = self._trackers[root].litter_among(changed, existed, files, is_alone=is_alone)
+        litter = self._trackers[files.root].litter_among(changed, existed, files, is_alone=is_alone)
         edited = set(changed) - litter
+        writers = Writers((git.on_disk(files.top, name) for name in litter), results)
         changed_files.litter.update(map(files.from_root, litter))
         changed_files.edited.update(map(files.from_root, edited))
-        if edited:
-            return _Difference.EDITED
-        return _Difference.ONLY_LITTER
+        changed_files.writers.update(result.job.id for result in results if writers.include(result))
+        return _Difference(bool(edited), writers)
 
     def _rebind(
         self, ledger: Ledger, inputs_of: dict[Gate, Selection | None], after: InputIndex
@@ -163,7 +185,7 @@ class RunChanges:
 
 
 def _names_a_new_file(ledger: Ledger, gate: Gate, then: Selection, now: Selection) -> bool:
-    """A gate whose own INPUTS: take in a file that it has not seen must run again."""
+    """Whether the gate's own INPUTS: take in a file that was not there when it was attested."""
     if not globs.inclusions(ledger.inputs_of(gate)):
         return False
     return now.entries.keys() != then.entries.keys()
@@ -182,5 +204,5 @@ def _note_as_run_on(after: InputIndex, ledger: Ledger, jobs: list[Job]) -> None:
         for job in jobs:
             last = history.last_run(job.gate)
             if last:
-                cwd = recorded_cwd(ledger, job.resolved)
+                cwd = check_folder.as_recorded(job.resolved.cwd, ledger)
                 last.inputs = state.inputs_digest(after, ledger, job.gate, cwd)

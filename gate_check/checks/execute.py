@@ -18,7 +18,8 @@ from typing import IO
 from gate_check.base.errors import GateCheckError, cause
 from gate_check.checks import script
 from gate_check.checks.resolve import ResolvedCheck
-from gate_check.system import shells
+from gate_check.system import file_clock, shells
+from gate_check.system.file_clock import Period
 from gate_check.system.processes import ProcessTree
 
 LARGEST_OUTPUT = 32 << 20
@@ -37,6 +38,20 @@ class EndReason(Enum):
     NOT_STARTED = auto()
 
 
+class Timing:
+    """When one command ran. Gates that share a run have the same object."""
+
+    def __init__(self) -> None:
+        self.started = time.perf_counter()
+        self.ended = self.started
+        now = file_clock.now()
+        self.period = Period(now, now)  # by the clock that dates files
+
+    def stop(self) -> None:
+        self.ended = time.perf_counter()
+        self.period = Period(self.period.start, file_clock.now())
+
+
 def _spool() -> IO[bytes]:
     return SpooledTemporaryFile(_CHUNK)
 
@@ -49,6 +64,7 @@ class Execution:
     end_reason: EndReason = EndReason.EXITED
     code: int | None = None
     seconds: float = 0
+    timing: Timing | None = None
     fault: str = ""
     stdout: IO[bytes] = field(default_factory=_spool)
     stderr: IO[bytes] = field(default_factory=_spool)
@@ -82,6 +98,7 @@ def execute(
     """Run a check until it exits, runs out of time, prints too much or is cancelled."""
     execution = Execution(timeout)
     started = time.monotonic()
+    timing = Timing()
     try:
         tree = ProcessTree(_command(resolved), resolved.cwd, environment)
     except (OSError, ValueError) as error:
@@ -104,6 +121,8 @@ def execute(
                 tree.end()
             pipes.drain()
             pipes.discard_later_output()
+            timing.stop()
+            execution.timing = timing
         except OSError as error:
             tree.end()
             message = f"cannot keep a check's output ({cause(error)}); free space or set TMPDIR"

@@ -1,6 +1,7 @@
 """Telling a check's litter, the untracked files that it writes, from someone's edit."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from gate_check.evidence import run_history
@@ -11,18 +12,16 @@ from gate_check.system import git
 
 
 class LitterTracker:
-    """For one project and one run. Made before the first check starts."""
+    """For one project and one call. Made before the first check starts."""
 
-    def __init__(self, before: ProjectFiles, running: list[Ledger]) -> None:
+    def __init__(self, before: ProjectFiles, running: Iterable[Ledger]) -> None:
         self._before = before
-        self._running = running
+        self._running = list(running)
         self._written_now: set[str] = set()
-        self._created: set[str] = set()  # by this run or an earlier one
-        self._expected: dict[str, int] = {}  # what earlier runs wrote, with its time now
-        if not running:
-            return
+        self._created: set[str] = set()  # by this call or an earlier one
+        self._expected: dict[str, int] = {}  # what earlier calls wrote, with its time now
         earlier = [run_history.last_litter(before.root)]
-        earlier += [run_history.load(ledger).litter for ledger in running]
+        earlier += [run_history.load(ledger).litter for ledger in self._running]
         for litter in earlier:
             self._created.update(litter.created)
         names = {name for litter in earlier for name in litter.written}
@@ -36,7 +35,7 @@ class LitterTracker:
     def litter_among(
         self, changed: list[str], existed: set[str], after: ProjectFiles, *, is_alone: bool
     ) -> set[str]:
-        """`existed` are those of the changed files that were there before the run.
+        """`existed` are those of the changed files that were there before these checks.
 
         When someone else is at work in the project, any file may be theirs, so none is litter.
         """
@@ -46,12 +45,11 @@ class LitterTracker:
         self._written_now |= untracked
         if not is_alone:
             return set()
-        new = untracked - existed
-        self._created |= new
-        return new | (untracked & self._expected.keys())
+        self._created |= untracked - existed
+        return untracked & (self._created | self._expected.keys())
 
     def save(self) -> None:
-        """Let the next run know what this one wrote."""
+        """Let the next call know what this one wrote."""
         if not self._running or not (self._written_now or self._expected):
             return
         written = {}

@@ -19,6 +19,8 @@ class RunOptions(NamedTuple):
     fail_on_missing_cwd: bool = False
     # The caller's session becomes an owner of the ledgers. The loop supervises its own.
     take_ownership: bool = False
+    # A gate outside the selection is also run again, if it has missed what a selected one wrote.
+    rerun_unselected: bool = False
 
 
 class RunListener:
@@ -32,6 +34,9 @@ class RunListener:
 
     def starting(self, jobs: list[Job]) -> None:
         pass
+
+    def rerunning(self, jobs: list[Job]) -> None:
+        """These have missed files that other checks wrote."""
 
     def progress(self, done: int, total: int, running: list[Job]) -> None:
         pass

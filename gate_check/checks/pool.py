@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gate_check.base import digests
 from gate_check.checks import child_environment
-from gate_check.checks.execute import EndReason, Execution, execute
+from gate_check.checks.execute import EndReason, Execution, Timing, execute
 from gate_check.checks.judge import Judgement, judge
 from gate_check.checks.resolve import ResolvedCheck
 from gate_check.evidence.run_history import Outcome
@@ -37,6 +37,7 @@ class Result(NamedTuple):
     output_sha256: str = ""
     output_bytes: int = 0
     shared: bool = False  # it was judged on a run that was started for another gate
+    timing: Timing | None = None
 
     @property
     def was_run(self) -> bool:
@@ -171,7 +172,14 @@ class CheckPool:
                 sha256 = digests.of_bytes(output)
             judgement = judge(execution, output, job.resolved.expect)
         return Result(
-            job, judgement, execution.code, execution.seconds, sha256, len(output), shared
+            job,
+            judgement,
+            execution.code,
+            execution.seconds,
+            sha256,
+            len(output),
+            shared,
+            execution.timing,
         )
 
 

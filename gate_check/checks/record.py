@@ -5,10 +5,9 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from gate_check.base import clock
-from gate_check.checks import resolve
 from gate_check.checks.pool import Result
 from gate_check.contract.from_history import LocalContract
-from gate_check.evidence import line_format, run_history, state
+from gate_check.evidence import check_folder, line_format, run_history, state
 from gate_check.evidence.line_format import Pass
 from gate_check.evidence.run_history import LastRun
 from gate_check.inputs.index import InputIndex
@@ -43,7 +42,7 @@ class Recorder:
 
     def _bind(self, result: Result) -> _Bound:
         job = result.job
-        cwd = resolve.recorded_cwd(job.ledger, job.resolved)
+        cwd = check_folder.as_recorded(job.resolved.cwd, job.ledger)
         inputs = state.inputs_digest(self._files, job.ledger, job.gate, cwd)
         definition = line_format.definition(job.gate)
         return _Bound(result, Pass(definition, cwd, inputs, result.judgement.printed))

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gate_check.base.errors import GateCheckError
-from gate_check.evidence import line_format
+from gate_check.evidence import check_folder
 from gate_check.ledger.model import Gate, Ledger
-from gate_check.system import environment, fs, shells, worktree
+from gate_check.system import environment, fs, shells
 
 
 class ResolvedCheck(NamedTuple):
@@ -32,7 +32,7 @@ def shell(chosen: str | None = None) -> str:
 
 def check(ledger: Ledger, gate: Gate, shell: str, base: Path | None = None) -> ResolvedCheck:
     """Resolve a gate's check. `base`, from `--cwd`, replaces the folder that `CWD:` starts from."""
-    cwd = _joined(base or ledger.base, gate.cwd)
+    cwd = check_folder.of_gate(ledger, gate, base)
     return ResolvedCheck(gate.check or "", gate.expect, cwd, shell)
 
 
@@ -41,12 +41,12 @@ def directory_fault(ledger: Ledger, gate: Gate, resolved: ResolvedCheck) -> Gate
     if not gate.cwd:
         return None
     exists = os.path.isdir(resolved.cwd)
-    if exists and _is_in_project(resolved.cwd, ledger):
+    if exists and check_folder.is_in_project(resolved.cwd, ledger):
         return None
 
     line = gate.fields["CWD"].line
     # When a ledger in gates/ is named on its command line, unlazy starts from the ledger's folder.
-    unlazy_cwd = _joined(ledger.path.parent, gate.cwd)
+    unlazy_cwd = check_folder.joined(ledger.path.parent, gate.cwd)
     suits_unlazy = os.path.isdir(unlazy_cwd) and unlazy_cwd.is_relative_to(ledger.base)
     if suits_unlazy and unlazy_cwd != resolved.cwd:
         corrected = fs.label(unlazy_cwd, ledger.base)
@@ -56,22 +56,3 @@ def directory_fault(ledger: Ledger, gate: Gate, resolved: ResolvedCheck) -> Gate
         message = f"CWD is not a directory: {resolved.cwd}; create it, or correct the line"
         return GateCheckError(message, ledger.file, line)
     return None
-
-
-def recorded_cwd(ledger: Ledger, resolved: ResolvedCheck) -> str:
-    """The directory as evidence records it: from the root, unless it is outside the project."""
-    cwd = resolved.cwd
-    if _is_in_project(cwd, ledger):
-        cwd = Path(os.path.relpath(cwd, ledger.root))
-    return line_format.plain_field(cwd.as_posix())
-
-
-def _is_in_project(folder: Path, ledger: Ledger) -> bool:
-    top = worktree.find_top(ledger.root) or ledger.root
-    return folder.is_relative_to(top)
-
-
-def _joined(base: Path, relative: str | None) -> Path:
-    if not relative:
-        return base
-    return Path(os.path.normpath(base / relative))

@@ -1,52 +1,47 @@
-"""One run: choose the gates that are due, get approval, run them, save, and measure again."""
+"""One run: choose the gates that are due, get approval, run them, and measure again."""
 
-import threading
-import time
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from pathlib import Path
 
 from gate_check.checks import child_environment, resolve
 from gate_check.checks.approvals import ApprovalStore
-from gate_check.checks.changes import ChangedFiles, RunChanges
+from gate_check.checks.changes import ChangedFiles
 from gate_check.checks.jobs import jobs_for, obtain_approval
 from gate_check.checks.judge import Judgement
+from gate_check.checks.litter import LitterTracker
 from gate_check.checks.options import RunListener, RunOptions
-from gate_check.checks.pool import CheckPool, Job, Result
-from gate_check.checks.record import Recorder
-from gate_check.coordination import leases, sessions
+from gate_check.checks.pool import Job, Result
+from gate_check.checks.reruns import Reruns
+from gate_check.checks.round import Round, run_round
+from gate_check.coordination import sessions
 from gate_check.evidence import state
 from gate_check.evidence.run_history import Outcome
-from gate_check.evidence.state import JustRun
+from gate_check.evidence.state import JustRun, State
 from gate_check.inputs.index import InputIndex
 from gate_check.ledger import discovery
 from gate_check.status import remember
 from gate_check.status.measure import measure
 from gate_check.status.model import ProjectStatus
 from gate_check.storage import store
-from gate_check.system import interrupts
-
-_LEAST_SAVE_INTERVAL = 0.25
-
-
-class Run(NamedTuple):
-    before: ProjectStatus
-    after: ProjectStatus
-    results: list[Result]
-    unapproved: list[Job]
-    not_run: list[Job]  # for want of approval, or because of Ctrl-C
-    discarded: list[str]  # the gates that were edited while they ran
-    changed_files: ChangedFiles
-    approval_fault: str | None  # why approval could not be stored
-    interrupted: bool
 
 
 @dataclass(eq=False, repr=False)
-class _Executed:
-    files: InputIndex  # as the checks left them
-    results: list[Result] = field(default_factory=list)
-    discarded: list[str] = field(default_factory=list)
+class Run:
+    """A run has one round, and more if some checks missed the files that others wrote."""
+
+    before: ProjectStatus
+    after: ProjectStatus
+    unapproved: list[Job]
+    approval_fault: str | None  # why approval could not be stored
+    latest: dict[str, Result] = field(default_factory=dict)  # by gate id
+    not_run: list[Job] = field(default_factory=list)  # for want of approval, or because of Ctrl-C
+    discarded: list[str] = field(default_factory=list)  # the gates that were edited while they ran
     changed_files: ChangedFiles = field(default_factory=ChangedFiles)
     interrupted: bool = False
+
+    @property
+    def results(self) -> list[Result]:
+        return list(self.latest.values())
 
 
 def run_checks(
@@ -68,39 +63,16 @@ def run_checks(
     refused = set(unapproved)
     jobs = [job for job in due if job not in refused]
 
-    executed = _Executed(before.files)
+    run = Run(before, before, unapproved, approvals.write_fault, not_run=due)
     if jobs:
-        executed = _execute(before, jobs, preflight_failures, options.jobs, listener)
-    finished = {result.job for result in executed.results}
-    not_run = [job for job in due if job not in finished]
-
-    failed = [result for result in executed.results if not result.passed]
-    just_run = JustRun(
-        failures={result.job.id: result.judgement.detail for result in failed},
-        not_run={job.id for job in not_run},
-        unapproved={job.id for job in unapproved},
-    )
-    after = measure(
-        discovery.reread(before.project),
-        executed.files,
-        before.gate_filter,
-        strict=before.strict,
-        just_run=just_run,
-    )
-    remember.note_outcome(after)
+        listener.starting(jobs)
+        _run_rounds(run, jobs, preflight_failures, options, listener, approvals)
+    else:
+        run.after = _measure_after(run, before.files, options)
+    remember.note_outcome(run.after)
     if options.take_ownership:
         sessions.note_run({job.ledger for job in due})
-    return Run(
-        before=before,
-        after=after,
-        results=executed.results,
-        unapproved=unapproved,
-        not_run=not_run,
-        discarded=executed.discarded,
-        changed_files=executed.changed_files,
-        approval_fault=approvals.write_fault,
-        interrupted=executed.interrupted,
-    )
+    return run
 
 
 def _preflight(jobs: list[Job], files: InputIndex, options: RunOptions) -> dict[Job, Result]:
@@ -121,73 +93,73 @@ def _preflight(jobs: list[Job], files: InputIndex, options: RunOptions) -> dict[
     return failures
 
 
-def _execute(
-    before: ProjectStatus,
+def _run_rounds(
+    run: Run,
     jobs: list[Job],
     preflight_failures: dict[Job, Result],
-    at_once: int,
+    options: RunOptions,
     listener: RunListener,
-) -> _Executed:
-    project = before.project
-    listener.starting(jobs)
-    changes = RunChanges(before.files, jobs, before.every_gate)
-    for ledger in project.ledgers:
-        before.files.select(ledger, ledger.protect)  # listed now, like the inputs
-    recorder = Recorder(project, before.files)
-    own_ledgers = list({status.ledger for status in before.gates})
-    was_alone = leases.nobody_else(project.root, own_ledgers)
-    interrupted = threading.Event()
-
-    with child_environment.prepared() as environment, CheckPool(environment) as pool:
-        # Ctrl-C ends the checks, and lets what has finished be saved.
-        def cancel() -> None:
-            interrupted.set()
-            pool.cancel.set()
-
-        with interrupts.calling(cancel):
-            results = _collect(pool, jobs, preflight_failures, at_once, recorder, listener)
-            files = InputIndex(project.ledgers)
-            is_alone = was_alone and leases.nobody_else(project.root, own_ledgers)
-            changed_files = changes.rebind_evidence(files, results, is_alone=is_alone)
-
-    for root in {job.ledger.root for job in jobs}:
+    approvals: ApprovalStore,
+) -> None:
+    roots = {job.ledger.root for job in jobs}
+    reruns = Reruns()
+    trackers: dict[Path, LitterTracker] = {}
+    while True:
+        done = run_round(
+            run.after,
+            jobs,
+            preflight_failures,
+            options.jobs,
+            listener,
+            trackers=trackers,
+            exhausted=reruns.exhausted,
+        )
+        _add_round(run, done)
+        run.after = _measure_after(run, done.files, options)
+        reruns.note(jobs, done.changed_files)
+        if not reruns.are_wanted or run.interrupted or run.after.errors:
+            break
+        jobs = reruns.next_round(_stale_and_approved(run.after, options, approvals))
+        if not jobs:
+            break
+        preflight_failures = _preflight(jobs, run.after.files, options)
+        listener.rerunning(jobs)
+    for tracker in trackers.values():
+        tracker.save()
+    for root in roots:
         store.prune(root)
-    return _Executed(files, results, recorder.discarded, changed_files, interrupted.is_set())
 
 
-def _collect(
-    pool: CheckPool,
-    jobs: list[Job],
-    preflight_failures: dict[Job, Result],
-    at_once: int,
-    recorder: Recorder,
-    listener: RunListener,
-) -> list[Result]:
-    """Run the jobs. Results are saved in batches as they come, and told in the jobs' order."""
-    finished = dict(preflight_failures)
-    unsaved = list(preflight_failures.values())
-    told = 0
-    save_at = time.monotonic() + _LEAST_SAVE_INTERVAL
-    try:
-        for result in pool.results([job for job in jobs if job not in finished], at_once):
-            if result:
-                finished[result.job] = result
-                unsaved.append(result)
-            if unsaved and (result is None or time.monotonic() > save_at):
-                batch = unsaved
-                unsaved = []  # so that a batch which cannot be saved is not tried again below
-                started = time.monotonic()
-                recorder.save(batch)
-                # Saving a large ledger is slow, so it gets no more than a tenth of the time.
-                took = time.monotonic() - started
-                save_at = time.monotonic() + max(_LEAST_SAVE_INTERVAL, 10 * took)
-            while told < len(jobs) and jobs[told] in finished:
-                listener.result(finished[jobs[told]])
-                told += 1
-            listener.progress(len(finished), len(jobs), list(pool.running))
-    finally:
-        recorder.save(unsaved)
-    for job in jobs[told:]:
-        if job in finished:
-            listener.result(finished[job])
-    return [finished[job] for job in jobs if job in finished]
+def _add_round(run: Run, done: Round) -> None:
+    run.latest.update((result.job.id, result) for result in done.results)
+    run.not_run = [job for job in run.not_run if job.id not in run.latest]
+    run.discarded += done.discarded
+    run.changed_files.litter |= done.changed_files.litter
+    run.changed_files.edited |= done.changed_files.edited
+    run.changed_files.invalidated += done.changed_files.invalidated
+    run.interrupted = done.interrupted
+
+
+def _measure_after(run: Run, files: InputIndex, options: RunOptions) -> ProjectStatus:
+    failed = [result for result in run.results if not result.passed]
+    just_run = JustRun(
+        failures={result.job.id: result.judgement.detail for result in failed},
+        not_run={job.id for job in run.not_run},
+        unapproved={job.id for job in run.unapproved},
+    )
+    return measure(
+        discovery.reread(run.after.project),
+        files,
+        run.before.gate_filter,
+        strict=run.before.strict,
+        just_run=just_run,
+        cwd=options.cwd,
+    )
+
+
+def _stale_and_approved(
+    status: ProjectStatus, options: RunOptions, approvals: ApprovalStore
+) -> list[Job]:
+    gates = status.every_gate if options.rerun_unselected else status.gates
+    jobs = jobs_for([gate for gate in gates if gate.state is State.STALE], options)
+    return [job for job in jobs if approvals.holds(job.ledger.path, job.resolved)]

@@ -17,6 +17,8 @@ from gate_check.tree import gate_filter
 
 
 def check(options: CheckOptions, early: EarlySnapshot | None = None) -> int:
+    if options.as_json:
+        output.begin_json()
     if options.junit:
         from gate_check.render import junit
 
@@ -25,18 +27,20 @@ def check(options: CheckOptions, early: EarlySnapshot | None = None) -> int:
     chosen = gate_filter.EVERYTHING
     if not project.errors:
         chosen = gate_filter.build(project, options.only, options.shard)
+    cwd = _cwd_option(project, options)
     status = measure(
         project,
         InputIndex(project.ledgers, early=early),
         chosen,
         strict=options.strict,
+        cwd=cwd,
         needs=Needs.ANY_LEDGER if options.shard else Needs.OPEN_LEDGER,
     )
     if not options.as_json:
         output.problems(project.warnings, warnings=True)
     if options.status or status.errors or not project.ledgers:
         return _show(status, options)
-    return _run(status, options)
+    return _run(status, options, cwd)
 
 
 def _show(status: ProjectStatus, options: CheckOptions) -> int:
@@ -50,7 +54,7 @@ def _show(status: ProjectStatus, options: CheckOptions) -> int:
     return for_verdict(status.verdict)
 
 
-def _run(before: ProjectStatus, options: CheckOptions) -> int:
+def _run(before: ProjectStatus, options: CheckOptions, cwd: Path | None) -> int:
     # Imported here, so that a call which only reads never loads the code that starts checks.
     from gate_check.checks.options import DEFAULT_TIMEOUT, RunListener, RunOptions
     from gate_check.checks.run import run_checks
@@ -63,7 +67,7 @@ def _run(before: ProjectStatus, options: CheckOptions) -> int:
         jobs=options.jobs or 1,
         timeout=options.timeout or DEFAULT_TIMEOUT,
         shell=options.shell,
-        cwd=_cwd_option(before.project, options),
+        cwd=cwd,
         take_ownership=True,
     )
     reporter = RunReporter()

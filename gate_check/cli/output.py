@@ -4,20 +4,24 @@ import errno
 import io
 import json
 import os
+import stat
 import sys
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple, TextIO
 
-from gate_check import JSON_MARK
+from gate_check import JSON_MARK, REPORT_MARK
 from gate_check.base.errors import Problem
 from gate_check.base.text import visible
 
 _COLOURS = {"red": 31, "green": 32, "yellow": 33, "cyan": 36, "dim": 2, "bold": 1}
 _MOST_PROBLEMS = 30
+_JSON_START = json.dumps(JSON_MARK).removesuffix("}")
 _ERASE_THIS_LINE = "\r\x1b[K"
 _ERASE_LINE_ABOVE = "\x1b[A\x1b[K"
 _WRAP_OFF = "\x1b[?7l"
 _WRAP_ON = "\x1b[?7h"
+
+_mark_written = ""  # the start of a report that is still to be finished
 
 
 class Styled(NamedTuple):
@@ -83,15 +87,45 @@ def failure(errors: list[Problem], *, as_json: bool) -> None:
         problems(errors)
 
 
+def begin_json() -> None:
+    _begin_report(_JSON_START)
+
+
+def begin_markdown() -> None:
+    _begin_report(REPORT_MARK)
+
+
+def _begin_report(mark: str) -> None:
+    """Write a report's mark before anything is measured.
+
+    In `gate-check report >report.md`, the shell has already made that file. With no mark in it yet,
+    it would be a new input, and the report would call every pass stale.
+    """
+    global _mark_written
+    try:
+        is_file = stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode)
+    except (OSError, ValueError):
+        return
+    if is_file:
+        write(mark, sys.stdout)
+        _mark_written = mark
+
+
+def _write_report(text: str) -> None:
+    global _mark_written
+    write(text.removeprefix(_mark_written), sys.stdout)
+    _mark_written = ""
+
+
 def print_json(value: Mapping[str, object], indent: int | None = None) -> None:
-    write(json.dumps({**JSON_MARK, **value}, indent=indent) + "\n", sys.stdout)
+    _write_report(json.dumps({**JSON_MARK, **value}, indent=indent) + "\n")
 
 
 def print_document(text: str) -> None:
     """For text that is already escaped. It is UTF-8 whatever the locale, since it will be saved."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
-    write(text, sys.stdout)
+    _write_report(text)
 
 
 def write(text: str, stream: TextIO) -> None:

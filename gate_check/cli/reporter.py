@@ -52,6 +52,11 @@ class RunReporter(RunListener):
         self._started = time.monotonic()
         self._say_path_once()
 
+    def rerunning(self, jobs: list[Job]) -> None:
+        self.live.clear()
+        names = join_limited(job.id for job in jobs)
+        say(Styled(f"running {names} again, since another check has written files", "dim"))
+
     def progress(self, done: int, total: int, running: list[Job]) -> None:
         if not running:
             self.live.clear()

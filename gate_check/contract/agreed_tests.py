@@ -23,5 +23,5 @@ def globs_of(ledger: Ledger) -> tuple[str, ...]:
 
 def proof_key(ledger: Ledger, gate: Gate, files: InputIndex) -> str:
     """What a result of `prove` is kept under. It holds for one definition and one set of tests."""
-    tests = files.select(ledger, globs_of(ledger))
+    tests = files.to_compare(ledger, globs_of(ledger))
     return digests.of_values(line_format.definition(gate), tests.digest)

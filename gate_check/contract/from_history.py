@@ -124,7 +124,7 @@ class LocalContract:
         """Keep the tests as they were, to see at the next pass whether they are what changed."""
         if self._files.protected(ledger) or not self._files.project_files(ledger.root).in_git:
             return
-        tests = self._files.select(ledger, agreed_tests.DEFAULT_GLOBS)
+        tests = self._files.to_compare(ledger, agreed_tests.DEFAULT_GLOBS)
         member.failing_tests_blob = tests.saved_in(ledger.root)
 
     def _note_pass(self, member: Member, ledger: Ledger) -> None:
@@ -132,7 +132,7 @@ class LocalContract:
         if not member.failing_tests_blob or not self._files.project_files(ledger.root).in_git:
             return
         then = run_history.listing(ledger.root, member.failing_tests_blob) or {}
-        now = self._files.select(ledger, agreed_tests.DEFAULT_GLOBS).entries
+        now = self._files.to_compare(ledger, agreed_tests.DEFAULT_GLOBS).entries
         changed = {name for name, entry in then.items() if now.get(name) != entry}
         member.tests_changed = sorted(changed.union(member.tests_changed))[:_MOST_CHANGED_TESTS]
         member.failing_tests_blob = ""

@@ -1,5 +1,6 @@
 """Ticking a manual gate on someone's word."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from gate_check.ledger import edit
 from gate_check.ledger.model import HUMAN, Gate, Ledger
 from gate_check.ledger.source import Splice
 from gate_check.storage import journal
-from gate_check.system import installation
+from gate_check.system import git, installation
 
 _AGENT = "agent"
 _LONGEST_NAME = 100
@@ -53,7 +54,7 @@ def attest(
     contents = dict(map(attachments.examine, attach))
     for attachment, data in contents.items():
         attachments.store(ledger.root, attachment, data)
-    if contents:  # their originals have just ceased to be inputs
+    if contents:  # a glob may name the copies
         files = InputIndex([ledger])
         selection = files.select(ledger, ledger.inputs_of(gate))
 
@@ -71,6 +72,22 @@ def attest(
         history.note(gate, run)
     journal.add(ledger.root, "attested", gate=ledger.qualified(gate), text=detail)
     return attestation
+
+
+def originals_among_inputs(
+    ledger: Ledger, attached: Sequence[Path], files: InputIndex
+) -> list[str]:
+    """The attached files that are untracked inputs. Making or deleting one stales a pass."""
+    project_files = files.project_files(ledger.root)
+    originals = []
+    for path in attached:
+        real_path = Path(os.path.realpath(path))
+        if not real_path.is_relative_to(project_files.top):
+            continue
+        name = git.name_of(real_path, project_files.top)
+        if name in files.select(ledger, ()).entries and project_files.is_untracked(name):
+            originals.append(project_files.from_root(name))
+    return originals
 
 
 def _tick(current: Ledger, as_read: Gate, attestation: Attestation) -> list[Splice]:

@@ -2,10 +2,11 @@
 
 from collections.abc import Container, Mapping, Sequence
 from enum import StrEnum
+from pathlib import Path
 from typing import NamedTuple
 
 from gate_check.base.text import join_limited
-from gate_check.evidence import attachments, line_format, run_history
+from gate_check.evidence import attachments, check_folder, line_format, run_history
 from gate_check.evidence.line_format import Attestation, Pass
 from gate_check.evidence.run_history import RunHistory
 from gate_check.inputs.index import InputIndex
@@ -66,10 +67,13 @@ class _Claim(NamedTuple):
 
 
 def assess(
-    ledgers: Sequence[Ledger], files: InputIndex, just_run: JustRun | None = None
+    ledgers: Sequence[Ledger],
+    files: InputIndex,
+    just_run: JustRun | None = None,
+    cwd: Path | None = None,
 ) -> list[GateStatus]:
-    """The state of every gate of the ledgers that parse."""
-    expiry = _Expiry(files)
+    """The state of every gate of the ledgers that parse. `cwd` is this call's `--cwd`."""
+    expiry = _Expiry(files, cwd)
     statuses = []
     for ledger in ledgers:
         if ledger.errors:
@@ -108,8 +112,8 @@ def attestation_expires(gate: Gate) -> bool:
 
 def unmatched_reason(selection: Selection) -> str:
     return (
-        f"INPUTS: {join_limited(selection.unmatched)} matches no file (correct it; ledgers and "
-        "PLAN.md never count, and an ignored file only by its name or its ignored folder)"
+        f"INPUTS: {join_limited(selection.unmatched)} matches no file (correct it; an ignored "
+        "file counts only by its name or its ignored folder)"
     )
 
 
@@ -183,8 +187,9 @@ def _after_run(status: GateStatus, run: JustRun) -> GateStatus:
 class _Expiry:
     """Holds evidence against the files. Local history only supplies the names of changed files."""
 
-    def __init__(self, files: InputIndex) -> None:
+    def __init__(self, files: InputIndex, cwd: Path | None) -> None:
         self._files = files
+        self._cwd = cwd
         self._histories: dict[Ledger, RunHistory] = {}
         self._changes: dict[tuple[str, Selection], list[str] | None] = {}
 
@@ -194,6 +199,10 @@ class _Expiry:
             return None
         if isinstance(evidence, Attestation):
             return self._of_attestation(ledger, gate, evidence)
+        if check_folder.was_outside_project(evidence.cwd):
+            folder = check_folder.of_gate(ledger, gate, self._cwd)
+            if check_folder.as_recorded(folder, ledger) != evidence.cwd:
+                return f"it passed in {evidence.cwd}, outside the project, and not here"
         if evidence.inputs is not None:
             return self._of_inputs(ledger, gate, evidence.inputs, evidence.cwd)
         if self._files.select(ledger, ledger.inputs_of(gate)).bound:

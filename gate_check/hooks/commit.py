@@ -188,9 +188,8 @@ class _Unstaged:
             old = snapshot.committed(self._top, "HEAD").entries
         new = {name: entry for name, entry in self._working.entries.items() if name not in old}
         staged = self._staged.entries
-        return InputIndex(
-            self._ledgers, lambda _: Snapshot(new | staged, new.keys() - staged.keys())
-        )
+        both = Snapshot(new | staged, new.keys() - staged.keys(), self._staged.absent)
+        return InputIndex(self._ledgers, lambda _: both)
 
     @cached_property
     def _met_with_new_files(self) -> set[Gate]:

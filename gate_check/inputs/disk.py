@@ -14,6 +14,7 @@ from pathlib import Path
 from gate_check.base.errors import GateCheckError, cause
 from gate_check.inputs.entry import EXECUTABLE_MODE, FILE_MODE, LINK_MODE, format_entry
 from gate_check.inputs.snapshot import CACHES
+from gate_check.ledger import source
 from gate_check.system import fs, git, worktree
 
 
@@ -25,6 +26,22 @@ def _skipped_name() -> re.Pattern[str]:
 def _children(folder: Path) -> list[Path]:
     """What is in a folder, other than `.git` and caches."""
     return [folder / name for name in fs.names_in(folder) if not _skipped_name().match(name)]
+
+
+def is_in_a_cache(name: str) -> bool:
+    """Whether a path is, or is inside, something that `walk` would skip as a cache."""
+    return any(segment != ".git" and _skipped_name().match(segment) for segment in name.split("/"))
+
+
+def read_small(top: Path, names: list[str]) -> dict[str, bytes]:
+    """The content of those files that can be read and are small enough to be a ledger."""
+    contents = {}
+    for name in names:
+        try:
+            contents[name] = fs.read(git.on_disk(top, name), source.LARGEST, allow_hard_links=True)
+        except GateCheckError:
+            continue
+    return contents
 
 
 def files_in(top: Path, folder: str) -> list[str]:

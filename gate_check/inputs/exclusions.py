@@ -1,42 +1,44 @@
-"""Files that are never inputs: ledgers, and what gate-check itself writes.
+"""Which of the files that git lists are not default inputs, and which count only in part.
 
-A file is recognised by its name and content alone, so that every clone and every command agrees.
+references/evidence.md gives these rules to users. Change the two together.
 """
 
-import os
 import posixpath
 import re
-import stat
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from pathlib import Path
+from typing import NamedTuple
 
 from gate_check import REPORT_MARK
-from gate_check.base.errors import GateCheckError
+from gate_check.base import digests
 from gate_check.hosts import registry
-from gate_check.inputs.entry import blob_of
-from gate_check.inputs.snapshot import Snapshot
-from gate_check.ledger import layout, parse, source
-from gate_check.system import fs, git
+from gate_check.inputs.entry import FILE_MODE, format_entry
+from gate_check.ledger import parse
+from gate_check.ledger.model import Ledger
+from gate_check.system import git
+
+_LEDGERS = r"GATES\.md|gates/(?:[^/]+\.md|closed/[^/]+\.\d+\.md)"
+_PLAN_OR_CAPTURE = r"PLAN\.md|gates/evidence/.+"
+_SCOPE_STATE = r"dispatch\.json|status\.log|session|hook-state\.json"
+_IN_SCOPES = rf"\.unlazy/(?:locks/.+|(?:[^/]+/)?(?:{_LEDGERS}|{_PLAN_OR_CAPTURE}|{_SCOPE_STATE}))"
+_ATTACHMENT = r"gates/evidence/(?:\.gitattributes|[^/]*-[0-9a-f]{12}(?:\.\w+)?)"
+_OURS_IN_ANY_FOLDER = rf"(?:GATES\.md|\.unlazy-hook-state\.json|{_ATTACHMENT}|{_IN_SCOPES})"
+_PLACE_FOR_A_LEDGER = rf"(?:^|/)(?:{_LEDGERS})$"
+
+_HOST_FILES = "|".join(map(re.escape, registry.private_files()))
+# These are caches even when they are committed. `snapshot.CACHES` are so only while untracked.
+_CACHE = (
+    r"(?:\.DS_Store|\.coverage|\.eslintcache|__pycache__/[^/]+\.pyc|\.gate-check/.+"
+    rf"|(?:{_HOST_FILES})(?:\.[\w-]+\.bak)?)"
+)
 
 _MARKED_REPORT = rf"(?:<\?xml[^>]*>\s*)?{REPORT_MARK}"
 _JSON_REPORT = r'\{\s*"schema": 1,\s*"tool": "gate-check"'
-_REPORT_START = f"{_MARKED_REPORT}|{_JSON_REPORT}"
-_REPORT_NAME = r"(?i)report|junit|result|status|gate"
-_LEDGER_NAME = r"(?i)(?:gates|ledger)[^.]*(?:\.txt)?$"
-
-_ATTACHMENT = r"gates/evidence/[^/]*-[0-9a-f]{12}(?:\.\w+)?"
-_HOST_FILE_NAMES = "|".join(map(re.escape, registry.private_files()))
-_HOST_FILE = rf"(?:{_HOST_FILE_NAMES})(?:\.[\w-]+\.bak)?"
-_EXCLUDED_FILE = (
-    r"GATES\.md|\.DS_Store|\.coverage|\.eslintcache|\.unlazy-hook-state\.json"
-    rf"|{_HOST_FILE}|__pycache__/[^/]+\.pyc|gates/evidence/\.gitattributes|{_ATTACHMENT}"
-)
-_EXCLUDED_ANYWHERE = re.compile(rf"(?:^|/)(?:(?:{_EXCLUDED_FILE})$|\.unlazy/|\.gate-check/)")
-_EXCLUDED_AT_ROOT = r"(?:PLAN\.md$|gates/(?:[^/]+\.md$|evidence/|closed/[^/]+\.\d+\.md$))"
-
 _MARKDOWN_SUFFIXES = (".md", ".MD", ".markdown")
 _DATA_SUFFIXES = (".xml", ".json")
-# Only a path that holds one of these can be excluded. Most hold none, and skip the slower tests.
+_LEDGER_NAME = r"(?i)(?:gates|ledger)[^.]*(?:\.txt)?$"
+
+# Only a path that holds one of these can be set apart. Most hold none, and skip the slower tests.
 _PREFILTER_WORDS = (
     *_MARKDOWN_SUFFIXES,
     *_DATA_SUFFIXES,
@@ -56,33 +58,89 @@ _FILES_PER_READ = 200
 Reader = Callable[[list[str]], dict[str, bytes]]
 
 
-def own_files(
-    names: list[str], snapshot: Snapshot, top: Path, root: Path, read: Reader
-) -> set[str]:
-    """Those of `names` that are never inputs for the project at `root`, and each ledger's plan."""
-    root_prefix = git.name_of(root, top)
-    if root_prefix:
-        root_prefix += "/"
-    excluded_at_root = re.compile(re.escape(root_prefix) + _EXCLUDED_AT_ROOT)
+class SetApart(NamedTuple):
+    own: set[str]  # gate-check's own files: inputs only if a glob matches them
+    caches: set[str]  # inputs only if a glob spells out their name or their folder
+    with_gates: dict[str, str]  # other files that hold gates, each with its entry less evidence
 
-    excluded = set()
+
+def set_apart(
+    names: list[str], untracked: Container[str], top: Path, root: Path, read: Reader
+) -> SetApart:
+    """Sort out those of `names` that are not ordinary inputs of the project at `root`."""
+    at_root = f"{_prefix_pattern(root, top)}(?:{_LEDGERS}|{_PLAN_OR_CAPTURE})"
+    by_name = re.compile(rf"(?:^{at_root}|(?:^|/)(?:{_OURS_IN_ANY_FOLDER}|(?P<cache>{_CACHE})))$")
+    apart = SetApart(set(), set(), {})
     to_read = []
     for name in _prefilter(names):
-        if _EXCLUDED_ANYWHERE.search(name) or excluded_at_root.match(name):
-            excluded.add(name)
-        elif _may_be_ledger_or_report(name, is_untracked=name in snapshot.untracked):
+        match = by_name.search(name)
+        if match and match["cache"]:
+            apart.caches.add(name)
+        elif match:
+            apart.own.add(name)
+        else:
             to_read.append(name)
 
-    ledgers = {name for name in excluded if posixpath.basename(name) == layout.ROOT_LEDGER}
+    beside_a_ledger = {posixpath.dirname(name) for name in apart.own if _is_named(name, "GATES.md")}
+    for name in to_read:
+        if _is_named(name, "PLAN.md") and posixpath.dirname(name) in beside_a_ledger:
+            apart.own.add(name)
+
+    to_read = [name for name in to_read if _is_worth_reading(name, name in untracked)]
     for start in range(0, len(to_read), _FILES_PER_READ):
         for name, data in read(to_read[start : start + _FILES_PER_READ]).items():
-            if re.match(_REPORT_START, _as_ascii(data[:400])):
-                excluded.add(name)
-            elif not name.endswith(_DATA_SUFFIXES) and _is_ledger(data, git.on_disk(top, name)):
-                ledgers.add(name)
+            if name not in apart.own:
+                _set_apart_by_content(name, data, top, apart)
+    return apart
 
-    plans = {posixpath.join(posixpath.dirname(name), "PLAN.md") for name in ledgers}
-    return excluded | ledgers | plans
+
+def _set_apart_by_content(name: str, data: bytes, top: Path, apart: SetApart) -> None:
+    if re.match(f"{_MARKED_REPORT}|{_JSON_REPORT}", _as_ascii(data[:400])):
+        apart.own.add(name)
+        return
+    if name.endswith(_DATA_SUFFIXES) or not _may_hold_gates(data):
+        return
+    ledger = parse.parse(data, git.on_disk(top, name))
+    if not _holds_gates(ledger):
+        return
+    if re.search(_PLACE_FOR_A_LEDGER, name):
+        apart.own.add(name)  # it is another project's, in the same repository
+    else:
+        apart.with_gates[name] = entry_less_evidence(ledger)
+
+
+def is_cache(name: str) -> bool:
+    return bool(re.search(rf"(?:^|/){_CACHE}$", name))
+
+
+def is_ledger_of(name: str, root: Path, top: Path) -> bool:
+    """Whether a file is in one of the places where the project at `root` keeps its ledgers."""
+    pattern = rf"{_prefix_pattern(root, top)}(?:\.unlazy/[^/]+/)?(?:{_LEDGERS})"
+    return bool(re.fullmatch(pattern, name))
+
+
+def entry_less_evidence(ledger: Ledger) -> str:
+    """An entry that no run changes: it is of the text without its ticks and its evidence."""
+    lines: list[str | None] = list(ledger.source.lines)
+    for gate in ledger.gates:
+        line = ledger.source.lines[gate.row]
+        lines[gate.row] = f"{line[: gate.box_column + 1]} {line[gate.box_column + 2 :]}"
+        evidence = gate.fields.get("EVIDENCE")
+        if evidence:
+            for row in range(evidence.row, evidence.stop):
+                lines[row] = None
+    text = "\n".join(line for line in lines if line is not None)
+    return format_entry(FILE_MODE, f"text-{digests.of_text(text)}")
+
+
+def _prefix_pattern(root: Path, top: Path) -> str:
+    if root == top:
+        return ""
+    return re.escape(f"{git.name_of(root, top)}/")
+
+
+def _is_named(name: str, file_name: str) -> bool:
+    return posixpath.basename(name) == file_name
 
 
 def _prefilter(names: list[str]) -> list[str]:
@@ -102,26 +160,27 @@ def _prefilter(names: list[str]) -> list[str]:
     return sorted(candidates)
 
 
-def _may_be_ledger_or_report(name: str, *, is_untracked: bool) -> bool:
-    """Whether a file is worth reading to find out."""
+def _is_worth_reading(name: str, is_untracked: bool) -> bool:
     if name.endswith(_DATA_SUFFIXES):
-        return is_untracked or "/" not in name or bool(re.search(_REPORT_NAME, name))
+        # A repository may hold thousands, and reading them all would slow every call.
+        return is_untracked or "/" not in name
     if name.endswith(_MARKDOWN_SUFFIXES):
         return True
     return bool(re.search(_LEDGER_NAME, posixpath.basename(name)))
 
 
-def _is_ledger(data: bytes, path: Path) -> bool:
-    """Whether a file has a gate with a `CHECK:` or an `EVIDENCE:`, in capitals.
-
-    So a to-do list is an ordinary input, and so is a page whose only gates are fenced examples.
-    """
-    # Two quick searches save parsing nearly every file.
+def _may_hold_gates(data: bytes) -> bool:
+    """Two quick searches, which save parsing nearly every file."""
     if not re.search(r"(?i)(?:CHECK|EVIDENCE)\W{0,2}:", _as_ascii(data)):
         return False
-    if not re.search(rb"\[\0?[ xX]\0?\]", data):
-        return False
-    ledger = parse.parse(data, path)
+    return bool(re.search(rb"\[\0?[ xX]\0?\]", data))
+
+
+def _holds_gates(ledger: Ledger) -> bool:
+    """Whether it has a gate with a `CHECK:` or an `EVIDENCE:`, in capitals.
+
+    So a to-do list counts with its ticks, and so does a page whose only gates are fenced examples.
+    """
     for gate in ledger.gates:
         for field in gate.fields.values():
             if field.key in ("CHECK", "EVIDENCE") and field.key in ledger.source.lines[field.row]:
@@ -132,45 +191,3 @@ def _is_ledger(data: bytes, path: Path) -> bool:
 def _as_ascii(data: bytes) -> str:
     """The ASCII in some text, even in the UTF-16 that PowerShell writes."""
     return data.replace(b"\0", b"").decode("ascii", "ignore")
-
-
-def read_from_disk(top: Path, names: list[str]) -> dict[str, bytes]:
-    """The content of those files that can be read and are small enough to be a ledger."""
-    contents = {}
-    for name in names:
-        try:
-            contents[name] = fs.read(git.on_disk(top, name), source.LARGEST, allow_hard_links=True)
-        except GateCheckError:
-            continue
-    return contents
-
-
-def transient_files(snapshot: Snapshot, top: Path, excluded: set[str]) -> set[str]:
-    """Untracked files that are not inputs for now: attachments' originals, and our own output."""
-    return _attachment_originals(snapshot, excluded) | _redirected_output(snapshot, top)
-
-
-def _attachment_originals(snapshot: Snapshot, excluded: set[str]) -> set[str]:
-    """The untracked files that have the same content as an attachment."""
-    attachments = [name for name in excluded if re.search(rf"{_ATTACHMENT}$", name)]
-    if not attachments:
-        return set()
-    entries = snapshot.entries
-    blobs = {blob_of(entries[name]) for name in attachments}
-    return {name for name in snapshot.untracked if blob_of(entries.get(name, "")) in blobs}
-
-
-def _redirected_output(snapshot: Snapshot, top: Path) -> set[str]:
-    """The untracked report that standard output is going to, which has no content to go by yet."""
-    names = set()
-    report_suffixes = (*_MARKDOWN_SUFFIXES, *_DATA_SUFFIXES)
-    try:
-        output_stat = os.fstat(1)
-        if stat.S_ISREG(output_stat.st_mode):
-            reports = [name for name in snapshot.untracked if name.endswith(report_suffixes)]
-            for name in reports:
-                if os.path.samestat(output_stat, git.on_disk(top, name).lstat()):
-                    names.add(name)
-    except OSError:
-        pass
-    return names

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gate_check.base import digests, globs
 from gate_check.inputs import disk, snapshot
-from gate_check.inputs.project_files import ProjectFiles
+from gate_check.inputs.project_files import ProjectFiles, Purpose
 from gate_check.inputs.selection import NOTHING, Selection
 from gate_check.inputs.snapshot import EarlySnapshot, Listing, Snapshot
 from gate_check.ledger.model import NO_INPUTS, Ledger
@@ -45,16 +45,22 @@ class InputIndex:
         return self._projects[root]
 
     def select(self, ledger: Ledger, patterns: tuple[str, ...]) -> Selection:
-        """The files that `INPUTS:` or `PROTECT:` globs name. No globs mean the default."""
+        """The files that `INPUTS:` globs name. No globs mean the default."""
         if patterns == NO_INPUTS:
             return NOTHING
         return self.project_files(ledger.root).select(patterns, ledger.path)
+
+    def to_compare(self, ledger: Ledger, patterns: tuple[str, ...]) -> Selection:
+        """As `select`, but for seeing what has changed since some earlier time."""
+        if patterns == NO_INPUTS:
+            return NOTHING
+        return self.project_files(ledger.root).select(patterns, ledger.path, Purpose.COMPARISON)
 
     def protected(self, ledger: Ledger) -> Listing:
         """The files that a ledger's `PROTECT:` names. Unlike `INPUTS:`, it has no default."""
         if not ledger.protect:
             return {}
-        return self.select(ledger, ledger.protect).entries
+        return self.to_compare(ledger, ledger.protect).entries
 
     def digest(self, ledger: Ledger, patterns: tuple[str, ...], *about: str) -> str:
         """What evidence records as `inputs=`. `about` is the gate's definition and directory."""

@@ -54,7 +54,7 @@ class PrivateIndex:
             exists[name] = int(mode_on_disk) != 0
         return exists
 
-    def reveal_hidden_edits(self, tagged_records: list[str]) -> bool:
+    def reveal_hidden_edits(self, tagged_records: list[str], absent: set[str]) -> bool:
         """Clear the flags that tell git not to look at a file. False if there were none."""
         assumed = []
         skipped = []
@@ -63,18 +63,13 @@ class PrivateIndex:
             name = record.partition("\t")[2]
             if tag.islower():
                 assumed.append(name)
-            if tag in "Ss":
+            if tag in "Ss" and name not in absent:
                 skipped.append(name)
-        if skipped and self._is_sparse():
-            skipped = [name for name in skipped if os.path.lexists(git.on_disk(self._top, name))]
         if assumed:
             self._git("update-index", "--no-assume-unchanged", "-z", "--stdin", names=assumed)
         if skipped:
             self._git("update-index", "--no-skip-worktree", "-z", "--stdin", names=skipped)
         return bool(assumed or skipped)
-
-    def _is_sparse(self) -> bool:
-        return git.line(self._top, "config", "--bool", "core.sparseCheckout", allow=(1,)) == "true"
 
     def updated(
         self, entries: dict[str, str], deleted: list[str], to_hash: list[str]
@@ -91,6 +86,15 @@ class PrivateIndex:
             entries.pop(name, None)
         records = self._git("--literal-pathspecs", "ls-files", "-z", "--stage", "--", *changed)
         return entries | parse_stage_records(records)
+
+
+def left_out_by_sparse_checkout(top: Path, tagged_records: list[str]) -> set[str]:
+    skipped = [record.partition("\t")[2] for record in tagged_records if record[0] in "Ss"]
+    if not skipped:
+        return set()
+    if git.line(top, "config", "--bool", "core.sparseCheckout", allow=(1,)) != "true":
+        return set()
+    return {name for name in skipped if not os.path.lexists(git.on_disk(top, name))}
 
 
 def parse_stage_records(records: list[str], start: int = 0) -> dict[str, str]:

@@ -3,20 +3,30 @@
 import os
 import posixpath
 from collections.abc import Callable
+from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
 
 from gate_check.base import globs
 from gate_check.base.text import join_limited
 from gate_check.inputs import disk, exclusions, snapshot
-from gate_check.inputs.entry import LINK_MODE, blob_of, names_with_mode
+from gate_check.inputs.entry import LINK_MODE, names_with_mode
+from gate_check.inputs.listed_files import ListedFiles
 from gate_check.inputs.selection import NOTHING, Selection
 from gate_check.inputs.snapshot import Listing, Snapshot
+from gate_check.ledger import layout
 from gate_check.system import git
 
 # Git ignores a file of this name if a rule such as `build/*` covers all that is in its folder.
 _ANY_FILE = "any-file-at-all"
 _MOST_PATHS_SHOWN = 5
+
+
+class Purpose(Enum):
+    # What a check can read: not the files that a sparse checkout leaves out.
+    INPUTS = auto()
+    # What the work may have changed: not the project's ledgers, which have their contract.
+    COMPARISON = auto()
 
 
 class ProjectFiles:
@@ -40,49 +50,89 @@ class ProjectFiles:
         self.top = top or root
         self.in_git = top is not None
         self._declared_globs = declared_globs
-        self._take_snapshot = take_snapshot
-        self._from_disk = from_disk
-        self._selections: dict[tuple[str, ...], Selection] = {}
+        self._root_name = git.name_of(root, self.top)
+        self._listed = ListedFiles(
+            root, self.top, lambda: self._snapshot_from(take_snapshot), from_disk=from_disk
+        )
+        self._selections: dict[tuple[tuple[str, ...], Purpose, bool], Selection] = {}
         self._matches_by_glob: dict[str, Listing] = {}
         self._unlisted_by_prefix: dict[str, list[str]] = {}
-        self._disk_entries: dict[str, str | None] = {}
+
+    def _snapshot_from(self, take_snapshot: Callable[[Path], Snapshot]) -> Snapshot:
+        if not self.in_git:
+            return Snapshot({}, set())
+        return take_snapshot(self.top)
+
+    def git_entry(self, name: str) -> str | None:
+        """A file's entry as git has it. In a selection, a file that holds gates has another."""
+        return self._listed.snapshot.entries.get(name)
 
     def is_untracked(self, name: str) -> bool:
-        return name in self._snapshot.untracked or name not in self._snapshot.entries
+        return name in self._listed.snapshot.untracked or name not in self._listed.snapshot.entries
 
     def from_root(self, name: str) -> str:
         """A path as `INPUTS:` would spell it."""
-        return posixpath.relpath(f"/{name}", f"/{git.name_of(self.root, self.top)}")
+        return posixpath.relpath(f"/{name}", f"/{self._root_name}")
 
     def format_paths(self, names: list[str]) -> str:
         """The first few paths, from the root, and a count of the rest."""
         shown = [self.from_root(name) for name in names[:_MOST_PATHS_SHOWN]]
         return join_limited(shown + names[_MOST_PATHS_SHOWN:], _MOST_PATHS_SHOWN)
 
-    def select(self, patterns: tuple[str, ...], ledger: Path) -> Selection:
-        """The files that the globs name, other than the ledger itself."""
-        if patterns not in self._selections:
-            self._selections[patterns] = self._select(patterns)
-        selection = self._selections[patterns]
+    def select(
+        self, patterns: tuple[str, ...], ledger: Path, purpose: Purpose = Purpose.INPUTS
+    ) -> Selection:
+        """The files that the globs name, for the ledger at this path."""
+        is_scoped = purpose is Purpose.INPUTS and layout.scope_of(ledger) is not None
+        key = (patterns, purpose, is_scoped)
+        if key not in self._selections:
+            self._selections[key] = self._fit_to(purpose, self._select(patterns, is_scoped))
+        selection = self._selections[key]
 
-        # The ledger is still there only if neither its name nor its content marks it as one.
-        ledger_name = git.name_of(ledger, self.top)
-        if ledger_name not in selection.entries:
+        # A ledger in an unusual place is its own input on the same terms as one in a usual place.
+        name = git.name_of(ledger, self.top)
+        if name not in selection.entries:
             return selection
-        entries = dict(selection.entries)
-        del entries[ledger_name]
-        return Selection(entries, selection.unmatched)
+        if purpose is Purpose.INPUTS and self._is_asked_for(name, patterns):
+            return selection
+        return selection.without({name})
 
-    def _select(self, patterns: tuple[str, ...]) -> Selection:
+    def _is_asked_for(self, name: str, patterns: tuple[str, ...]) -> bool:
+        for glob in globs.inclusions(patterns):
+            for prefix, rest in self._split(glob):
+                if not self._is_everything(prefix, rest) and globs.matching([name], prefix, rest):
+                    return True
+        return False
+
+    def _is_everything(self, prefix: str, rest: str) -> bool:
+        """Whether a glob is `**` or the like, which stands for the default and asks for no more."""
+        return not rest.strip("*/") and bool(globs.under([self._root_name], prefix))
+
+    def _fit_to(self, purpose: Purpose, selection: Selection) -> Selection:
+        if not selection.entries:
+            return selection
+        if purpose is Purpose.INPUTS:
+            return selection.without(self._listed.snapshot.absent)
+        markdown = [name for name in selection.entries if name.endswith(".md")]
+        return selection.without(
+            {name for name in markdown if exclusions.is_ledger_of(name, self.root, self.top)}
+        )
+
+    def _select(self, patterns: tuple[str, ...], is_scoped: bool) -> Selection:
         inclusions = globs.inclusions(patterns)
         if not inclusions and not self.in_git:
             return NOTHING
-        if not patterns and not names_with_mode(self._default_entries, LINK_MODE):
-            return Selection(self._default_entries)
+        default = self._listed.default
+        if not patterns and not is_scoped and not names_with_mode(default, LINK_MODE):
+            return Selection(default)
 
         entries: Listing = {}
         if not inclusions:
-            entries.update(self._default_entries)
+            entries.update(default)
+        if not inclusions and is_scoped:
+            # `.unlazy/` is usually ignored, and a scope's checks often keep their scripts there.
+            scopes = posixpath.join(self._root_name, layout.SCOPES_FOLDER)
+            entries.update(self._entries_at(scopes, search_disk=True))
         for glob in inclusions:
             entries.update(self._matches(glob))
         self._add_link_targets(entries)
@@ -101,11 +151,10 @@ class ProjectFiles:
 
     def _split(self, glob: str) -> list[tuple[str, str]]:
         """Each alternative of a glob, as a fixed path from the top and a pattern below it."""
-        root_name = git.name_of(self.root, self.top)
         parts = []
         for alternative in globs.expand_braces(glob):
             prefix_from_root, rest = globs.split(alternative)
-            prefix = posixpath.normpath(posixpath.join(root_name, prefix_from_root))
+            prefix = posixpath.normpath(posixpath.join(self._root_name, prefix_from_root))
             if prefix == ".":
                 parts.append(("", rest))
             elif prefix.split("/")[0] != "..":
@@ -120,9 +169,9 @@ class ProjectFiles:
             for prefix, rest in self._split(glob):
                 real_prefix = self._real_name(prefix)
                 if real_prefix is not None:
-                    entries.update(self._entries_at(real_prefix, rest))
+                    entries.update(self._entries_at(real_prefix, rest, is_glob=True))
                 if real_prefix != prefix:
-                    entries.update(self._entries_on_disk(self._links_along(prefix)))
+                    entries.update(self._listed.on_disk(self._links_along(prefix)))
         return self._matches_by_glob[glob]
 
     def _links_along(self, name: str) -> list[str]:
@@ -136,23 +185,24 @@ class ProjectFiles:
                 links.append(step)
         return links
 
-    def _entries_at(self, prefix: str, rest: str = "", *, search_disk: bool = False) -> Listing:
-        """The files that a split glob names: those that git lists, and the ignored that count."""
-        listed = globs.matching(self._default_names, prefix, rest)
-        entries = {name: self._default_entries[name] for name in listed}
+    def _entries_at(
+        self, prefix: str, rest: str = "", *, is_glob: bool = False, search_disk: bool = False
+    ) -> Listing:
+        """The files that a split glob names: those that git lists, and the others that count.
 
-        if search_disk or not self.in_git or self._is_ignored_prefix(prefix):
+        With `is_glob`, a user wrote it, and so it also takes what the default leaves out.
+        """
+        with_own = is_glob and not self._is_everything(prefix, rest)
+        below_root = prefix.removeprefix(f"{self._root_name}/")
+        with_caches = with_own and (disk.is_in_a_cache(below_root) or exclusions.is_cache(prefix))
+        entries = self._listed.matching(prefix, rest, with_own=with_own, with_caches=with_caches)
+
+        if search_disk or with_caches or not self.in_git or self._is_ignored_prefix(prefix):
             unlisted = globs.matching(self._unlisted_under(prefix), prefix, rest)
         else:
             candidates = self._unlisted_in_one_folder(prefix, rest)
             unlisted = [name for name in candidates if name in self._ignored_names]
-        if unlisted:
-            all_untracked = Snapshot({}, set(unlisted))
-            own_files = exclusions.own_files(
-                unlisted, all_untracked, self.top, self.root, self._read_disk
-            )
-            inputs = [name for name in unlisted if name not in own_files]
-            entries.update(self._entries_on_disk(inputs))
+        entries.update(self._listed.unlisted(unlisted, with_own=with_own, with_caches=with_caches))
         return entries
 
     def _is_ignored_prefix(self, prefix: str) -> bool:
@@ -161,7 +211,7 @@ class ProjectFiles:
     def _unlisted_under(self, prefix: str) -> list[str]:
         """The sorted files at or under `prefix` that git does not list."""
         if prefix not in self._unlisted_by_prefix:
-            listed = self._snapshot.entries
+            listed = self._listed.snapshot.entries
             names = [name for name in disk.walk(self.top, prefix) if name not in listed]
             self._unlisted_by_prefix[prefix] = sorted(names)
         return self._unlisted_by_prefix[prefix]
@@ -169,25 +219,13 @@ class ProjectFiles:
     def _unlisted_in_one_folder(self, prefix: str, rest: str) -> list[str]:
         """The files that git does not list, and that a declared glob such as `data/*.csv` names."""
         pattern = rest
-        if not prefix:
+        if prefix == self._root_name:
             pattern = rest.removeprefix("**/")
         if "/" in pattern or not pattern.strip("*") or (prefix, rest) not in self._declared_parts:
             return []
         in_folder = sorted(posixpath.join(prefix, name) for name in disk.files_in(self.top, prefix))
         names = globs.matching(in_folder, prefix, pattern)
-        return [name for name in names if name not in self._snapshot.entries]
-
-    def _entries_on_disk(self, names: list[str]) -> Listing:
-        """Entries for these files. Those that git does not list are hashed, once each."""
-        entries = {}
-        for name in names:
-            if name not in self._disk_entries:
-                listed_entry = self._default_entries.get(name)
-                self._disk_entries[name] = listed_entry or disk.entry(self.top, name)
-            entry = self._disk_entries[name]
-            if entry:
-                entries[name] = entry
-        return entries
+        return [name for name in names if name not in self._listed.snapshot.entries]
 
     def _add_link_targets(self, entries: Listing) -> None:
         """Add the files inside the project that the links among `entries` lead to."""
@@ -204,7 +242,7 @@ class ProjectFiles:
 
     def _is_ignored_target(self, name: str) -> bool:
         """Whether git ignores a link's target and lists nothing in it. Caches do not count."""
-        if globs.under(self._default_names, name) or not self.in_git:
+        if globs.under(self._listed.default_names, name) or not self.in_git:
             return False
         if any(segment == ".git" or segment in snapshot.CACHES for segment in name.split("/")):
             return False
@@ -216,27 +254,6 @@ class ProjectFiles:
         if not real_path.is_relative_to(self.top):
             return None
         return git.name_of(real_path, self.top)
-
-    @cached_property
-    def _snapshot(self) -> Snapshot:
-        if not self.in_git:
-            return Snapshot({}, set())
-        return self._take_snapshot(self.top)
-
-    @cached_property
-    def _default_entries(self) -> Listing:
-        """The default inputs: all that git lists, less gate-check's own files."""
-        entries = dict(self._snapshot.entries)
-        read = self._read_disk if self._from_disk else self._read_blobs
-        own_files = exclusions.own_files(list(entries), self._snapshot, self.top, self.root, read)
-        transient_files = exclusions.transient_files(self._snapshot, self.top, own_files)
-        for name in own_files | transient_files:
-            entries.pop(name, None)
-        return entries
-
-    @cached_property
-    def _default_names(self) -> list[str]:
-        return sorted(self._default_entries)
 
     @cached_property
     def _declared_parts(self) -> set[tuple[str, str]]:
@@ -262,16 +279,3 @@ class ProjectFiles:
             names.update(self._unlisted_in_one_folder(prefix, rest))
         ignored = disk.ignored([git.on_disk(self.top, name) for name in names])
         return {git.name_of(path, self.top) for path in ignored}
-
-    def _read_disk(self, names: list[str]) -> dict[str, bytes]:
-        return exclusions.read_from_disk(self.top, names)
-
-    def _read_blobs(self, names: list[str]) -> dict[str, bytes]:
-        """Read files from the repository. Those that it lacks, such as a submodule's, from disk."""
-        blob_by_name = {name: blob_of(self._snapshot.entries[name]) for name in names}
-        stored = git.blobs(self.top, list(blob_by_name.values()))
-        contents = self._read_disk([name for name in names if blob_by_name[name] not in stored])
-        for name, blob in blob_by_name.items():
-            if blob in stored:
-                contents[name] = stored[blob]
-        return contents

@@ -1,5 +1,6 @@
 """The files that some globs name, with their digest."""
 
+from collections.abc import Set
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -27,6 +28,12 @@ class Selection:
     @cached_property
     def digest(self) -> str:
         return digests.of_bytes(self.listing)
+
+    def without(self, names: Set[str]) -> "Selection":
+        if not names:
+            return self
+        entries = {name: entry for name, entry in self.entries.items() if name not in names}
+        return Selection(entries, self.unmatched)
 
     def saved_in(self, root: Path) -> str:
         """Keep the listing in local history, and return its digest.

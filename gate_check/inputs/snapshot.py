@@ -1,14 +1,20 @@
 """A worktree's files as git sees them: on disk, staged, or in a commit."""
 
+import os
 import posixpath
+import stat
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from gate_check.base.errors import GateCheckError, cause
 from gate_check.inputs import entry
-from gate_check.inputs.private_index import PrivateIndex, parse_stage_records, private_index
+from gate_check.inputs.private_index import (
+    PrivateIndex,
+    left_out_by_sparse_checkout,
+    parse_stage_records,
+    private_index,
+)
 from gate_check.ledger import layout
 from gate_check.system import fs, git, worktree
 from gate_check.system.background import Background
@@ -43,9 +49,11 @@ _UNHASHED = entry.format_entry(entry.FILE_MODE, "0")
 Listing = dict[str, str]  # the entry of each path from the top
 
 
-class Snapshot(NamedTuple):
-    entries: Listing
-    untracked: set[str]
+class Snapshot:
+    def __init__(self, entries: Listing, untracked: set[str], absent: Iterable[str] = ()) -> None:
+        self.entries = entries
+        self.untracked = untracked
+        self.absent = set(absent)  # those of the entries that a sparse checkout leaves out
 
 
 class EarlySnapshot:
@@ -81,7 +89,7 @@ def working(top: Path) -> Snapshot:
 def _working(top: Path) -> Snapshot:
     try:
         with private_index(top) as index:
-            snapshot, nested_repositories = _list_files(index)
+            snapshot, nested_repositories = _list_files(top, index)
     except OSError as error:
         remedy = "set TMPDIR to a writable folder"
         raise GateCheckError(f"cannot copy git's index ({cause(error)}); {remedy}", top) from error
@@ -91,12 +99,12 @@ def _working(top: Path) -> Snapshot:
         folder = git.on_disk(top, name)
         # Agents keep other checkouts of the project inside it. Their work is not this one's.
         if not worktree.is_linked(folder):
-            entries = working(folder).entries
-            _graft(snapshot, name, Snapshot(entries, set(entries)))
+            inner = working(folder)
+            _graft(snapshot, name, Snapshot(inner.entries, set(inner.entries), inner.absent))
     return snapshot
 
 
-def _list_files(index: PrivateIndex) -> tuple[Snapshot, list[str]]:
+def _list_files(top: Path, index: PrivateIndex) -> tuple[Snapshot, list[str]]:
     """Also returns the untracked repositories inside, which git does not enter."""
     listing_others = Background(lambda: index.others(CACHES))
     listing_changes = Background(index.changes)
@@ -104,10 +112,13 @@ def _list_files(index: PrivateIndex) -> tuple[Snapshot, list[str]]:
     entries = parse_stage_records(records, start=2)
     changes = listing_changes.result()
     others = listing_others.result()
-    if index.reveal_hidden_edits(records):
+    absent = left_out_by_sparse_checkout(top, records)
+    if index.reveal_hidden_edits(records, absent):
         changes = index.changes()
 
-    untracked = [name for name in others if not name.endswith("/")]
+    untracked = [
+        name for name in others if not name.endswith("/") and not _is_mount_point(top, name)
+    ]
     deleted = [name for name, exists in changes.items() if not exists]
     to_hash = []
     for name in [*(name for name, exists in changes.items() if exists), *untracked]:
@@ -119,18 +130,34 @@ def _list_files(index: PrivateIndex) -> tuple[Snapshot, list[str]]:
     if deleted or to_hash:
         entries = index.updated(entries, deleted, to_hash)
     nested_repositories = [name.removesuffix("/") for name in others if name.endswith("/")]
-    return Snapshot(entries, set(untracked)), nested_repositories
+    return Snapshot(entries, set(untracked), absent), nested_repositories
+
+
+def _is_mount_point(top: Path, name: str) -> bool:
+    """Whether an untracked file is only a sandbox's way of keeping that name from being created.
+
+    Inside the sandbox it is a device, which git cannot hash. Outside it is empty and read-only.
+    """
+    try:
+        file_stat = os.lstat(git.on_disk(top, name))
+    except OSError:
+        return False
+    if stat.S_ISREG(file_stat.st_mode):
+        return file_stat.st_size == 0 and not file_stat.st_mode & 0o222
+    return not stat.S_ISLNK(file_stat.st_mode)
 
 
 def staged(top: Path, index: Path | None = None) -> Snapshot:
     """What a commit would hold. A commit hook passes the index that git names."""
-    records = git.split_paths(git.run(top, "ls-files", "-z", "--stage", index=index))
-    entries = parse_stage_records(records)
+    records = git.split_paths(git.run(top, "ls-files", "-z", "--stage", "-v", index=index))
+    entries = parse_stage_records(records, start=2)
     # `git add -N` only announces a file, and it is not committed.
     announced = git.run(top, "diff-files", "-z", "--name-only", "--diff-filter=A", index=index)
     for name in git.split_paths(announced):
         entries.pop(name, None)
-    return _with_submodules(top, entries)
+    snapshot = _with_submodules(top, entries)
+    snapshot.absent = left_out_by_sparse_checkout(top, records)
+    return snapshot
 
 
 def committed(top: Path, revision: str) -> Snapshot:
@@ -173,3 +200,4 @@ def _graft(snapshot: Snapshot, folder: str, inner: Snapshot) -> None:
     for name, its_entry in inner.entries.items():
         snapshot.entries[f"{folder}/{name}"] = its_entry
     snapshot.untracked.update(f"{folder}/{name}" for name in inner.untracked)
+    snapshot.absent.update(f"{folder}/{name}" for name in inner.absent)

@@ -42,6 +42,8 @@ class GateRunner:
             run = self._run_checks(only_this_ledger, reverify=reverify)
 
         for result in run.results:
+            if result.job.ledger.path != ledger.path:
+                continue
             gate_id = result.job.gate.id
             if result.passed:
                 counters.failures.pop(gate_id, None)
@@ -60,7 +62,9 @@ class GateRunner:
     def _run_checks(self, gate_filter: GateFilter, *, reverify: bool) -> Run:
         """Run checks without approving any or asking anyone, since a gate may be a worker's."""
         context = self._context
-        options = context.settings.run_options._replace(reverify=reverify, approve=False)
+        options = context.settings.run_options._replace(
+            reverify=reverify, approve=False, rerun_unselected=True
+        )
         project = discovery.reread(context.project).require_sound()
         before = situation.measure_for_loop(project, gate_filter)
         listener = _NoPromptListener(context.listener)

@@ -7,7 +7,7 @@ from gate_check.base.text import join_limited
 from gate_check.checks import resolve
 from gate_check.checks.approvals import ApprovalStore
 from gate_check.coordination import leases
-from gate_check.evidence import run_history
+from gate_check.evidence import check_folder, run_history
 from gate_check.evidence.state import GateStatus, State, inputs_digest
 from gate_check.ledger.model import Gate, Ledger
 from gate_check.ledger.project import Project
@@ -190,7 +190,7 @@ class _Observer:
         last_run = history.last_run(gate)
         if not last_run or last_run.outcome.is_success:
             return False
-        cwd = resolve.recorded_cwd(ledger, resolve.check(ledger, gate, self.shell))
+        cwd = check_folder.as_recorded(check_folder.of_gate(ledger, gate), ledger)
         return last_run.inputs == inputs_digest(self.status.files, ledger, gate, cwd)
 
     def _has_dead_worker(self, ledger: Ledger) -> bool:

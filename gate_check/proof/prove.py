@@ -144,15 +144,17 @@ def _files_at(top: Path, commit: str | None) -> InputIndex:
 
 def _work(ledger: Ledger, base_files: InputIndex, files: InputIndex) -> Work:
     """The files that differ from the base, less the tests."""
-    before = base_files.select(ledger, ()).entries
-    after = files.select(ledger, ()).entries
+    before = base_files.to_compare(ledger, ()).entries
+    after = files.to_compare(ledger, ()).entries
     test_globs = agreed_tests.globs_of(ledger)
-    tests = set(base_files.select(ledger, test_globs).entries)
-    tests.update(files.select(ledger, test_globs).entries)
+    tests = set(base_files.to_compare(ledger, test_globs).entries)
+    tests.update(files.to_compare(ledger, test_globs).entries)
 
     work = []
     for name in differences(before, after):
-        base_entry = before.get(name)
+        base_entry = None
+        if name in before:
+            base_entry = base_files.project_files(ledger.root).git_entry(name) or before[name]
         if name in tests or (base_entry and is_submodule(base_entry)):
             continue
         work.append(ChangedFile(name, base_entry))

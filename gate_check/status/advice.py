@@ -19,7 +19,7 @@ def notes(status: ProjectStatus) -> list[str]:
     said += _open_boxes_under_met_gates(status)
     for ledger in project.ledgers:
         if ledger.protect:
-            unmatched = status.files.select(ledger, ledger.protect).unmatched
+            unmatched = status.files.to_compare(ledger, ledger.protect).unmatched
             if unmatched:
                 names = join_limited(unmatched)
                 said.append(f"{ledger.file}: PROTECT: {names} matches no file yet")

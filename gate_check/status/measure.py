@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from enum import Enum, auto
+from pathlib import Path
 
 from gate_check.base.errors import GateCheckError, Problem
 from gate_check.contract import from_history
@@ -34,12 +35,13 @@ def measure(
     needs: Needs = Needs.OPEN_LEDGER,
     disclose: Callable[[Project, InputIndex], list[Disclosure]] = from_history.disclosures,
     just_run: JustRun | None = None,
+    cwd: Path | None = None,
     with_leases_and_waves: bool = True,
 ) -> ProjectStatus:
     """What is wrong with the ledgers, the tree, the leases or the waves is among the blockers."""
     files = files or InputIndex(project.ledgers)
     tree = shape.build(project)
-    every_gate = state.assess(project.ledgers, files, just_run)
+    every_gate = state.assess(project.ledgers, files, just_run, cwd)
     faults = [*project.errors, *tree.errors]
     scoped_waves: list[ScopedWave] = []
     if with_leases_and_waves:

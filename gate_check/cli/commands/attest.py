@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from gate_check.base.text import join_limited
 from gate_check.cli import options, output
 from gate_check.evidence import attachments, attest, line_format
 from gate_check.inputs.index import InputIndex
@@ -45,6 +46,8 @@ def command(
     Attachments are copied to gates/evidence/ and bound by hash. Attested gates are counted apart
     from passed ones.
     """
+    if as_json:
+        output.begin_json()
     project = discovery.find(files, root, scope).require_sound()
     ledger, gate = project.gate(gate_id)
     attester = attest.name_of_caller(ledger, gate, by)
@@ -64,4 +67,10 @@ def command(
     output.say(output.Styled("ATTESTED", "green"), line)
     for location in stored:
         output.say(f"  attached {location}")
+    originals = attest.originals_among_inputs(ledger, paths, status.files)
+    if originals:
+        output.say(
+            f"note: {join_limited(originals)} counts as an input where it lies. "
+            "Save captures outside the project, or in gates/evidence/"
+        )
     return 0

@@ -77,6 +77,8 @@ def command(
         task = task.strip()
         if not task:
             raise click.UsageError("TASK is blank")
+    if as_json:
+        output.begin_json()
     project = discovery.find((), root, scope)
     preconditions.require_work(project, task)
     settings = Settings.from_options(LoopOptions(**loop_options), project.root)

@@ -34,6 +34,8 @@ def command(
     The decision is plan, continue, verify, wait, recover, handoff or closeout. Runs nothing, writes
     nothing, and needs no backend.
     """
+    if as_json:
+        output.begin_json()
     previous_step = None
     while True:
         try:

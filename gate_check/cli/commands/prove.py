@@ -52,6 +52,8 @@ def command(
     the tests stay. Your files are not touched. Exits 1 for INCONCLUSIVE, and for VACUOUS without a
     REGRESSION: line.
     """
+    if as_json:
+        output.begin_json()
     project = discovery.find(files, root, scope).require_sound()
     status = measure(project, gate_filter=gate_filter.build(project, only))
     jobs = prove.jobs_to_prove(status, RunOptions(timeout=timeout or DEFAULT_TIMEOUT, shell=shell))

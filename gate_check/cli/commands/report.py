@@ -34,6 +34,10 @@ def command(
 
     Runs no check and writes no file. The exit code is the checker's.
     """
+    if as_json:
+        output.begin_json()
+    else:
+        output.begin_markdown()
     disclose = from_history.disclosures
     if base:
         disclose = partial(from_git.disclosures, base=base)

@@ -10,8 +10,17 @@ from gate_check.cli import checker, command_table, options
 from gate_check.cli.actions import ActionOptions, act
 from gate_check.cli.check_options import CheckOptions
 
-_ONLY_FOR_A_RUN = ("reverify", "approve", "timeout", "jobs", "shell", "cwd")
-_NOT_FOR_AN_ACTION = ("status", *_ONLY_FOR_A_RUN, "only", "shard", "strict", "junit", "files")
+_ONLY_FOR_A_RUN = ("reverify", "approve", "timeout", "jobs", "shell")
+_NOT_FOR_AN_ACTION = (
+    "status",
+    *_ONLY_FOR_A_RUN,
+    "cwd",
+    "only",
+    "shard",
+    "strict",
+    "junit",
+    "files",
+)
 
 _shared_options = options.together(
     options.only,

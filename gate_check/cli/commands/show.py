@@ -26,6 +26,8 @@ def command(
     gate_id: str, root: str | None, scope: str | None, as_json: bool, files: tuple[str, ...]
 ) -> int:
     """Show a gate's last run, and all that it printed."""
+    if as_json:
+        output.begin_json()
     ledger, gate = discovery.find(files, root, scope).require_sound().gate(gate_id)
     status = state.assess([ledger], InputIndex([ledger]))[ledger.gates.index(gate)]
     last = run_history.load(ledger).gates.get(gate.id)

@@ -42,6 +42,8 @@ def command(
     """
     if mermaid and as_json:
         raise click.UsageError("--mermaid cannot be combined with --json")
+    if as_json:
+        output.begin_json()
     project = discovery.find((), root, scope)
     status = measure(project)
     if status.errors:

@@ -1,0 +1,100 @@
+"""One round of a run: running some jobs together, and saving what they earn."""
+
+import threading
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from gate_check.checks import child_environment
+from gate_check.checks.changes import ChangedFiles, RunChanges
+from gate_check.checks.litter import LitterTracker
+from gate_check.checks.options import RunListener
+from gate_check.checks.pool import CheckPool, Job, Result
+from gate_check.checks.record import Recorder
+from gate_check.coordination import leases
+from gate_check.inputs.index import InputIndex
+from gate_check.status.model import ProjectStatus
+from gate_check.system import interrupts
+
+_LEAST_SAVE_INTERVAL = 0.25
+
+
+class Round(NamedTuple):
+    files: InputIndex  # as the checks left them
+    results: list[Result]
+    discarded: list[str]  # the gates that were edited while they ran
+    changed_files: ChangedFiles
+    interrupted: bool
+
+
+def run_round(
+    before: ProjectStatus,
+    jobs: list[Job],
+    preflight_failures: dict[Job, Result],
+    at_once: int,
+    listener: RunListener,
+    *,
+    trackers: dict[Path, LitterTracker],
+    exhausted: set[str],
+) -> Round:
+    project = before.project
+    changes = RunChanges(before.files, jobs, before.every_gate, trackers)
+    for ledger in project.ledgers:
+        before.files.protected(ledger)  # listed now, like the inputs
+    recorder = Recorder(project, before.files)
+    own_ledgers = list({status.ledger for status in before.gates})
+    was_alone = leases.nobody_else(project.root, own_ledgers)
+    interrupted = threading.Event()
+
+    with child_environment.prepared() as environment, CheckPool(environment) as pool:
+        # Ctrl-C ends the checks, and lets what has finished be saved.
+        def cancel() -> None:
+            interrupted.set()
+            pool.cancel.set()
+
+        with interrupts.calling(cancel):
+            results = _collect(pool, jobs, preflight_failures, at_once, recorder, listener)
+            files = InputIndex(project.ledgers)
+            is_alone = was_alone and leases.nobody_else(project.root, own_ledgers)
+            changed_files = changes.rebind_evidence(
+                files, results, is_alone=is_alone, exhausted=exhausted
+            )
+    return Round(files, results, recorder.discarded, changed_files, interrupted.is_set())
+
+
+def _collect(
+    pool: CheckPool,
+    jobs: list[Job],
+    preflight_failures: dict[Job, Result],
+    at_once: int,
+    recorder: Recorder,
+    listener: RunListener,
+) -> list[Result]:
+    """Run the jobs. Results are saved in batches as they come, and told in the jobs' order."""
+    finished = dict(preflight_failures)
+    unsaved = list(preflight_failures.values())
+    told = 0
+    save_at = time.monotonic() + _LEAST_SAVE_INTERVAL
+    try:
+        for result in pool.results([job for job in jobs if job not in finished], at_once):
+            if result:
+                finished[result.job] = result
+                unsaved.append(result)
+            if unsaved and (result is None or time.monotonic() > save_at):
+                batch = unsaved
+                unsaved = []  # so that a batch which cannot be saved is not tried again below
+                started = time.monotonic()
+                recorder.save(batch)
+                # Saving a large ledger is slow, so it gets no more than a tenth of the time.
+                took = time.monotonic() - started
+                save_at = time.monotonic() + max(_LEAST_SAVE_INTERVAL, 10 * took)
+            while told < len(jobs) and jobs[told] in finished:
+                listener.result(finished[jobs[told]])
+                told += 1
+            listener.progress(len(finished), len(jobs), list(pool.running))
+    finally:
+        recorder.save(unsaved)
+    for job in jobs[told:]:
+        if job in finished:
+            listener.result(finished[job])
+    return [finished[job] for job in jobs if job in finished]
