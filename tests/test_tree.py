@@ -145,7 +145,7 @@ BAD_TREES = {
         {"leaf-1": "", "leaf-2": "NEEDS: elsewhere/leaf-1"},
         "NEEDS elsewhere/leaf-1",
     ),
-    "same-number": ({"leaf-1": "", "node-1": ""}, "same number as gates/leaf-1.md"),
+    "same-number": ({"leaf-1": "", "leaf-1-b": ""}, "same number as gates/leaf-1.md"),
 }
 
 

@@ -116,8 +116,9 @@ def _install_stop_hook(options: InstallOptions, say: Say) -> None:
 
     say(_installed("the gate-check Stop hook", file, update.changed))
     say(f"  command: {commands[Event.STOP]}")
-    if update.replaced_unlazy:
+    if update.removed_unlazys:
         say("  note: it replaces unlazy's Stop hook, which was in this file")
+    _name_unlazys_hooks(hooks, file, say)
     if options.reach is Reach.SHARED:
         if commands[Event.STOP].startswith("gate-check "):
             say("  warning: everyone needs gate-check on their PATH")
@@ -134,7 +135,18 @@ def _uninstall_stop_hook(options: InstallOptions, say: Say) -> None:
     hooks = _hooks_of(options.host)
     file = agent_hooks.settings_file(options.host, hooks, _project_root(), options.reach)
     update = agent_hooks.update(hooks, file, {})
-    say(_removed("the gate-check Stop hook", file, update.changed))
+    if update.removed_ours or not update.changed:
+        say(_removed("the gate-check Stop hook", file, update.changed))
+    if update.removed_unlazys:
+        say(_removed("unlazy's Stop hook", file, changed=True))
+    _name_unlazys_hooks(hooks, file, say)
+
+
+def _name_unlazys_hooks(hooks: Hooks, file: Path, say: Say) -> None:
+    """Name those that were left, because they are part of a longer command."""
+    for hook in agent_hooks.installed(hooks, file):
+        if agent_hooks.is_unlazys(hook.command):
+            say(f"  note: a command of yours still calls unlazy's hook; edit it: {hook.command}")
 
 
 def _worktree_top() -> Path:

@@ -32,7 +32,8 @@ class Reach(StrEnum):
 
 class SettingsUpdate(NamedTuple):
     changed: bool
-    replaced_unlazy: bool = False
+    removed_unlazys: bool = False
+    removed_ours: bool = False
 
 
 def settings_file(host: Host, hooks: Hooks, root: Path, reach: Reach) -> Path:
@@ -74,10 +75,12 @@ def commands(scope: str | None, *, portable: bool) -> dict[Event, str]:
 
 def is_ours(command: str) -> bool:
     """Whether a command is our hook, and not a compound command of the user's that calls it."""
-    if not re.search(_OUR_CALL, command):
-        return False
+    return bool(re.search(_OUR_CALL, command)) and not _is_compound(command)
+
+
+def _is_compound(command: str) -> bool:
     unquoted = re.sub(_QUOTED, "", command).removesuffix(FAIL_OPEN)
-    return not re.search("[;&|]", unquoted)
+    return bool(re.search("[;&|]", unquoted))
 
 
 def is_unlazys(command: str) -> bool:
@@ -124,7 +127,11 @@ def update(hooks: Hooks, file: Path, wanted: dict[Event, str]) -> SettingsUpdate
                 raise GateCheckError("changed while it was being updated; try again", file)
     with suppress(OSError):
         file.parent.rmdir()  # only if that left it empty
-    return SettingsUpdate(changed=True, replaced_unlazy=any(map(is_unlazys, displaced)))
+    return SettingsUpdate(
+        changed=True,
+        removed_unlazys=any(map(is_unlazys, displaced)),
+        removed_ours=any(map(is_ours, displaced)),
+    )
 
 
 def edit(
@@ -134,7 +141,7 @@ def edit(
     displaced = []
     for event in Event:
         command = wanted.get(event)
-        old_hooks = _replaceable(settings_format, text, event, with_unlazys=bool(command))
+        old_hooks = _replaceable(settings_format, text, event)
         displaced += [hook.command for hook in old_hooks]
         if command and text and old_hooks:
             # The first keeps its position, since a host may trust a hook by its position.
@@ -148,7 +155,7 @@ def edit(
 
 
 def _replaceable(
-    settings_format: SettingsFormat, text: str | None, event: Event, *, with_unlazys: bool
+    settings_format: SettingsFormat, text: str | None, event: Event
 ) -> list[InstalledHook]:
     if text is None:
         return []
@@ -156,6 +163,6 @@ def _replaceable(
     for hook in settings_format.hooks(text):
         if hook.event is not event:
             continue
-        if is_ours(hook.command) or (with_unlazys and is_unlazys(hook.command)):
+        if is_ours(hook.command) or (is_unlazys(hook.command) and not _is_compound(hook.command)):
             replaceable.append(hook)
     return replaceable

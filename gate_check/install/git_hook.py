@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -98,24 +99,51 @@ def install(hook: HookFile, arguments: list[str]) -> bool:
         if hook.call:
             return False
         raise GateCheckError(_how_to_add_by_hand(hook, options), hook.file)
-    hook.file.parent.mkdir(exist_ok=True)
+    folder = hook.file.parent
+    with ExitStack() as undo:
+        if not os.path.lexists(folder):
+            folder.mkdir(exist_ok=True)
+            undo.callback(_remove_if_empty, folder)
+        with locks.locked(folder):
+            changed = _write_shim(hook, options, undo)
+        undo.pop_all()
+    return changed
+
+
+def _write_shim(hook: HookFile, options: str, undo: ExitStack) -> bool:
     earlier = hook.file.with_name(_EARLIER)
-    with locks.locked(hook.file.parent):
-        if os.path.lexists(hook.file) and not hook.has_our_shim:
-            if os.path.lexists(earlier) and _content(earlier) != _content(hook.file):
-                raise GateCheckError(
-                    f"is someone else's hook, and so is {earlier}; merge them or delete one",
-                    hook.file,
-                )
-            os.replace(hook.file, earlier)
-        shim = installation.asset("hooks/pre-commit").read_text(encoding="utf-8")
-        shim = shim.replace("@RUN_EARLIER@", _prepare_call(earlier))
-        shim = shim.replace("@OPTIONS@", options)
-        shim = shim.replace("@GATE_CHECK@", agent_hooks.program())
-        data = os.fsencode(shim)
-        if data == _content(hook.file) and os.access(hook.file, os.X_OK):
-            return False
-        return fs.replace(hook.file, data, mode=0o755)
+    is_taken = os.path.lexists(hook.file) and not hook.has_our_shim
+    if is_taken and os.path.lexists(earlier) and _content(earlier) != _content(hook.file):
+        raise GateCheckError(
+            f"is someone else's hook, and so is {earlier}; merge them or delete one", hook.file
+        )
+    if not os.path.lexists(hook.file.parent / _ALIAS):
+        undo.callback(_remove_alias, hook.file.parent)
+    users_hook = hook.file if is_taken else earlier
+    shim = installation.asset("hooks/pre-commit").read_text(encoding="utf-8")
+    shim = shim.replace("@RUN_EARLIER@", _prepare_call(users_hook))
+    shim = shim.replace("@OPTIONS@", options)
+    shim = shim.replace("@GATE_CHECK@", agent_hooks.program())
+    data = os.fsencode(shim)
+    if is_taken:
+        _put_in_front(hook.file, earlier, data, undo)
+        return True
+    if data == _content(hook.file) and os.access(hook.file, os.X_OK):
+        return False
+    return fs.replace(hook.file, data, mode=0o755)
+
+
+def _put_in_front(file: Path, earlier: Path, shim: bytes, undo: ExitStack) -> None:
+    """Move the user's hook aside for the shim, but only once the shim is on the disk."""
+    written = file.with_name(f".{file.name}{fs.TEMPORARY_SUFFIX}")
+    try:
+        fs.replace(written, shim, mode=0o755)
+    except GateCheckError as error:
+        raise GateCheckError(error.problems[0].message, file) from error
+    undo.callback(written.unlink)
+    os.replace(file, earlier)
+    undo.callback(os.replace, earlier, file)
+    os.replace(written, file)
 
 
 def _how_to_add_by_hand(hook: HookFile, options: str) -> str:
@@ -161,15 +189,22 @@ def uninstall(hook: HookFile) -> bool:
     if not hook.has_our_shim:
         return False
     earlier = hook.file.with_name(_EARLIER)
-    alias = hook.file.parent / _ALIAS
     with locks.locked(hook.file.parent):
         if os.path.lexists(earlier):
             os.replace(earlier, hook.file)
         else:
             hook.file.unlink()
-        try:
-            alias.unlink()
-            alias.parent.rmdir()
-        except OSError:
-            pass  # there was no alias, or its folder holds something else
+        _remove_alias(hook.file.parent)
     return True
+
+
+def _remove_alias(hooks_folder: Path) -> None:
+    alias = hooks_folder / _ALIAS
+    with suppress(OSError):
+        alias.unlink()
+    _remove_if_empty(alias.parent)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()

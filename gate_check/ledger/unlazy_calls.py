@@ -1,6 +1,9 @@
 """Checks that call unlazy's Node scripts, and the same calls made to gate-check."""
 
+import math
 import re
+
+from gate_check.ledger.values import LONGEST_TIMEOUT
 
 _COMMANDS = {
     "gate-check": "gate-check",
@@ -14,11 +17,22 @@ _SCRIPT_PATH = (
     rf"|'(?:[^']*[/\\])?{_SCRIPT}'"
     rf"|(?:[^\s;&|]*[/\\])?{_SCRIPT}"
 )
-_CALL_OR_QUOTE = rf"""(?m){_COMMAND_START}node +(?:{_SCRIPT_PATH})(?!\S)|"[^"]*"|'[^']*'"""
+_QUOTED = r"""'[^']*'|"[^"]*\""""
+_SPACE = r"(?:[ \t]|\\\n)"
+_WORD = r"""(?:"[^"\n]*"|'[^'\n]*'|[^\s;&|()<>`"'\\]|\\.)++"""
+_CALL_OR_QUOTE = (
+    rf"(?m){_COMMAND_START}node +(?:{_SCRIPT_PATH})(?![^\s;&|)`])"
+    rf"(?P<arguments>(?:{_SPACE}+{_WORD})*+)|{_QUOTED}"
+)
+_STATUS_OPTION = r"(?<!\S)--status(?!\S)"
+_TIMEOUT_OPTION = rf"[ \t]*(?<!\S)--timeout(?:=|{_SPACE}+)(?P<seconds>{_WORD})"
 
 
 def modernised(check: str) -> str:
-    """The check, with each call of an unlazy script replaced by the gate-check command."""
+    """The check, with each call of an unlazy script replaced by the gate-check command.
+
+    It has as many lines as before.
+    """
     if ".mjs" not in check:
         return check
     return re.sub(_CALL_OR_QUOTE, _replacement, check)
@@ -28,4 +42,32 @@ def _replacement(match: re.Match[str]) -> str:
     script = match[1] or match[2] or match[3]
     if not script:
         return match[0]  # quoted text, which is matched only to be skipped
-    return _COMMANDS[script]
+    arguments = match["arguments"]
+    if script == "gate-check":
+        arguments = _checker_arguments(arguments)
+    return _COMMANDS[script] + arguments
+
+
+def _checker_arguments(arguments: str) -> str:
+    """Rewrite what unlazy 2.0 accepted, and is a usage error here."""
+    if re.search(_STATUS_OPTION, arguments):
+        arguments = re.sub(_TIMEOUT_OPTION, _only_line_breaks, arguments)
+    else:
+        arguments = re.sub(_TIMEOUT_OPTION, _timeout_in_range, arguments)
+    words = arguments.split()
+    if words and words[0].isalpha():
+        return f" run{arguments}"  # a file named `report` must not be taken for that command
+    return arguments
+
+
+def _only_line_breaks(option: re.Match[str]) -> str:
+    return " \\\n" * option[0].count("\n")
+
+
+def _timeout_in_range(option: re.Match[str]) -> str:
+    if not re.fullmatch(r"\d+(?:\.\d+)?", option["seconds"]):
+        return option[0]
+    seconds = min(float(option["seconds"]), LONGEST_TIMEOUT)
+    if seconds == 0:
+        seconds = LONGEST_TIMEOUT  # to Node, 0 is no limit
+    return option[0].removesuffix(option["seconds"]) + str(math.ceil(seconds))

@@ -1,9 +1,10 @@
 """`lint --fix`: changes to how a ledger is written, and not to what it asks for."""
 
-import re
 from collections.abc import Callable
 
-from gate_check.ledger import edit, keys, source, syntax, unlazy_calls
+from gate_check.base.text import mask_secrets
+from gate_check.evidence import line_format
+from gate_check.ledger import edit, keys, numbering, source, syntax, unlazy_calls
 from gate_check.ledger.keys import Form
 from gate_check.ledger.model import Field, Gate, Ledger
 from gate_check.ledger.source import Splice
@@ -14,7 +15,7 @@ def fix(ledger: Ledger) -> list[str]:
     """Rewrite the ledger on disk, and say what was done."""
     steps: dict[str, Callable[[Ledger], list[Splice]]] = {
         "healed the merge conflicts": conflicts.heal,
-        "numbered the gates": _number_gates,
+        "numbered the gates": numbering.number_gates,
         "rewrote tolerated forms": _canonical_forms,
         "rewrote calls of unlazy's scripts": _modernise_calls,
     }
@@ -23,32 +24,22 @@ def fix(ledger: Ledger) -> list[str]:
         data = ledger.source.data
         if data and edit.preview(ledger, step(ledger)).source.data != data:
             edit.update(ledger, step, even_if_broken=True)
-            ledger = edit.reread(ledger)
+            fixed = edit.reread(ledger)
             done.append(description)
+            done += _replaced_notes(ledger, fixed)
+            ledger = fixed
     return done
 
 
-def _number_gates(ledger: Ledger) -> list[Splice]:
-    """Give an id to each box that needs one."""
-    if not ledger.idless_lines:
-        return []
-    lines = ledger.source.lines
-    # No id that appears anywhere is reused: a statement or a plan may still mean the old gate.
-    taken = set(re.findall(r"G\d+", "\n".join(lines)))
-    number = 0
-    splices = []
-    for line_number in ledger.idless_lines:
-        row = line_number - 1
-        line = lines[row]
-        box = syntax.find_box(syntax.plain(line))
-        if not box or not line[box.stop :].strip():
-            continue
-        number += 1
-        while f"G{number}" in taken:
-            number += 1
-        title = line[box.stop :].lstrip()
-        splices.append(Splice.of_row(row, f"{line[: box.stop]} G{number}: {title}"))
-    return splices
+def _replaced_notes(before: Ledger, after: Ledger) -> list[str]:
+    """Quote each hand-written evidence note that is now `pending`, so that it is not lost."""
+    reset_ids = {gate.id for gate in after.gates if gate.evidence.startswith(edit.PENDING)}
+    replaced = []
+    for gate in before.gates:
+        if gate.id in reset_ids and line_format.is_hand_written(gate.evidence):
+            note = mask_secrets(gate.evidence)
+            replaced.append(f'replaced the evidence note of {gate.id} with pending (was "{note}")')
+    return replaced
 
 
 def _canonical_forms(ledger: Ledger) -> list[Splice]:
@@ -127,15 +118,27 @@ def _modernise_calls(ledger: Ledger) -> list[Splice]:
     for gate in ledger.gates:
         if not gate.check or unlazy_calls.modernised(gate.check) == gate.check:
             continue
-        field = gate.fields["CHECK"]
-        for row in range(field.row, field.stop):
-            line = ledger.source.lines[row]
-            command = line
-            if row == field.row:
-                command = line[field.value_column :]
-            command = command.lstrip(" \t`")
-            lead = line.removesuffix(command)
-            splices.append(Splice.of_row(row, lead + unlazy_calls.modernised(command)))
+        splices += _modernised_check(ledger, gate.fields["CHECK"])
         if gate.ticked:
             splices += edit.set_evidence(ledger, gate, edit.PENDING, ticked=False)
     return splices
+
+
+def _modernised_check(ledger: Ledger, field: Field) -> list[Splice]:
+    """Rewrite the rows of a check together, since one call may span several."""
+    rows = range(field.row, field.stop)
+    leads = []
+    commands = []
+    for row in rows:
+        line = ledger.source.lines[row]
+        command = line
+        if row == field.row:
+            command = line[field.value_column :]
+        command = command.lstrip(" \t`")
+        leads.append(line.removesuffix(command))
+        commands.append(command)
+    rewritten = unlazy_calls.modernised("\n".join(commands)).split("\n")
+    return [
+        Splice.of_row(row, lead + command)
+        for row, lead, command in zip(rows, leads, rewritten, strict=True)
+    ]

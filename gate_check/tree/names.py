@@ -45,12 +45,20 @@ def ledger_number(ledger: Ledger) -> Number | None:
     return number_of(stem(ledger.path))
 
 
+def is_named_leaf(ledger: Ledger) -> bool:
+    return ledger.path.name.lower().startswith("leaf-")
+
+
 def aliases(ledger: Ledger) -> list[Alias]:
     """The ledger's name, its stem and, if it has one, its number."""
     known_as: list[Alias] = [ledger.name, stem(ledger.path)]
     number = ledger_number(ledger)
     if number is not None:
         known_as.append(number)
+    if number:
+        # A leaf and a node can share a number, and `leaf-1.2` tells them apart.
+        kind = "leaf" if is_named_leaf(ledger) else "node"
+        known_as.append(f"{kind}-{'.'.join(map(str, number))}")
     return known_as
 
 

@@ -83,18 +83,24 @@ def _sort_key(node: Node) -> tuple[str, bool, names.Number, str]:
 
 
 def _link_parents(nodes: list[Node]) -> list[Problem]:
-    """Give each node its parent and children. Returns an error for each repeated number."""
+    """Give each node its parent and children. Returns an error for each repeated number.
+
+    `leaf-2.1` and `node-2.1` repeat nothing: the leaf hangs from that node.
+    """
     errors = []
-    node_at: dict[_Place, Node] = {}
+    leaf_at: dict[_Place, Node] = {}
+    branch_at: dict[_Place, Node] = {}
     for node in nodes:
         number = names.ledger_number(node.ledger)
         if number is None:
             continue
-        first = node_at.setdefault((node.ledger.scope, number), node)
+        same_kind_at = leaf_at if names.is_named_leaf(node.ledger) else branch_at
+        first = same_kind_at.setdefault((node.ledger.scope, number), node)
         if first is not node and first.ledger.root == node.ledger.root:
             message = f"has the same number as {first.ledger.file}; renumber one"
             errors.append(Problem(message, node.ledger.file))
 
+    node_at = leaf_at | branch_at
     for node in nodes:
         node.parent = _find_parent(node.ledger, node_at)
         if node.parent:
@@ -110,8 +116,13 @@ def _find_parent(ledger: Ledger, node_at: dict[_Place, Node]) -> Node | None:
     places: list[_Place] = [(scope, number[:depth]) for depth in range(len(number), -1, -1)]
     places.append((None, ()))
     for place in places:
-        if place in node_at and place != own_place:
-            return node_at[place]
+        if place not in node_at:
+            continue
+        node = node_at[place]
+        if place != own_place:
+            return node
+        if names.is_named_leaf(ledger) and not names.is_named_leaf(node.ledger):
+            return node
     return None
 
 
