@@ -80,12 +80,12 @@ def _went_to_another_branch(top: Path, root: Path, baseline: Baseline, base: str
     """A ledger that was begun here, uncommitted, may have gone with its work to a new branch."""
 
     def ask(*arguments: str) -> str:
-        return git.line(top, "-C", str(root), *arguments, allow=(128,))
+        return git.line(top, "--literal-pathspecs", *arguments, allow=(128,))
 
-    pathspec = f":(literal){os.path.normpath(baseline.ledger_key)}"
+    pathspec = os.path.normpath(root.relative_to(top) / baseline.ledger_key)
     if ask("rev-list", "-1", f"{base}..HEAD", "--", pathspec):
         return False
-    if ask("ls-tree", base, "--", baseline.ledger_key):
+    if ask("ls-tree", base, "--", pathspec):
         return False
     began = min((member.joined for member in baseline.members.values()), default=0)
     since = f"--since=@{int(began)} +0000"

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import sys
 from contextlib import suppress
 from enum import StrEnum
@@ -13,7 +12,7 @@ from gate_check.base.errors import GateCheckError
 from gate_check.hosts import settings
 from gate_check.hosts.protocol import Event, Hooks, Host
 from gate_check.hosts.settings import InstalledHook, SettingsFormat
-from gate_check.system import fs, installation, locks
+from gate_check.system import fs, installation, locks, programs
 
 # A host may read another exit code as "block", so a broken install must not give one.
 FAIL_OPEN = "|| exit 1"
@@ -52,7 +51,7 @@ def settings_file(host: Host, hooks: Hooks, root: Path, reach: Reach) -> Path:
 
 def program(*, portable: bool = False) -> str:
     """How a hook's command line starts gate-check."""
-    if portable and shutil.which("gate-check"):
+    if portable and programs.find("gate-check"):
         return "gate-check"
     if sys.platform == "win32":
         return " ".join(_for_windows(word) for word in installation.argv())

@@ -16,7 +16,10 @@ from gate_check.inputs import snapshot
 from gate_check.install import agent_hooks, doctor_agent_hooks, git_hook, skill, trial
 from gate_check.install.findings import Diagnosis, Finding, Level
 from gate_check.loop import backends
-from gate_check.system import fs, git, installation, worktree
+from gate_check.storage import store
+from gate_check.system import fs, git, installation, programs, worktree
+
+_OUR_COMMIT_HOOK = r"gate.check\S* hook pre-commit"
 
 
 def examine(root: Path) -> list[Finding]:
@@ -26,6 +29,7 @@ def examine(root: Path) -> list[Finding]:
         _finding("shell", _shell),
         _finding("approval store", partial(_approval_store, root)),
     ]
+    findings += _unsafe_surroundings(root)
     for host in registry.ALL:
         if os.path.lexists(skill.folder(host)):
             findings.append(_finding(f"{host.NAME} skill", partial(_skill, host)))
@@ -70,6 +74,21 @@ def _finding(subject: str, check: Callable[[], Diagnosis]) -> Finding:
     return Finding(subject, level, message)
 
 
+def _unsafe_surroundings(root: Path) -> list[Finding]:
+    findings = []
+    for name in programs.relative_search_paths(os.environ):
+        message = (
+            "has an empty or relative entry, by which a project's code can run before "
+            "gate-check starts; keep only absolute folders in it"
+        )
+        findings.append(Finding(name, Level.NOTE, message))
+    try:
+        store.refuse_if_tracked(root)
+    except GateCheckError as error:
+        findings.append(Finding("local history", Level.PROBLEM, str(error)))
+    return findings
+
+
 def _git(root: Path) -> Diagnosis:
     top = worktree.find_top(root)
     if not top:
@@ -78,6 +97,9 @@ def _git(root: Path) -> Diagnosis:
             "this folder is outside git, so a pass expires only with the files that INPUTS: names",
         )
     version = git.line(top, "version")
+    if git.version(top) < git.OLDEST_VERSION:
+        major, minor = git.OLDEST_VERSION
+        return Level.PROBLEM, f"{version} is too old; install git {major}.{minor} or newer"
     return Level.OK, f"{version} lists {len(snapshot.working(top).entries)} files in {top}"
 
 
@@ -116,6 +138,9 @@ def _commit_hook(top: Path) -> Diagnosis:
     hook = git_hook.locate(top)
     remedy = installation.command("install", "pre-commit")
     if not hook.call:
+        configured = _configured_commit_hook(top)
+        if configured:
+            return Level.OK, f"run by hook.{configured} in git's configuration (it was not tried)"
         if _is_in_framework_config(top):
             if hook.is_run_by_framework:
                 return Level.OK, "run by the pre-commit framework"
@@ -142,6 +167,17 @@ def _commit_hook(top: Path) -> Diagnosis:
         return Level.PROBLEM, f"{fault}; run: {remedy}"
     caveat = "it writes nothing, so there is no record of when it last fired"
     return Level.OK, f"{hook.file}: works ({caveat})"
+
+
+def _configured_commit_hook(top: Path) -> str | None:
+    """The name of a hook in git's configuration that calls us before each commit."""
+    for key, command in dict(git.settings(top, r"^hook\..*\.command$")).items():
+        if not re.search(_OUR_COMMIT_HOOK, command):
+            continue
+        name = key.removeprefix("hook.").removesuffix(".command")
+        if name in git.configured_hooks(top, "pre-commit"):
+            return name
+    return None
 
 
 def _is_in_framework_config(top: Path) -> bool:

@@ -11,7 +11,7 @@ from gate_check.agents import caller
 from gate_check.base.text import one_line, shorten
 from gate_check.hosts import registry
 from gate_check.ledger import layout
-from gate_check.system import git
+from gate_check.system import git, programs
 
 GATE_ID = b"PROBE"
 _LEDGER = "- [x] PROBE: a false tick\n  CHECK: exit 1\n  EVIDENCE: pending\n"
@@ -43,7 +43,7 @@ def scratch_project(scope: str | None = None) -> Iterator[Path]:
 
 def run(command: str | list[str], cwd: Path, stdin: str = "") -> TrialResult:
     """Run a shell line or a list of words, with no variable that points to the real project."""
-    variables = dict(git.plain_environment())
+    variables = programs.with_absolute_search_paths(git.plain_environment())
     unwanted = [caller.ROLE_VARIABLE, "GATE_CHECK_SCOPE", "UNLAZY_SCOPE"]
     for name in unwanted + registry.project_variables():
         variables.pop(name, None)

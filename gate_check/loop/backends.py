@@ -3,9 +3,9 @@
 A backend is a host, or any command of the user's.
 """
 
+import os
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -17,7 +17,7 @@ from gate_check.base.errors import GateCheckError, cause
 from gate_check.base.text import one_line, shorten
 from gate_check.hosts import registry
 from gate_check.hosts.protocol import Answer
-from gate_check.system import fs, shells
+from gate_check.system import fs, programs, shells
 
 HOSTS = tuple(registry.BY_NAME)
 OUTAGE_EXIT = 75  # EX_TEMPFAIL, by which a command reports an outage
@@ -70,7 +70,7 @@ def configure(
 
 def _first_installed() -> Backend:
     for host in registry.ALL:
-        if shutil.which(host.PROGRAM):
+        if programs.find(host.PROGRAM):
             return Backend(host.NAME)
     raise GateCheckError(
         f"none of {', '.join(HOSTS)} is on the PATH; install one, or give --backend-command"
@@ -141,12 +141,16 @@ def probe(backend: Backend, root: Path) -> str | None:
     if backend.command:
         return _probe_command(backend.command, root)
     name = registry.BY_NAME[backend.kind].PROGRAM
-    program = shutil.which(name)
+    program = programs.find(name)
     if not program:
-        return f"{name} is not on the PATH; install it, or choose another backend"
+        return _not_installed(name)
     try:
         process = subprocess.run(
-            [program, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=30
+            [program, "--version"],
+            env=programs.with_absolute_search_paths(os.environ),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=30,
         )
     except OSError as error:
         return f"{program} does not start ({cause(error)}); install it again"
@@ -169,7 +173,7 @@ def _probe_command(command: str, root: Path) -> str | None:
     location = program
     if "/" in program or "\\" in program:
         location = str(root / program)
-    if shutil.which(location):
+    if programs.find(location):
         return None
     return f"{program or 'the command'} is not an executable program; check its path"
 
@@ -194,7 +198,14 @@ def command_line(
     arguments = host.worker_arguments(
         root, backend.model, read_only=role in roles.READERS, skip_permissions=skip_permissions
     )
-    return [shutil.which(host.PROGRAM) or host.PROGRAM, *arguments]
+    program = programs.find(host.PROGRAM)
+    if not program:
+        raise GateCheckError(_not_installed(host.PROGRAM))
+    return [program, *arguments]
+
+
+def _not_installed(program: str) -> str:
+    return f"{program} is not on the PATH; install it, or choose another backend"
 
 
 def read_answer(backend: Backend, code: int, out: str, err: str) -> Answer:

@@ -2,12 +2,11 @@
 
 import os
 import re
-import shutil
 import sys
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
-from gate_check.system import fs
+from gate_check.system import fs, programs
 
 LARGEST_FILE = 1 << 20
 _FILE_NAME = re.compile(r".*\.(?:pth|egg-link)|__editable__.*\.py|_editable_impl_.*\.py")
@@ -37,7 +36,7 @@ def _library_folders() -> list[Path]:
     """The site-packages of the user, of each Python on the PATH, and of this one."""
     prefixes = [Path(os.path.expanduser("~/.local"))]
     for name in ("python", "python3", "pytest"):
-        program = shutil.which(name, path=os.environ.get("PATH", ""))
+        program = programs.find(name)
         if program:
             prefixes.append(Path(program).parent.parent)
     prefixes.append(Path(sys.base_prefix))

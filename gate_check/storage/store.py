@@ -1,19 +1,21 @@
 """`.gate-check/`: history that can be lost, torn or planted without changing a verdict.
 
 Only `path` raises for a fault of the folder. Everything else collects a warning, and carries on as
-if there were no history.
+if there were no history. It is such a fault if git tracks any of the folder, as then it may be a
+stranger's.
 """
 
 import os
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
 from gate_check.base import digests, json_input, records
 from gate_check.base.errors import GateCheckError, cause
-from gate_check.system import fs, locks
+from gate_check.system import fs, git, installation, locks, worktree
 
 FOLDER = ".gate-check"
 VERSION = 1
@@ -58,12 +60,38 @@ def path(root: Path, name: str, *, create: bool = False) -> Path:
 
 
 def _folder(root: Path, *folders: str, create: bool = False) -> Path:
+    refuse_if_tracked(root)
     folder = fs.real_folder(root, FOLDER, *folders, create=create)
     if create:
         gitignore = root / FOLDER / ".gitignore"
         if not os.path.lexists(gitignore) or os.lstat(gitignore).st_size != len(_IGNORE_EVERYTHING):
             fs.replace(gitignore, _IGNORE_EVERYTHING, durable=False)
     return folder
+
+
+def refuse_if_tracked(root: Path) -> None:
+    """Raise if the folder exists and git tracks any of it."""
+    folder = os.path.join(root, FOLDER)
+    if not os.path.lexists(folder):
+        return
+    removal = _removal_from_git(root)
+    if removal:
+        message = f"is tracked by git, so none of it is trusted or written; run: {removal}"
+        raise GateCheckError(message, folder)
+
+
+@cache
+def _removal_from_git(root: Path) -> str | None:
+    """The command that deletes what git tracks of the folder, if it tracks any."""
+    top = worktree.find_top(root)
+    if not top:
+        return None
+    name = git.tracked_spelling(top, git.name_of(root / FOLDER, top))
+    if not name:
+        return None
+    # Not `--cached`, which would leave a stranger's records on disk to be believed.
+    path = git.on_disk(top, name)
+    return installation.shell_line(["git", "-C", str(path.parent), "rm", "-rfq", path.name])
 
 
 def key(*parts: str) -> str:

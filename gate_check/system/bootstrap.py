@@ -7,7 +7,7 @@ import zlib
 from contextlib import suppress
 from importlib.machinery import EXTENSION_SUFFIXES
 
-from gate_check.system import environment
+from gate_check.system import environment, programs
 
 # Kept with the bytecode, which is also derived from the checkout and safe to delete.
 _PARSED_REQUIREMENTS = "gate_check/__pycache__/requirements.cache"
@@ -120,11 +120,10 @@ def _install(requirements: list[str], folder: str) -> str | None:
 
 def _install_commands(requirements: list[str], target: str, scratch: str) -> list[list[str]]:
     """The commands that install with uv, or else pip, or else the pip of a scratch venv."""
-    import shutil
     from importlib.util import find_spec
 
     install = ["install", "--quiet", "--target", target, *requirements]
-    uv = shutil.which("uv")
+    uv = programs.find("uv")
     if uv:
         return [[uv, "pip", *install, "--python", sys.executable, "--compile-bytecode"]]
     if find_spec("pip"):

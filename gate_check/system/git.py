@@ -1,56 +1,58 @@
-"""Calls to git that ignore any inherited repository, and that change nothing in their own."""
+"""Calls to git that run no hook, fetch nothing, and change nothing in their repository."""
 
 import os
-import subprocess
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from gate_check.base.errors import GateCheckError, cause
+from gate_check.base.errors import GateCheckError
 from gate_check.base.text import one_line, shorten
-from gate_check.system import cleanup, fs
+from gate_check.system import fs, git_process, installation, worktree
 
-# What `git rev-parse --local-env-vars` lists. A commit hook exports some of them.
-REPOSITORY_VARIABLES = {
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-    "GIT_CONFIG",
-    "GIT_CONFIG_PARAMETERS",
-    "GIT_CONFIG_COUNT",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_DIR",
-    "GIT_WORK_TREE",
-    "GIT_IMPLICIT_WORK_TREE",
-    "GIT_GRAFT_FILE",
-    "GIT_INDEX_FILE",
-    "GIT_NO_REPLACE_OBJECTS",
-    "GIT_REPLACE_REF_BASE",
-    "GIT_PREFIX",
-    "GIT_INTERNAL_SUPER_PREFIX",
-    "GIT_SHALLOW_FILE",
-    "GIT_COMMON_DIR",
-}
-_PATHSPEC_VARIABLES = {
-    "GIT_LITERAL_PATHSPECS",
-    "GIT_GLOB_PATHSPECS",
-    "GIT_NOGLOB_PATHSPECS",
-    "GIT_ICASE_PATHSPECS",
-}
-# Containers grant `safe.directory` through GIT_CONFIG_COUNT, so our own calls keep it.
-_DROPPED_VARIABLES = (REPOSITORY_VARIABLES | _PATHSPEC_VARIABLES) - {"GIT_CONFIG_COUNT"}
-# These settings could run a command, or hide an edit.
+OLDEST_VERSION = (2, 25)
+_FIRST_WITH_REFETCH = (2, 36)
+_FIRST_WITH_CONFIGURED_HOOKS = (2, 54)
+
 _OVERRIDES = {
+    # These could run a command.
     "core.fsmonitor": "",
     "core.hooksPath": os.devnull,
+    "safe.bareRepository": "explicit",
+    # These could hide an edit, refuse a file, or write in `.git`.
     "core.splitIndex": "false",
     "core.safecrlf": "false",
     "core.ignoreStat": "false",
     "core.trustctime": "true",
     "core.checkStat": "default",
+    # git holds a smaller file in memory to hash it. It streams a larger one, through zlib.
+    "core.bigFileThreshold": "32m",
+    "pack.compression": "0",
 }
+# These write no index and no ref, so they fire no hook. Any other command first costs a look at
+# the configuration, since a hook that is defined there can be switched off only by its name.
+_FIRES_NO_HOOK = {
+    "cat-file",
+    "check-attr",
+    "check-ignore",
+    "config",
+    "diff-files",
+    "for-each-ref",
+    "hash-object",
+    "ls-files",
+    "ls-tree",
+    "merge-base",
+    "rev-list",
+    "rev-parse",
+    "symbolic-ref",
+    "version",
+}
+_FILTER_SETTINGS = r"^(filter|lfs\.extension)\."
 
 
 def plain_environment() -> dict[str, str]:
     """The environment for other people's commands, which must not inherit our repository."""
-    return {name: value for name, value in os.environ.items() if name not in REPOSITORY_VARIABLES}
+    dropped = git_process.REPOSITORY_VARIABLES
+    return {name: value for name, value in os.environ.items() if name not in dropped}
 
 
 def run(
@@ -65,45 +67,73 @@ def run(
 
     An exit status other than 0 or those in `allow` is an error.
     """
-    environment = {
-        name: value for name, value in os.environ.items() if name not in _DROPPED_VARIABLES
-    }
-    environment["GIT_OPTIONAL_LOCKS"] = "0"
-    environment["GIT_CEILING_DIRECTORIES"] = str(top.parent)
-    if index:
-        environment["GIT_INDEX_FILE"] = str(index)
-
-    settings = list(_OVERRIDES.items())
+    command = next(word for word in arguments if not word.startswith("-"))
+    overrides = dict(_OVERRIDES)
     if config:
-        settings.extend(config.items())
-    command = ["git"]
-    for name, value in settings:
-        command.extend(("-c", f"{name}={value}"))
-    command.extend(arguments)
+        overrides.update(config)
+    if command != "init" and command not in _FIRES_NO_HOOK:
+        overrides.update(_without_configured_hooks(top))
 
-    def start() -> "subprocess.Popen[bytes]":
-        pipe = subprocess.PIPE
-        return subprocess.Popen(
-            command, cwd=top, env=environment, stdin=pipe, stdout=pipe, stderr=pipe
-        )
-
-    try:
-        with cleanup.guarded(start, _end) as process:
-            stdout, stderr = process.communicate(stdin)
-    except OSError as error:
-        message = f"is a git worktree, but git does not start ({cause(error)}); install git"
-        raise GateCheckError(message, top) from error
-    if process.returncode and process.returncode not in allow:
-        said = one_line(stderr.decode("utf-8", "replace"))
-        reason = shorten(said, 400) or f"exit {process.returncode}"
-        message = f"git {arguments[0]} failed ({reason}); mend that, then try again"
-        raise GateCheckError(message, top)
-    return stdout
+    process = git_process.call(top, arguments, overrides, stdin, index)
+    if process.returncode == 0 or process.returncode in allow:
+        return process.stdout
+    said = one_line(process.stderr.decode("utf-8", "replace"))
+    reason = shorten(said, 400) or f"exit {process.returncode}"
+    remedy = "mend that, then try again"
+    if command not in ("config", "init", "version"):
+        remedy = _partial_clone_remedy(top) or remedy
+    raise GateCheckError(f"git {command} failed ({reason}); {remedy}", top)
 
 
-def _end(process: "subprocess.Popen[bytes]") -> None:
-    process.kill()  # which does nothing if it has ended
-    process.wait()
+def settings(top: Path, pattern: str) -> list[tuple[str, str]]:
+    """The name and value of each setting whose name matches. A later one overrides an earlier."""
+    process = git_process.call(top, ["config", "-z", "--get-regexp", pattern], {})
+    pairs = []
+    for record in os.fsdecode(process.stdout).split("\0")[:-1]:
+        name, has_value, value = record.partition("\n")
+        pairs.append((name, value if has_value else "true"))
+    return pairs
+
+
+def _without_configured_hooks(top: Path) -> dict[str, str]:
+    overrides = {}
+    for name, _ in settings(top, r"^hook\..*\.event$"):
+        overrides[name.removesuffix(".event") + ".enabled"] = "false"
+    return overrides
+
+
+def filters_of_outer(outer: Path, nested: Path) -> dict[str, str]:
+    """Settings that leave a nested repository with only the filters of the one that holds it."""
+    trusted = dict(settings(outer, _FILTER_SETTINGS))
+    overrides = {}
+    for name, value in settings(nested, _FILTER_SETTINGS):
+        if value != trusted.get(name):
+            overrides[name] = trusted.get(name, "")
+    return overrides
+
+
+def _partial_clone_remedy(top: Path) -> str | None:
+    """How to get the objects that a partial clone lacks, or None if this is not one."""
+    remote = None
+    for name, value in settings(top, r"^(extensions\.partialclone|remote\..*\.promisor)$"):
+        if name.startswith("extensions."):
+            remote = value
+        elif value == "true":
+            remote = name.removeprefix("remote.").removesuffix(".promisor")
+    if remote is None:
+        return None
+    if version(top) >= _FIRST_WITH_REFETCH:
+        fetch = ["fetch", "--refetch", "--no-filter", remote]
+    else:
+        fetch = ["rev-list", "--quiet", "--objects", "--all"]  # it fetches each as it meets it
+    command = installation.shell_line(["git", "-C", str(top), *fetch])
+    return f"this is a partial clone, and gate-check never fetches; to complete it, run: {command}"
+
+
+def version(folder: Path) -> tuple[int, ...]:
+    """git's major and minor version."""
+    numbers = re.findall(r"\d+", line(folder, "version"))
+    return tuple(int(number) for number in numbers[:2])
 
 
 def line(top: Path, *arguments: str, allow: tuple[int, ...] = ()) -> str:
@@ -169,8 +199,48 @@ def hooks_path(top: Path) -> str | None:
     return users_values[-1]
 
 
+def configured_hooks(top: Path, event: str) -> list[str]:
+    """The names of the hooks that git would run. A git that has no such hooks lists none."""
+    if version(top) < _FIRST_WITH_CONFIGURED_HOOKS:
+        return []
+    process = git_process.call(top, ["hook", "list", event], {})
+    return os.fsdecode(process.stdout).splitlines()
+
+
+def tracked_spelling(top: Path, name: str) -> str | None:
+    """How git spells `name` if it tracks that path or anything under it, in any case."""
+    if not worktree.index_may_hold(top, name):
+        return None
+    tracked = split_paths(run(top, "ls-files", "-z", "--", f":(literal,icase){name}"))
+    if not tracked:
+        return None
+    return tracked[0][: len(name)]
+
+
 def blobs(top: Path, ids: list[str]) -> dict[str, bytes]:
-    """The content of each of these objects that the repository has."""
+    """The content of each of these objects. It is an error if a partial clone lacks one."""
+    contents = _read_objects(top, ids)
+    missing = [blob for blob in ids if blob not in contents]
+    if missing:
+        remedy = _partial_clone_remedy(top)
+        if remedy:
+            raise GateCheckError(f"git lacks the object {missing[0]}; {remedy}", top)
+    return contents
+
+
+def blobs_at_hand(top: Path, ids: list[str]) -> dict[str, bytes]:
+    """The content of those objects that the repository has."""
+    try:
+        return _read_objects(top, ids)
+    except GateCheckError:
+        pass  # in a partial clone, some versions of git stop at the first that is missing
+    request = "".join(f"{blob}\n" for blob in ids).encode()
+    options = ("--objects", "--ignore-missing", "--missing=allow-any", "--no-object-names")
+    present = run(top, "rev-list", *options, "--stdin", stdin=request)
+    return _read_objects(top, present.decode().split())
+
+
+def _read_objects(top: Path, ids: list[str]) -> dict[str, bytes]:
     if not ids:
         return {}
     request = "".join(f"{blob}\n" for blob in ids).encode()

@@ -6,6 +6,8 @@ import sys
 from functools import cache
 from pathlib import Path
 
+from gate_check.system import programs
+
 _PACKAGE = Path(__file__).parent.parent
 _IN_WHEEL = (_PACKAGE / "_assets").is_dir()
 
@@ -41,9 +43,7 @@ def command(*words: str) -> str:
 @cache
 def _shortest_argv() -> list[str]:
     """The shortest way for the user to start gate-check."""
-    from shutil import which
-
-    if which("gate-check"):
+    if programs.find("gate-check"):
         return ["gate-check"]
     script = os.environ.get("GATE_CHECK_LAUNCHER") or os.path.abspath(sys.argv[0])
     is_launcher = os.path.basename(script) == "gate-check"

@@ -9,6 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+from gate_check.system import programs
+
 Stream = int | IO[bytes]
 
 
@@ -171,7 +173,10 @@ else:
         return relatives
 
     def _relatives_from_ps() -> dict[int, list[int]]:
-        command = ["ps", "-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid="]
+        ps = programs.find("ps")
+        if not ps:
+            return {}
+        command = [ps, "-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid="]
         try:
             output = subprocess.run(command, capture_output=True).stdout
         except OSError:

@@ -3,10 +3,12 @@
 import os
 import sys
 
+from gate_check.system import programs
+
 
 def default() -> str:
     if sys.platform == "win32":
-        return os.environ.get("COMSPEC", "cmd.exe")
+        return os.environ.get("COMSPEC") or programs.find("cmd.exe") or "cmd.exe"
     return "/bin/sh"
 
 

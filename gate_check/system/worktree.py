@@ -7,6 +7,8 @@ from pathlib import Path
 from gate_check.base.errors import GateCheckError
 from gate_check.system import fs
 
+_INDEXES_WITH_WHOLE_PATHS = (b"DIRC\0\0\0\2", b"DIRC\0\0\0\3")  # see gitformat-index(5)
+
 
 def find_top(folder: Path) -> Path | None:
     """The top of the worktree that holds `folder`."""
@@ -27,3 +29,22 @@ def is_linked(folder: Path) -> bool:
     except GateCheckError:
         return False
     return bool(re.search(rb"/worktrees/[^/]+\s*$", pointer))
+
+
+def index_may_hold(top: Path, name: str) -> bool:
+    """False if it is plain from the index's bytes that git tracks nothing of this base name."""
+    git_folder = top / ".git"
+    try:
+        if os.path.isfile(git_folder):
+            pointer = git_folder.read_bytes().removeprefix(b"gitdir: ").rstrip(b"\r\n")
+            git_folder = top / os.fsdecode(pointer)
+        if any(child.startswith("sharedindex.") for child in os.listdir(git_folder)):
+            return True  # some of the index is in another file
+        index = (git_folder / "index").read_bytes()
+    except (OSError, ValueError):
+        return True
+    if not index.startswith(_INDEXES_WITH_WHOLE_PATHS):
+        return True
+    if os.path.lexists(top / ".GIT"):  # the disk ignores case
+        index = index.lower()
+    return os.fsencode(name.rpartition("/")[2].lower()) in index
