@@ -27,10 +27,13 @@ def answer(event: Event, scope: str | None, provide_libraries: Callable[[], None
             return ""
         provide_libraries()
         from gate_check.hooks import stop
+        from gate_check.system import interrupts
 
-        if event is Event.STOP:
-            return hooks.stop_answer(stop.answer(payload, roots, scope))
-        reminder = stop.reminder(payload, roots, scope)
+        # A host that ends the hook must not leave git running.
+        with interrupts.calling(interrupts.raise_keyboard_interrupt):
+            if event is Event.STOP:
+                return hooks.stop_answer(stop.answer(payload, roots, scope))
+            reminder = stop.reminder(payload, roots, scope)
         if not reminder:
             return ""
         return hooks.session_start_answer(reminder)

@@ -34,6 +34,8 @@ def answer(payload: Payload, roots: list[Path], scope: str | None) -> StopDecisi
         outcome = count_stop(pending, payload)
         _remember(pending, outcome)
         sentences += messages.for_the_user(pending, outcome)
+        if outcome is StopOutcome.CANNOT_COUNT:
+            sentences += store.take_warnings()  # they say why, and what to do
         if outcome is StopOutcome.BLOCK:
             block_reason = messages.for_the_agent(pending)
             break

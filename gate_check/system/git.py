@@ -85,9 +85,12 @@ def run(
     raise GateCheckError(f"git {command} failed ({reason}); {remedy}", top)
 
 
-def settings(top: Path, pattern: str) -> list[tuple[str, str]]:
+def settings(top: Path, pattern: str, *, with_local: bool = True) -> list[tuple[str, str]]:
     """The name and value of each setting whose name matches. A later one overrides an earlier."""
-    process = git_process.call(top, ["config", "-z", "--get-regexp", pattern], {})
+    arguments = ["config", "-z", "--get-regexp", pattern]
+    if not with_local:
+        arguments.insert(0, f"--git-dir={os.devnull}")  # which puts git outside any repository
+    process = git_process.call(top, arguments, {})
     pairs = []
     for record in os.fsdecode(process.stdout).split("\0")[:-1]:
         name, has_value, value = record.partition("\n")
@@ -102,13 +105,13 @@ def _without_configured_hooks(top: Path) -> dict[str, str]:
     return overrides
 
 
-def filters_of_outer(outer: Path, nested: Path) -> dict[str, str]:
-    """Settings that leave a nested repository with only the filters of the one that holds it."""
-    trusted = dict(settings(outer, _FILTER_SETTINGS))
+def without_local_filters(top: Path) -> dict[str, str]:
+    """Settings that undo a repository's own filters, and leave the user's and the system's."""
+    users = dict(settings(top, _FILTER_SETTINGS, with_local=False))
     overrides = {}
-    for name, value in settings(nested, _FILTER_SETTINGS):
-        if value != trusted.get(name):
-            overrides[name] = trusted.get(name, "")
+    for name, value in settings(top, _FILTER_SETTINGS):
+        if value != users.get(name):
+            overrides[name] = users.get(name, "")
     return overrides
 
 
