@@ -114,6 +114,56 @@ def test_a_moved_install_traps_nobody(repo, isolated, host):
     assert len(requests) == 1
 
 
+SANDBOX = {"enabled": True, "failIfUnavailable": True, "allowUnsandboxedCommands": False}
+# Outside the sandbox the home can be written.
+IS_SANDBOXED = "! touch $HOME/outside 2>/dev/null"
+
+
+def turn_the_sandbox_on(repo):
+    repo.write("../home/.claude/settings.json", json.dumps({"sandbox": SANDBOX}))
+
+
+def test_a_gate_passes_in_claudes_sandbox_and_the_stop_hook_agrees(repo, isolated):
+    turn_the_sandbox_on(repo)
+    repo.ledger(CHECK)
+    steps = [
+        say("done!"),
+        shell("claude", f"{IS_SANDBOXED} && echo mended >app.txt && gate-check --approve"),
+        say("really finished"),
+    ]
+    done, requests = isolated(f"gate-check install stop-hook; {SESSION['claude']} hi", steps)
+    assert "GATES:G1 (open)" in requests[1]
+    assert "ALL MET" in requests[2]
+    assert len(requests) == 3
+    assert done.exits(0).out.rstrip().endswith("really finished")
+    assert repo.states() == ["passed"]
+
+
+def test_the_stop_hook_agrees_while_a_sandboxed_command_is_alive(repo, isolated):
+    turn_the_sandbox_on(repo)
+    repo.ledger(CHECK)
+    repo.write(".gitignore", "signals/\n")
+    repo.write("signals/keep", "")
+    server = shell("claude", "touch signals/up; until test -e signals/end; do sleep 0.1; done")
+    server["input"]["run_in_background"] = True
+    wait_for_server = "until test -e signals/up; do sleep 0.1; done"
+    work = f"{IS_SANDBOXED} && echo mended >app.txt && gate-check --approve"
+    steps = [server, shell("claude", f"{wait_for_server}; {work}"), say("finished")]
+    # This wrapper notes what the hook saw and said, and only then lets the server end.
+    hook = (
+        "ls -A >>$SCRATCH/seen; gate-check hook stop >>$SCRATCH/answers; "
+        "echo exit $? >>$SCRATCH/answers; touch signals/end"
+    )
+    hooks = {"Stop": [{"hooks": [{"type": "command", "command": hook}]}]}
+    repo.write(".claude/settings.local.json", json.dumps({"hooks": hooks}))
+    done, requests = isolated(f"{SESSION['claude']} hi", steps)
+    done.exits(0)
+    assert "ALL MET" in requests[2]
+    assert ".bashrc" in repo.read("../seen").split(), "the sandbox's mount points must be there"
+    assert set(repo.read("../answers").splitlines()) == {"exit 0"}
+    assert repo.states() == ["passed"]
+
+
 def test_the_skill_works_after_npx_skills_add(repo, isolated):
     listing = repo.at(CHECKOUT).git(
         "-c", "safe.directory=*", "ls-files", "-co", "--exclude-standard"
