@@ -1,14 +1,13 @@
 """From a gate to what is run: the exact command, expectation, directory and shell."""
 
 import os
-import shutil
 from pathlib import Path
 from typing import NamedTuple
 
 from gate_check.base.errors import GateCheckError
 from gate_check.evidence import check_folder
 from gate_check.ledger.model import Gate, Ledger
-from gate_check.system import environment, fs, shells
+from gate_check.system import environment, fs, programs, shells
 
 
 class ResolvedCheck(NamedTuple):
@@ -23,7 +22,7 @@ def shell(chosen: str | None = None) -> str:
     name = chosen or environment.setting("SHELL") or shells.default()
     path: str | None = name
     if "/" not in name and "\\" not in name:
-        path = shutil.which(name)
+        path = programs.find(name)
     if not path or not os.path.isfile(path):
         remedy = "name an installed one with --shell or GATE_CHECK_SHELL"
         raise GateCheckError(f'cannot resolve command shell "{name}" from PATH; {remedy}')

@@ -105,7 +105,7 @@ class ListedFiles:
     def _read_blobs(self, names: list[str]) -> dict[str, bytes]:
         """Read files from the repository. Those that it lacks, such as a submodule's, from disk."""
         blob_by_name = {name: blob_of(self.snapshot.entries[name]) for name in names}
-        stored = git.blobs(self._top, list(blob_by_name.values()))
+        stored = git.blobs_at_hand(self._top, list(blob_by_name.values()))
         contents = self._read_disk([name for name in names if blob_by_name[name] not in stored])
         for name, blob in blob_by_name.items():
             if blob in stored:

@@ -5,16 +5,19 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from gate_check.inputs import large_files
 from gate_check.system import cleanup, git
 
 _FEW = 20  # changed files, few enough to ask for by name
 
 
 class PrivateIndex:
-    def __init__(self, top: Path, scratch: Path) -> None:
+    def __init__(self, top: Path, scratch: Path, *, is_nested: bool) -> None:
         self._top = top
         self._file = scratch / "index"
         self._config = {"lfs.storage": str(scratch / "lfs")}
+        if is_nested:
+            self._config |= git.without_local_filters(top)
         if (top / ".git").is_dir():
             real = top / ".git" / "index"
         else:
@@ -76,9 +79,14 @@ class PrivateIndex:
     ) -> dict[str, str]:
         if deleted:
             self._git("update-index", "--force-remove", "-z", "--stdin", names=deleted)
-        if to_hash:
+        large = large_files.entries(self._top, to_hash, entries)
+        if large:
+            lines = [f"{large_entry}\t{name}" for name, large_entry in large.items()]
+            self._git("update-index", "-z", "--index-info", names=lines)
+        small = [name for name in to_hash if name not in large]
+        if small:
             flags = ("--add", "--remove", "--replace", "--info-only")
-            self._git("update-index", *flags, "-z", "--stdin", names=to_hash)
+            self._git("update-index", *flags, "-z", "--stdin", names=small)
         changed = deleted + to_hash
         if len(changed) > _FEW or not "".join(changed).isascii():
             return parse_stage_records(self._git("ls-files", "-z", "--stage"))
@@ -106,9 +114,9 @@ def parse_stage_records(records: list[str], start: int = 0) -> dict[str, str]:
 
 
 @contextmanager
-def private_index(top: Path) -> Iterator[PrivateIndex]:
+def private_index(top: Path, *, is_nested: bool) -> Iterator[PrivateIndex]:
     with cleanup.guarded(_make_scratch_folder, _remove_scratch_folder) as scratch:
-        yield PrivateIndex(top, scratch)
+        yield PrivateIndex(top, scratch, is_nested=is_nested)
 
 
 # tempfile and shutil are slow to import, so these two keep them for when the plain way fails.

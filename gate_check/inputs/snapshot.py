@@ -76,30 +76,33 @@ class EarlySnapshot:
         return self._work.result()
 
 
-def working(top: Path) -> Snapshot:
-    """Every tracked or unignored file, with the blob id that `git add` would give it."""
+def working(top: Path, *, is_nested: bool = False) -> Snapshot:
+    """Every tracked or unignored file, with the blob id that `git add` would give it.
+
+    A nested repository is one that `git status` would not enter. Its own filters are not run.
+    """
     for _ in range(_RETRIES):
         try:
-            return _working(top)
+            return _working(top, is_nested=is_nested)
         except GateCheckError:
             pass  # git fails on a file that is written while it is hashed
-    return _working(top)
+    return _working(top, is_nested=is_nested)
 
 
-def _working(top: Path) -> Snapshot:
+def _working(top: Path, *, is_nested: bool) -> Snapshot:
     try:
-        with private_index(top) as index:
+        with private_index(top, is_nested=is_nested) as index:
             snapshot, nested_repositories = _list_files(top, index)
     except OSError as error:
         remedy = "set TMPDIR to a writable folder"
         raise GateCheckError(f"cannot copy git's index ({cause(error)}); {remedy}", top) from error
     for name in _checked_out_submodules(top, snapshot.entries):
-        _graft(snapshot, name, working(git.on_disk(top, name)))
+        _graft(snapshot, name, working(git.on_disk(top, name), is_nested=is_nested))
     for name in nested_repositories:
         folder = git.on_disk(top, name)
         # Agents keep other checkouts of the project inside it. Their work is not this one's.
         if not worktree.is_linked(folder):
-            inner = working(folder)
+            inner = working(folder, is_nested=True)
             _graft(snapshot, name, Snapshot(inner.entries, set(inner.entries), inner.absent))
     return snapshot
 
@@ -152,7 +155,8 @@ def staged(top: Path, index: Path | None = None) -> Snapshot:
     records = git.split_paths(git.run(top, "ls-files", "-z", "--stage", "-v", index=index))
     entries = parse_stage_records(records, start=2)
     # `git add -N` only announces a file, and it is not committed.
-    announced = git.run(top, "diff-files", "-z", "--name-only", "--diff-filter=A", index=index)
+    options = ("--name-only", "--diff-filter=A", "--ignore-submodules")
+    announced = git.run(top, "diff-files", "-z", *options, index=index)
     for name in git.split_paths(announced):
         entries.pop(name, None)
     snapshot = _with_submodules(top, entries)

@@ -10,6 +10,7 @@ from gate_check.base.text import one_line, shorten
 from gate_check.system import fs, git_process, installation, worktree
 
 OLDEST_VERSION = (2, 25)
+LARGE_FILE = 32 << 20
 _FIRST_WITH_REFETCH = (2, 36)
 _FIRST_WITH_CONFIGURED_HOOKS = (2, 54)
 
@@ -25,7 +26,7 @@ _OVERRIDES = {
     "core.trustctime": "true",
     "core.checkStat": "default",
     # git holds a smaller file in memory to hash it. It streams a larger one, through zlib.
-    "core.bigFileThreshold": "32m",
+    "core.bigFileThreshold": str(LARGE_FILE),
     "pack.compression": "0",
 }
 # These write no index and no ref, so they fire no hook. Any other command first costs a look at
