@@ -67,7 +67,7 @@ def _has_line_ends_to_convert(path: Path, *, is_always_text: bool) -> bool:
 
 def _mode(top: Path, file_stat: os.stat_result, staged_entry: str | None) -> str:
     if git.line(top, "config", "--bool", "core.fileMode", allow=(1,)) == "false":
-        is_executable = (staged_entry or "").startswith(entry.EXECUTABLE_MODE)
+        is_executable = entry.mode_of(staged_entry or "") == entry.EXECUTABLE_MODE
     else:
         is_executable = bool(file_stat.st_mode & stat.S_IXUSR)
     if is_executable:

@@ -90,8 +90,8 @@ def _removal_from_git(root: Path) -> str | None:
     if not name:
         return None
     # Not `--cached`, which would leave a stranger's records on disk to be believed.
-    path = git.on_disk(top, name)
-    return installation.shell_line(["git", "-C", str(path.parent), "rm", "-rfq", path.name])
+    removal = ["--literal-pathspecs", "rm", "-rfq", "--", name]
+    return installation.shell_line(["git", "-C", str(top), *removal])
 
 
 def key(*parts: str) -> str:
