@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import lru_cache
 from itertools import takewhile
 
 _MOST_ALTERNATIVES = 256
@@ -119,7 +119,7 @@ def matching(paths: list[str], prefix: str, rest: str) -> list[str]:
     return [path for path in candidates if matches(path, start)]
 
 
-@cache
+@lru_cache(maxsize=4096)
 def _matcher(glob: str) -> Callable[[str, int], object]:
     """A function that matches a glob against a path, from an offset."""
     patterns = []

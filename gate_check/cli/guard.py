@@ -22,6 +22,8 @@ def guarded(command: Callable[[], int], *, as_json: bool) -> int:
         problems = error.problems
     except OSError as error:
         problems = [_system_problem(error)]
+    except MemoryError:
+        problems = [Problem("memory ran out; free some, or split any very large ledger")]
     except Exception as error:
         if os.environ.get("GATE_CHECK_DEBUG") or isinstance(error, ImportError):
             raise

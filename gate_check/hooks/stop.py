@@ -63,6 +63,8 @@ def _surveys(payload: Payload, roots: list[Path], scope: str | None) -> Iterator
         except TimeoutError:
             fault = f"checking took over {seconds:g} s; ignore or exclude very large files"
             pending = unmeasured(root, session, fault)
+        except MemoryError:
+            pending = unmeasured(root, session, "memory ran out; split any very large ledger")
         except GateCheckError as error:
             pending = unmeasured(root, session, shorten(one_line(str(error)), 300))
         yield pending

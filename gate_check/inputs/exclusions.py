@@ -37,6 +37,7 @@ _JSON_REPORT = r'\{\s*"schema": 1,\s*"tool": "gate-check"'
 _MARKDOWN_SUFFIXES = (".md", ".MD", ".markdown")
 _DATA_SUFFIXES = (".xml", ".json")
 _LEDGER_NAME = r"(?i)(?:gates|ledger)[^.]*(?:\.txt)?$"
+_KEY_THAT_STARTS_A_LINE = r"(?i)[\r\n][^a-z\r\n]*+(?:CHECK|EVIDENCE)\W{0,2}:"
 
 # Only a path that holds one of these can be set apart. Most hold none, and skip the slower tests.
 _PREFILTER_WORDS = (
@@ -171,9 +172,9 @@ def _is_worth_reading(name: str, is_untracked: bool) -> bool:
 
 def _may_hold_gates(data: bytes) -> bool:
     """Two quick searches, which save parsing nearly every file."""
-    if not re.search(r"(?i)(?:CHECK|EVIDENCE)\W{0,2}:", _as_ascii(data)):
+    if not re.search(rb"\[\0?[ xX]\0?\]", data):
         return False
-    return bool(re.search(rb"\[\0?[ xX]\0?\]", data))
+    return bool(re.search(_KEY_THAT_STARTS_A_LINE, _as_ascii(data)))
 
 
 def _holds_gates(ledger: Ledger) -> bool:

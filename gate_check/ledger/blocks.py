@@ -4,7 +4,13 @@ from functools import cache
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, blockquote
 from markdown_it.token import Token
+
+from gate_check.ledger import limits
+
+_WANTED_TOKENS = frozenset(("list_item_open", "fence", "html_block", "heading_open", "hr"))
+_DEEPEST_QUOTE = 3
 
 
 class Span(NamedTuple):
@@ -35,15 +41,45 @@ class Blocks(NamedTuple):
         return rows
 
 
+class _WantedTokens(list[Token]):
+    """Keeps only the tokens that `scan` reads. A bullet has five, of some 400 bytes each."""
+
+    def __init__(self, file: str) -> None:
+        self._file = file
+
+    def append(self, token: Token) -> None:
+        if token.type not in _WANTED_TOKENS:
+            return
+        if len(self) == limits.BLOCKS:
+            raise limits.exceeded(limits.BLOCKS, "list items and other blocks", self._file)
+        super().append(token)
+
+
+def _shallow_quote(state: StateBlock, start: int, stop: int, silent: bool) -> bool:
+    """Markdown's rule for a quote, but a deep one is a paragraph: each level copies every row."""
+    depth = state.env["quote_depth"]
+    if depth == _DEEPEST_QUOTE and not silent:
+        return False
+    state.env["quote_depth"] = depth + 1
+    is_quote = blockquote(state, start, stop, silent)
+    state.env["quote_depth"] = depth
+    return is_quote
+
+
 @cache
 def _markdown() -> MarkdownIt:
+    markdown = MarkdownIt("commonmark", {"maxNesting": 40})
     # Indented code, underlined headings and link definitions would each swallow some gates or keys.
-    return MarkdownIt("commonmark", {"maxNesting": 40}).disable(["code", "lheading", "reference"])
+    markdown.disable(["code", "lheading", "reference"])
+    ends = ["paragraph", "reference", "blockquote", "list"]
+    markdown.block.ruler.at("blockquote", _shallow_quote, {"alt": ends})
+    return markdown
 
 
-def scan(lines: list[str]) -> Blocks:
-    tokens: list[Token] = []
-    _markdown().block.parse("\n".join(lines) + "\n", _markdown(), {}, tokens)
+def scan(lines: list[str], file: str) -> Blocks:
+    """Raises if there are too many blocks."""
+    tokens = _WantedTokens(file)
+    _markdown().block.parse("\n".join(lines) + "\n", _markdown(), {"quote_depth": 0}, tokens)
     blocks = Blocks({}, {}, {}, set())
     for token in tokens:
         if not token.map:

@@ -6,7 +6,7 @@ Markdown decides which rows are list items, fences and comments. Values come fro
 import re
 
 from gate_check.base.errors import Problem
-from gate_check.ledger import blocks, keys, syntax
+from gate_check.ledger import blocks, keys, limits, syntax
 from gate_check.ledger.model import Ledger
 
 _EMPTY_INDENTED_KEY = re.compile(rf"[ \t*]{{4,}}+(?i:{'|'.join(keys.DECIDE_PASS)}):[ \t*]*")
@@ -17,15 +17,22 @@ class Cursor:
         self._ledger = ledger
         self.raw = ledger.source.lines
         self.lines = [syntax.plain(line) for line in self.raw]
-        self.blocks = _scan_blocks(self.lines)
+        self.blocks = _scan_blocks(self.lines, ledger.file)
         self.next_row = 0  # the first row that has not been read
 
     def error(self, row: int, message: str) -> None:
         self._ledger.looks_like_ledger = True
-        self._ledger.errors.append(Problem(message, self._ledger.file, row + 1))
+        if len(self._ledger.errors) < limits.PROBLEMS:
+            self._ledger.errors.append(Problem(message, self._ledger.file, row + 1))
 
     def warn(self, row: int, message: str) -> None:
-        self._ledger.warnings.append(Problem(message, self._ledger.file, row + 1))
+        if len(self._ledger.warnings) < limits.PROBLEMS:
+            self._ledger.warnings.append(Problem(message, self._ledger.file, row + 1))
+
+    def refuse_long_value(self, row: int, value: str) -> None:
+        if len(value) > limits.VALUE_CHARACTERS:
+            what = "characters in one title or value"
+            raise limits.exceeded(limits.VALUE_CHARACTERS, what, self._ledger.file, row + 1)
 
     def indent(self, row: int) -> int:
         return syntax.indent(self.lines[row])
@@ -114,10 +121,10 @@ class Cursor:
         return not syntax.is_check_table(line)
 
 
-def _scan_blocks(lines: list[str]) -> blocks.Blocks:
+def _scan_blocks(lines: list[str], file: str) -> blocks.Blocks:
     # With an empty `CHECK:` blanked out, Markdown sees the fence below it at any indent.
     shown = list(lines)
     for row, line in enumerate(lines):
         if _EMPTY_INDENTED_KEY.fullmatch(line):
             shown[row] = ""
-    return blocks.scan(shown)
+    return blocks.scan(shown, file)

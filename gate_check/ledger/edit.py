@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from gate_check.base.errors import GateCheckError
 from gate_check.base.text import visible
-from gate_check.ledger import parse, source
+from gate_check.ledger import limits, parse, source
 from gate_check.ledger.model import Field, Gate, Ledger
 from gate_check.ledger.source import Splice
 from gate_check.system import fs, locks
@@ -24,11 +24,7 @@ def update(
             if current.errors and not (even_if_broken and current.source.data):
                 raise GateCheckError.of(current.errors)
             data = current.source.spliced(plan(current))
-            if len(data) > source.LARGEST:
-                raise GateCheckError(
-                    f"would exceed {source.LARGEST} bytes; split it into several ledgers",
-                    ledger.file,
-                )
+            _refuse_growth_past_limits(data, current)
             if data == current.source.data:
                 return
             # Editors take no lock, so the bytes are compared once more just before the swap.
@@ -37,6 +33,15 @@ def update(
     raise GateCheckError(
         "keeps changing while it is being saved; stop whatever rewrites it", ledger.file
     )
+
+
+def _refuse_growth_past_limits(data: bytes, ledger: Ledger) -> None:
+    """An edit must leave a ledger that can be read again."""
+    remedy = "split it into several ledgers"
+    if len(data) > source.LARGEST:
+        raise GateCheckError(f"would exceed {source.LARGEST} bytes; {remedy}", ledger.file)
+    if max(data.count(b"\n"), data.count(b"\r")) >= limits.LINES:
+        source.decode(data, ledger.file)  # raises if there are too many lines
 
 
 def reread(ledger: Ledger) -> Ledger:

@@ -6,16 +6,22 @@ is plain text, or a list of it.
 
 from collections.abc import Callable
 
+from gate_check.base import globs
 from gate_check.base.errors import Problem
-from gate_check.ledger import keys, source, syntax, values
+from gate_check.ledger import keys, limits, lists, source, syntax, values
 from gate_check.ledger.keys import Form
 from gate_check.ledger.model import Field, Gate, Ledger, Statement
 
 
 def interpret(ledger: Ledger, statement_fields: list[Field]) -> None:
-    """Fill in the ledger's typed values and its statements, and add to its errors."""
+    """Fill in the ledger's typed values and its statements, and add to its errors.
+
+    Raises if its lists and statements are over their limits.
+    """
+    budget = limits.ListBudget(ledger.file)
     for field in ledger.header:
         try:
+            _count_items(field, budget)
             _read_header_field(ledger, field)
         except ValueError as error:
             _report(ledger, field, error)
@@ -28,19 +34,31 @@ def interpret(ledger: Ledger, statement_fields: list[Field]) -> None:
             ledger.errors.append(Problem(fault, ledger.file, gate.line))
         for field in gate.fields.values():
             try:
+                _count_items(field, budget)
                 _read_gate_field(gate, field)
             except ValueError as error:
                 _report(ledger, field, error)
 
     for field in statement_fields:
         try:
-            _read_statement(ledger, field, gates_by_id)
+            _read_statement(ledger, field, gates_by_id, budget)
         except ValueError as error:
             _report(ledger, field, error)
 
 
 def _report(ledger: Ledger, field: Field, error: ValueError) -> None:
-    ledger.errors.append(Problem(f"{field.key} {error}", ledger.file, field.line))
+    if len(ledger.errors) < limits.PROBLEMS:
+        ledger.errors.append(Problem(f"{field.key} {error}", ledger.file, field.line))
+
+
+def _count_items(field: Field, budget: limits.ListBudget) -> None:
+    if keys.BY_NAME[field.key].form is not Form.LIST:
+        return
+    for item in lists.items(field.value, has_braces=True):
+        if "{" in item and len(item) <= values.LONGEST_GLOB:
+            budget.spend(globs.expand_braces(item), field.line)
+        else:
+            budget.spend([item], field.line)
 
 
 def _refuse_stray_bytes(field: Field) -> None:
@@ -174,9 +192,12 @@ _GATE_READERS: dict[str, Callable[[Gate, Field], None]] = {
 }
 
 
-def _read_statement(ledger: Ledger, field: Field, gates_by_id: dict[str, Gate]) -> None:
+def _read_statement(
+    ledger: Ledger, field: Field, gates_by_id: dict[str, Gate], budget: limits.ListBudget
+) -> None:
     gate_ids, reason = values.statement(field.key, field.value, gates_by_id)
     for gate_id in gate_ids:
+        budget.spend([reason], field.line)
         statement = Statement(field.key, gate_id, reason, field.line)
         ledger.statements.append(statement)
         if keys.BY_NAME[field.key].is_handoff:

@@ -56,6 +56,7 @@ class Gate:
     handoff: Statement | None = None
     # The text of each open box under it that has no id, by line.
     open_notes: dict[int, str] = field(default_factory=dict)
+    prose_rows: list[int] = field(default_factory=list)  # under it, and read as nothing
 
     def value(self, key: str) -> str | None:
         """The text of one of the gate's keys, or None if it does not have that key."""

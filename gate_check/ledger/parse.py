@@ -27,12 +27,12 @@ def parse(data: bytes, path: Path, file: str | None = None) -> Ledger:
     file = file or path.name
     try:
         ledger = Ledger(path, layout.root_of(path), file, stem(path), source.decode(data, file))
+        reader = Reader(ledger)
+        reader.read()
+        if not reader.has_conflict:
+            interpret.interpret(ledger, reader.statement_fields)
     except GateCheckError as error:
         return _unreadable(path, file, error)
-    reader = Reader(ledger)
-    reader.read()
-    if not reader.has_conflict:
-        interpret.interpret(ledger, reader.statement_fields)
     if not ledger.gates and not ledger.errors:
         ledger.errors.append(Problem(f"ledger contains zero live gates; {GATE_FORM}", file))
     ledger.errors.sort(key=lambda problem: problem.line or 0)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from gate_check.base.text import join_limited, shorten
-from gate_check.ledger import keys, near_misses, source, syntax, value_forms
+from gate_check.ledger import keys, limits, near_misses, source, syntax, value_forms
 from gate_check.ledger.cursor import Cursor
 from gate_check.ledger.keys import Key, Place
 from gate_check.ledger.model import Field, Gate, Ledger
@@ -82,7 +82,7 @@ class Reader:
         if not span.closed:
             cursor.error(row, "unclosed HTML comment, which hides what follows; close it with -->")
             return
-        hidden_ids = _gate_ids_in_comment(cursor.lines[row : span.stop])
+        hidden_ids = syntax.gate_ids_in_comment(cursor.lines[row : span.stop])
         if hidden_ids:
             self._ledger.looks_like_ledger = True
             cursor.warn(row, f"commented out, so not counted: {join_limited(hidden_ids)}")
@@ -106,9 +106,9 @@ class Reader:
 
         gate_id, title = id_and_title or ("", text)
         cursor.take_wrapped()
-        for line in cursor.lines[row + 1 : cursor.next_row]:
-            title += " " + line.strip()
-        title = source.readable(title.strip())
+        wrapped = [line.strip() for line in cursor.lines[row + 1 : cursor.next_row]]
+        title = source.readable(" ".join([title, *wrapped]).strip())
+        cursor.refuse_long_value(row, title)
         gate = Gate(gate_id, title, box.mark in ("x", "X"), row, cursor.next_row, box.column)
         item = cursor.blocks.items.get(row)
         stop = item.stop if item else cursor.next_row
@@ -127,6 +127,8 @@ class Reader:
             )
         else:
             self._ledger.looks_like_ledger = True
+            if len(self._ledger.gates) == limits.GATES:
+                raise limits.exceeded(limits.GATES, "gates", self._ledger.file, gate.line)
             self._ledger.gates.append(gate)
 
     def _add_note(self, row: int, box: Box, text: str) -> None:
@@ -177,6 +179,7 @@ class Reader:
     def _read_key(self, row: int, key: Key, label: Label) -> None:
         cursor = self._cursor
         value = value_forms.take_value(cursor, row, key, label.value_column)
+        cursor.refuse_long_value(row, value)
         field = Field(key.name, value, row, cursor.next_row, label.column, label.value_column)
         is_in_header = not self._ledger.gates and not self._open_items
         if is_in_header and Place.HEADER in key.places:
@@ -267,6 +270,10 @@ class Reader:
                 "a comment that starts in the middle of a line hides nothing; "
                 "start it on a line of its own",
             )
+        elif self._open_items and ":" in line:
+            gate = self._gate_of(row, keys.BY_NAME["CHECK"])
+            if gate:
+                gate.prose_rows.append(row)
 
     def _note_mistyped_key(self, row: int, word: str, meant: Key) -> None:
         self._mistyped_keys.append(MistypedKey(self._gate_of(row, meant), row, word, meant))
@@ -289,15 +296,3 @@ class Reader:
                     self._open_items.append(_OpenItem(None, indent, row + 1))
         elif self._open_items and row >= self._open_items[0].stop and not label:
             self._has_left_list = True
-
-
-def _gate_ids_in_comment(lines: list[str]) -> list[str]:
-    gate_ids = []
-    for line in lines:
-        text = line.replace("<!--", "", 1)
-        box = syntax.find_box(text)
-        if box:
-            id_and_title = syntax.id_and_title(text[box.stop :].strip())
-            if id_and_title:
-                gate_ids.append(id_and_title[0])
-    return gate_ids

@@ -2,9 +2,11 @@
 
 import codecs
 import re
+from functools import cache
 from typing import NamedTuple
 
 from gate_check.base.errors import GateCheckError
+from gate_check.ledger import limits
 
 LARGEST = 8 << 20
 _MARKS = (
@@ -68,14 +70,25 @@ def decode(data: bytes, file: str) -> Source:
         raise GateCheckError(
             f"starts as {codec} but is damaged ({error.reason}); save it as UTF-8", file
         ) from error
-    pieces = [*re.split(r"(\r\n|\r|\n)", text), ""]
+    pieces = [*re.split(r"(\r\n|\r|\n)", text, maxsplit=limits.LINES + 1), ""]
     lines = pieces[0::2]
+    _refuse_excess(lines, file)
     if "\0" in text:
         line = next(number for number, content in enumerate(lines, 1) if "\0" in content)
         raise GateCheckError(
             "has a NUL byte: it is binary, or UTF-16 without a BOM; save it as UTF-8", file, line
         )
     return Source(data, mark, codec, lines, pieces[1::2], has_stray_bytes(text))
+
+
+def _refuse_excess(lines: list[str], file: str) -> None:
+    # A final line ending leaves an empty last line, which is not counted.
+    if any(lines[limits.LINES :]) or len(lines) > limits.LINES + 1:
+        raise limits.exceeded(limits.LINES, "lines", file)
+    longest = max(lines, key=len)
+    if len(longest) > limits.VALUE_CHARACTERS:
+        line = lines.index(longest) + 1
+        raise limits.exceeded(limits.VALUE_CHARACTERS, "characters on one line", file, line)
 
 
 def _mark_and_codec(data: bytes) -> tuple[bytes, str]:
@@ -93,9 +106,10 @@ def readable(text: str) -> str:
     """Prose with its stray bytes taken as Windows-1252, by far their likeliest origin."""
     if text.isascii():
         return text
-    return re.sub(_STRAY_BYTE, _as_windows_1252, text)
+    return text.translate(_windows_1252())
 
 
-def _as_windows_1252(match: re.Match[str]) -> str:
-    byte = ord(match[0]) - 0xDC00
-    return bytes([byte]).decode("cp1252", "replace")
+@cache
+def _windows_1252() -> dict[int, str]:
+    """The character that each stray byte stands for."""
+    return {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}

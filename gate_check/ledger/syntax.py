@@ -62,6 +62,10 @@ _DESCRIPTION = (
     r"|(?:the )?(?:output|stdout|command) (?:contains|includes|shows|is|succ)"
     r"|all (?:the )?tests pass(?:$| with)"
     r"|(?:it |the \w+ )?should (?:pass|succeed|exit|print|return|run|work)"
+    # A claim in the present tense. Tools report in the past, as in `All checks passed`.
+    r"|(?:every(?:thing)?|each|the|it)(?: [\w-]+){0,4} "
+    r"(?:pass(?:es)?|succeeds?|compiles|(?:is|are) green|exits? (?:with )?(?:0|zero|cleanly))\.?$"
+    r"|(?:all|both)(?: \w+){0,2} (?:steps|commands|jobs|stages) (?:pass|succeed|are green)\.?$"
     r")"
 )
 
@@ -155,6 +159,18 @@ def id_and_title(text: str) -> tuple[str, str] | None:
                 title = title.replace(match["bold"], "", 1)
             return match["id"], re.sub(_LEADING_DASH, "", title)
     return None
+
+
+def gate_ids_in_comment(lines: list[str]) -> list[str]:
+    gate_ids = []
+    for line in lines:
+        text = line.replace("<!--", "", 1)
+        box = find_box(text)
+        if box:
+            named = id_and_title(text[box.stop :].strip())
+            if named:
+                gate_ids.append(named[0])
+    return gate_ids
 
 
 def find_label(line: str) -> Label | None:

@@ -96,8 +96,8 @@ def _take_prose(cursor: Cursor, row: int, written: str) -> str:
     if written:
         cursor.take_wrapped()
     elif _has_fence_below(cursor, row):
-        words = " ".join(cursor.take_fence(cursor.next_filled(row))).split()
-        return source.readable(" ".join(words))
+        lines = [" ".join(line.split()) for line in cursor.take_fence(cursor.next_filled(row))]
+        return source.readable(" ".join(line for line in lines if line))
     else:
         _take_prose_below(cursor, row)
     parts = [written]

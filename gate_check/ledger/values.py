@@ -9,6 +9,7 @@ from gate_check.ledger import lists, syntax
 from gate_check.ledger.model import NO_INPUTS, is_placeholder
 
 LONGEST_TIMEOUT = 86_400
+LONGEST_GLOB = 1000
 _NOTHING = (
     r"(?i)[(_*]*(?:none|n/a|nothing|[-–—]+)[)_*]*(?:\.|\s+(?:yet|so far)\.?|[.;,]?\s+[-–—(].*)?"
 )
@@ -83,8 +84,10 @@ def _globs(value: str) -> list[str]:
     if not items or "!" in items:
         raise ValueError("names no files; list globs, as in src/**, tests/**, or delete the line")
     for item in items:
-        if len(item) > 1000:
-            raise ValueError("has a glob of over 1000 characters; separate globs with commas")
+        if len(item) > LONGEST_GLOB:
+            raise ValueError(
+                f"has a glob of over {LONGEST_GLOB} characters; separate globs with commas"
+            )
         globs.expand_braces(item)  # raises if there are too many alternatives
     if "!" in value:
         _refuse_unclear_exclusion(value)

@@ -11,17 +11,24 @@ class Background(Generic[T]):
     def __init__(self, work: Callable[[], T]) -> None:
         self._error: Exception | None = None
         self._thread = threading.Thread(target=self._run, args=(work,), daemon=True)
-        self._thread.start()
+        try:
+            self._thread.start()
+        except RuntimeError:
+            self._run(work)  # there is no memory for a thread, or no more are allowed
 
     def _run(self, work: Callable[[], T]) -> None:
         try:
             self._value = work()
+        except MemoryError:
+            # The original's traceback would keep alive all that filled the memory.
+            self._error = MemoryError()
         except Exception as error:
             self._error = error
 
     def result(self, timeout: float | None = None) -> T:
         """Wait for the call's value. Raises what the call raised, or TimeoutError."""
-        self._thread.join(timeout)
+        if self._thread.is_alive():
+            self._thread.join(timeout)
         if self._thread.is_alive():
             raise TimeoutError
         if self._error:

@@ -94,7 +94,7 @@ def _requirements(plan: Path, file: str) -> list[_Requirement]:
         return []
     text = source.decode(fs.read_through_links(plan, source.LARGEST), file)
     lines = [source.readable(syntax.plain(line)) for line in text.lines]
-    hidden_rows = blocks.scan(lines).hidden_rows()
+    hidden_rows = blocks.scan(lines, file).hidden_rows()
 
     requirements = []
     columns: list[str] = []  # empty outside such a table

@@ -22,7 +22,7 @@ class Plan:
         self.raw = [source.readable(line) for line in source.decode(data, file).lines]
         self.lines = [syntax.plain(line) for line in self.raw]
         self.warnings: list[Problem] = []
-        self._blocks = blocks.scan(self.lines)
+        self._blocks = blocks.scan(self.lines, file)
         self.hidden = self._blocks.hidden_rows()
 
     def shown_lines(self) -> list[str]:
