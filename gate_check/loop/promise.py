@@ -3,17 +3,17 @@
 import os
 
 from gate_check.base.text import one_line
-from gate_check.ledger import archive, edit, layout
+from gate_check.ledger import archive, edit, layout, syntax
 from gate_check.ledger.model import Ledger
 from gate_check.ledger.project import Project
 from gate_check.ledger.source import Splice
 from gate_check.system import fs
-from gate_check.tasks import drafts
+from gate_check.tasks import imported_text
 
 
 def add_gate(project: Project, promise: str) -> None:
     """Add the gate, unless it is there already. Start a root ledger if none is open."""
-    title = drafts.as_prose(promise)
+    title = imported_text.as_title(promise)
     folder = project.root
     if project.scope:
         folder = layout.scope_folder(project.root, project.scope)
@@ -30,7 +30,8 @@ def add_gate(project: Project, promise: str) -> None:
 
 
 def _append_gate(ledger: Ledger, title: str) -> list[Splice]:
-    if any(one_line(gate.title) == title for gate in ledger.gates):
+    as_read = one_line(syntax.plain(title))
+    if any(one_line(gate.title) == as_read for gate in ledger.gates):
         return []
     lines = _gate_lines(title, {gate.id for gate in ledger.gates})
     if ledger.source.lines[-1]:

@@ -1,16 +1,16 @@
 """New ledgers: their text, and writing them all or none."""
 
 import os
-import re
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
-from gate_check.base.text import backticks_around, one_line, visible
-from gate_check.ledger import discovery, edit, keys, layout, parse
+from gate_check.base.text import backticks_around
+from gate_check.ledger import discovery, edit, layout, parse
 from gate_check.ledger.archive import archive
 from gate_check.system import fs, installation
+from gate_check.tasks.imported_text import as_title, harmless
 from gate_check.tree import shape
 from gate_check.tree.names import Number
 
@@ -59,23 +59,24 @@ def _names_below(parent: Draft, parent_number: Number) -> dict[Draft, str]:
 
 
 def _ledger_text(draft: Draft, names: dict[Draft, str]) -> str:
-    paragraphs = [f"# Gates: {as_prose(draft.title)}"]
+    paragraphs = [f"# Gates: {as_title(draft.title)}"]
 
     header = {}
     if draft.needs:
         header["NEEDS"] = ", ".join(names[need] for need in draft.needs)
     header |= draft.header
     if header:
-        paragraphs.append("\n".join(f"{key}: {visible(value)}" for key, value in header.items()))
+        paragraphs.append("\n".join(f"{key}: {harmless(value)}" for key, value in header.items()))
 
     for number, gate in enumerate(draft.gates or [_default_gate(draft)], 1):
         gate_id = gate.id or f"G{number}"
-        lines = [f"- [ ] {gate_id}: {as_prose(gate.title)}"]
-        lines += [f"  {key}: {visible(value)}" for key, value in gate.keys.items()]
+        lines = [f"- [ ] {gate_id}: {as_title(gate.title)}"]
+        for key, value in gate.keys.items():
+            lines += [f"  {line}" for line in _key_lines(key, value)]
         lines.append(f"  EVIDENCE: {edit.PENDING}")
         paragraphs.append("\n".join(lines))
 
-    notes = "\n".join(visible(note.expandtabs(4)) for note in draft.notes).strip("\n")
+    notes = "\n".join(harmless(note) for note in draft.notes).strip("\n")
     if notes:
         # The notes are fenced, so that none of them is read as a key.
         fence = backticks_around(notes, 3)
@@ -83,17 +84,20 @@ def _ledger_text(draft: Draft, names: dict[Draft, str]) -> str:
     return "\n\n".join(paragraphs) + "\n"
 
 
+def _key_lines(key: str, value: str) -> list[str]:
+    """A value of several lines is fenced, so that none of them is read as a key."""
+    lines = [harmless(line) for line in value.split("\n")]
+    if len(lines) == 1:
+        return [f"{key}: {lines[0]}"]
+    fence = backticks_around(value, 3)
+    return [f"{key}:", fence, *lines, fence]
+
+
 def _default_gate(draft: Draft) -> DraftGate:
     """The manual gate of a draft for which the plan gives none."""
     if draft.children:
         return DraftGate(f"{draft.title}: the parts work together")
     return DraftGate(draft.title)
-
-
-def as_prose(text: str) -> str:
-    """Text that a ledger will take as a title and nothing more."""
-    without_keys = re.sub(rf"({'|'.join(keys.DECIDE_PASS)})\**:", r"\1 -", one_line(text))
-    return without_keys.replace("<!--", "&lt;!--")
 
 
 def write(texts: dict[Path, str], root: Path, scope: str | None, *, validate: bool) -> None:

@@ -50,7 +50,7 @@ def read(plan: Plan) -> Draft:
             raise GateCheckError(f"goal {number} has a blank title; give it one", plan.file)
         leaf = Draft(goal.title, needs=root.children[-1:], notes=_lines_of(goal.objective))
         for criterion in goal.criteria:
-            _add_criterion(leaf, criterion)
+            _add_criterion(plan, leaf, criterion)
         root.children.append(leaf)
     return root
 
@@ -79,10 +79,10 @@ def _make_successors_lists(parsed: object) -> None:
 
 
 def _lines_of(text: str | None) -> list[str]:
-    return (text or "").split("\n")
+    return re.split(r"\r?\n", text or "")
 
 
-def _add_criterion(leaf: Draft, criterion: _Criterion) -> None:
+def _add_criterion(plan: Plan, leaf: Draft, criterion: _Criterion) -> None:
     scenario = (criterion.scenario or "").strip()
     evidence = (criterion.expected_evidence or "").strip()
     if _PLACEHOLDER.search(scenario) or "revise_criterion" in evidence:
@@ -92,7 +92,7 @@ def _add_criterion(leaf: Draft, criterion: _Criterion) -> None:
     gate = DraftGate(scenario)
     command = command_in(evidence) or command_in(scenario)
     if command:
-        gate.keys["CHECK"] = command
+        gate.keys["CHECK"] = plan.exact(None, command.replace("\r\n", "\n"))
     leaf.gates.append(gate)
     if evidence:
-        leaf.notes.append(f"Evidence for G{len(leaf.gates)}: {evidence}")
+        leaf.notes += _lines_of(f"Evidence for G{len(leaf.gates)}: {evidence}")

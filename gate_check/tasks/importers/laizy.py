@@ -4,7 +4,7 @@ import re
 
 from gate_check.ledger import syntax
 from gate_check.tasks.drafts import Draft, DraftGate
-from gate_check.tasks.importers.plan import HEADING, Plan, after_label, command_in
+from gate_check.tasks.importers.plan import HEADING, Plan, after_label
 
 _BOXED_HEADING = re.compile(r"\s*###\s*\[[ xX]\]\s*")
 _SPACED_MILESTONE = re.compile(r"(?P<id>\S+?)\s*(?::|[–—]|\s-+(?=\s))\s*(?P<title>\S.*)")
@@ -35,7 +35,8 @@ def read(plan: Plan) -> Draft:
                     row, f"milestone {milestone_id} is also on line {first_line}; rename one"
                 )
             rows_by_id[milestone_id] = row
-            current = Draft(f"{milestone_id} - {milestone['title']}", needs=root.children[-1:])
+            title = plan.as_written(row, milestone["title"])
+            current = Draft(f"{milestone_id} - {title}", needs=root.children[-1:])
             root.children.append(current)
         elif HEADING.match(line.strip()) or _BOXED_HEADING.match(line):
             if not line.strip().startswith("####"):
@@ -44,12 +45,12 @@ def read(plan: Plan) -> Draft:
             if _resembles_a_milestone(line):
                 plan.warn_not_taken(row, _MILESTONE_FORM)
         elif checkpoint and current is not root:
-            current.gates.append(_checkpoint_gate(current, checkpoint))
+            current.gates.append(_checkpoint_gate(plan, row, current, checkpoint))
         else:
             current.notes.append(plan.raw[row])
             goal = after_label(line, "Goal")
             if goal and current is root:
-                root.gates.append(DraftGate(goal))
+                root.gates.append(DraftGate(plan.as_written(row, goal)))
             elif syntax.find_box(line):
                 remedy = f"it is kept as a note; for a milestone, {_MILESTONE_FORM}"
                 plan.warn_not_taken(row, remedy)
@@ -74,8 +75,8 @@ def _resembles_a_milestone(line: str) -> bool:
     return bool(re.match(_RESEMBLES_A_MILESTONE, text) or syntax.named_gate(text))
 
 
-def _checkpoint_gate(milestone: Draft, checkpoint: str) -> DraftGate:
-    command = command_in(checkpoint, any_program=True)
+def _checkpoint_gate(plan: Plan, row: int, milestone: Draft, checkpoint: str) -> DraftGate:
+    command = plan.command_on(row, checkpoint, any_program=True)
     if command:
         return DraftGate(milestone.title, {"CHECK": command})
-    return DraftGate(f"{milestone.title}: {checkpoint}")
+    return DraftGate(f"{milestone.title}: {plan.as_written(row, checkpoint)}")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gate_check.ledger import syntax
 from gate_check.tasks.drafts import Draft, DraftGate
-from gate_check.tasks.importers.plan import HEADING, Plan, after_label, command_in
+from gate_check.tasks.importers.plan import HEADING, Plan, after_label
 
 _TASK = re.compile(r"[-*] \[[ xX]\] \**(?P<id>[A-Za-z]?\d+)[.:)]\**\s+(?P<title>\S.*)")
 # A regex for the title of a final review, and the role that makes it.
@@ -52,12 +52,12 @@ def read(plan: Plan) -> Draft:
             number = task["id"].lstrip("Tt")
             if number in todos:
                 raise plan.error(row, f"todo {number} is given twice; renumber one")
-            current = Draft(task["title"].strip("* "))
+            current = Draft(plan.as_written(row, task["title"].strip("* ")))
             todos[number] = current
             is_in_criteria = False
             continue
         if task and section.startswith("final verification"):
-            title = task["title"].strip("* ")
+            title = plan.as_written(row, task["title"].strip("* "))
             root.gates.append(DraftGate(title, {"BY": _reviewer_for(title)}, task["id"]))
             continue
 
@@ -69,13 +69,13 @@ def read(plan: Plan) -> Draft:
         elif criterion is not None and current is not root:
             is_in_criteria = not criterion
             if criterion:
-                current.gates.append(_criterion_gate(current, criterion))
+                current.gates.append(_criterion_gate(plan, row, current, criterion))
         elif _ends_criteria(line):
             is_in_criteria = False
 
         if is_in_criteria and criterion is None and syntax.bullet_width(line):
             text = re.sub(r"^\[.\]\s*", "", syntax.without_bullet(line))
-            current.gates.append(_criterion_gate(current, text))
+            current.gates.append(_criterion_gate(plan, row, current, text))
         elif _resembles_a_todo(line, is_in_todo=current is not root):
             plan.warn_not_taken(row, "write `- [ ] 1. title` under `## Todos`")
 
@@ -109,11 +109,11 @@ def _resembles_a_todo(line: str, *, is_in_todo: bool) -> bool:
     return is_in_todo and bool(re.match(r"(?:#+ |[-*] )?T?\d+[.:)] ", line))
 
 
-def _criterion_gate(todo: Draft, criterion: str) -> DraftGate:
-    command = command_in(criterion)
+def _criterion_gate(plan: Plan, row: int, todo: Draft, criterion: str) -> DraftGate:
+    command = plan.command_on(row, criterion)
     if command:
         return DraftGate(todo.title, {"CHECK": command})
-    return DraftGate(criterion.strip() or todo.title)
+    return DraftGate(plan.as_written(row, criterion.strip()) or todo.title)
 
 
 def _link_todos(plan: Plan, todos: dict[str, Draft], blocked_by: list[_BlockedBy]) -> None:

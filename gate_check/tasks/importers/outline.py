@@ -48,7 +48,7 @@ def read(plan: Plan) -> Draft:
             continue
         elif label and label.key and _is_imported(label.key):
             value = plan.raw[row][label.value_column :].strip()
-            _add_key(plan, row, _owner_of_key(open_nodes, line), label.key, value)
+            _add_key(plan, row, _owner_of_key(open_nodes, line), label.key, plan.exact(row, value))
             kind = _LineKind.KEY
         elif label and _is_mistyped_check(label) and not syntax.bullet_width(line):
             raise plan.error(
@@ -68,7 +68,7 @@ def read(plan: Plan) -> Draft:
         elif syntax.find_box(line) or re.match(_RESEMBLES_A_TASK, line):
             plan.warn_not_taken(row, "write it as `- task`")
         elif kind_above is _LineKind.ITEM:
-            current.title += f" {line.strip()}"
+            current.title += f" {plan.as_written(row, line.strip())}"
             kind = _LineKind.ITEM
         else:
             current.notes.append(plan.raw[row])
@@ -92,7 +92,7 @@ def _add_node(plan: Plan, row: int, open_nodes: list[_OpenNode], rank: int, text
     title = re.sub(r"^\[.?\](?:\s+|$)", "", text).strip()
     if not title:
         raise plan.error(row, "has no words; say what it is")
-    draft = Draft(title)
+    draft = Draft(plan.as_written(row, title))
     open_nodes[-1].draft.children.append(draft)
     open_nodes.append(_OpenNode(rank, draft))
 

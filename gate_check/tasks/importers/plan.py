@@ -4,15 +4,16 @@ import re
 from pathlib import PurePath
 
 from gate_check.base.errors import GateCheckError, Problem
-from gate_check.base.text import shorten
+from gate_check.base.text import shorten, visible
 from gate_check.ledger import blocks, source, syntax
+from gate_check.tasks import imported_text
 
 HEADING = re.compile(r" {0,3}(?P<hashes>#{1,6})[ \t]+(?P<text>.*)")
 _RUNNERS = (
     "npm|npx|pnpm|yarn|bun|node|deno|python3?|pytest|uv|tox|make|just|cargo|go|mvn|gradle|dotnet"
     "|bash|sh|ruff|mypy|tsc"
 )
-_KNOWN_PROGRAM = rf"(?:\S*/)?(?:{_RUNNERS})(?: |$)|\./\S"
+_KNOWN_PROGRAM = rf"(?:\S*/)?(?:{_RUNNERS})(?:\s|$)|\./\S"
 _SUCCEEDING_CODE_SPAN = r"(?i)(?:run )?`([^`]+)`(?: (?:passes|succeeds|exits (?:with )?0))?\.?"
 
 
@@ -39,11 +40,37 @@ class Plan:
     def title(self) -> str:
         """The first top-level heading, or else the file's name."""
         file_stem = PurePath(self.file).stem
-        for line in self.shown_lines():
+        for row, line in enumerate(self.lines):
             heading = HEADING.match(line)
-            if heading and heading["hashes"] == "#":
-                return heading["text"].strip() or file_stem
+            if heading and heading["hashes"] == "#" and row not in self.hidden:
+                return self.as_written(row, heading["text"].strip()) or file_stem
         return file_stem
+
+    def as_written(self, row: int, text: str) -> str:
+        """The last `text` in one of `lines`, with the spaces and colons that the file has."""
+        start = self.lines[row].rindex(text)
+        return self.raw[row][start : start + len(text)]
+
+    def exact(self, row: int | None, value: str) -> str:
+        """Return a command or another value that must not be altered, or raise if it is harmful."""
+        character = imported_text.harmful_character(value.replace("\n", ""))
+        if not character:
+            return value
+        message = (
+            f'"{shorten(visible(value), 60)}" holds the control character {visible(character)}; '
+            "remove it, or write it as an escape that the command understands"
+        )
+        if row is None:
+            raise GateCheckError(message, self.file)
+        raise self.error(row, message)
+
+    def command_on(self, row: int, text: str, *, any_program: bool = False) -> str | None:
+        """As `command_in`, for text from one of `lines`. The command is as the file has it."""
+        command = command_in(text, any_program=any_program)
+        if not command:
+            return None
+        start = self.lines[row].rindex(text) + text.index(command, text.index("`"))
+        return self.exact(row, self.raw[row][start : start + len(command)])
 
     def error(self, row: int, message: str) -> GateCheckError:
         return GateCheckError(message, self.file, row + 1)
