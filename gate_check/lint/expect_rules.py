@@ -3,6 +3,7 @@
 import re
 
 from gate_check.base import js_regex
+from gate_check.evidence import line_format
 from gate_check.ledger import syntax
 from gate_check.ledger.model import Gate
 from gate_check.ledger.shell_syntax import commands
@@ -27,6 +28,8 @@ _SUMMARIES = {
 _ANCHORS = r"^(?:\^|\\b)|(?:\$|\\b)$"
 # A `$` that ends the regex or a branch of it, with nothing before it that takes a line feed.
 _BARE_DOLLAR = r"(?<!\\)(?<!\\n)(?<!\\[ns][*+?])(?<!\^)\$(?:$|[|)])"
+_ASKS_A_SERVER = r"\b(?:curl|wget|http_code|status_?[cC]ode)\b"
+_COUNTS = r"\bwc\b|\blength\b|grep -\w*c"
 _UNRELATED_OUTPUTS = (b"qz\n", b"Error: 1 of 7 jobs broke\n")
 
 
@@ -70,7 +73,7 @@ def advise(gate: Gate) -> list[Advice]:
     if accepts_any_count or _NO_FAILURES.fullmatch(unanchored):
         message = "this is also printed when no test ran, or when only some passed"
         advice.append(Advice("no-tests-run", message, stricter_expect(gate)))
-    elif re.fullmatch(r"\d+|\d [A-Za-z ]+", text):
+    elif re.fullmatch(r"\d+|\d [A-Za-z ]+", text) and not _is_http_status(check, text):
         if text.isdigit():
             better = rf"EXPECT: /^\s*{text}$/m"
         else:
@@ -78,7 +81,8 @@ def advise(gate: Gate) -> list[Advice]:
         advice.append(Advice("count-as-substring", f'"{text}" is also found in "1{text}"', better))
 
     check_may_print_it = expect in check or "$?" in check
-    if not regex and syntax.is_description(expect) and not check_may_print_it:
+    was_printed = gate.ticked and line_format.is_automatic(gate.evidence)
+    if not regex and syntax.is_description(expect) and not check_may_print_it and not was_printed:
         message = (
             "EXPECT is text that must be printed, not a description; "
             "left blank, the exit status decides"
@@ -89,6 +93,13 @@ def advise(gate: Gate) -> list[Advice]:
         message = "without the m flag, $ does not match before the line feed that ends most output"
         advice.append(Advice("dollar-without-m", message, f"EXPECT: {expect}m"))
     return advice
+
+
+def _is_http_status(check: str, expect: str) -> bool:
+    """A status always has three digits, so no longer one holds it."""
+    if not re.fullmatch(r"[1-5]\d\d", expect) or re.search(_COUNTS, check):
+        return False
+    return bool(re.search(_ASKS_A_SERVER, check))
 
 
 def _matches_anything(regex: js_regex.Regex) -> bool:

@@ -126,7 +126,7 @@ def _lossy_pipe(check: str, expect: str | None, steps: list[Command]) -> Advice 
             continue
         last = pipeline[-1]
         counts_matches = first.program in _SEARCHERS and last.program == "wc"
-        if counts_matches and expect and _would_match(expect, "0"):
+        if counts_matches and expect and would_match(expect, "0"):
             if _has_positive_control(steps, index):
                 return None
             return _error_as_absence(_with_output_captured(check, first))
@@ -187,14 +187,14 @@ def _accepts_echo(expect: str | None, echo: str) -> bool:
     if not expect:
         return True
     printed = echo.partition(" ")[2].strip("\"'")
-    return _would_match(expect, printed)
+    return would_match(expect, printed)
 
 
-def _would_match(expect: str, printed: str) -> bool:
+def would_match(expect: str, printed: str, ending: str = "\n") -> bool:
     regex = js_regex.parse(expect)
     if not regex:
         return expect in printed
     try:
-        return js_regex.search(regex, f"{printed}\n".encode()) is not None
+        return js_regex.search(regex, f"{printed}{ending}".encode()) is not None
     except js_regex.TooSlowError:
         return expect in printed

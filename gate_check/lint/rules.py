@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gate_check.base import js_regex
 from gate_check.ledger.model import Gate, Ledger
-from gate_check.lint import check_rules, expect_rules
+from gate_check.lint import check_rules, expect_rules, never_passes, numbers, unknown_keys
 from gate_check.lint.advice import Advice
 
 _WEAK_EXPECT = (
@@ -48,6 +48,8 @@ def lint(ledger: Ledger) -> list[Finding]:
             findings.append(
                 Finding(file, "warn", gate.id, advice.rule, advice.message, line, advice.better)
             )
+        for line, message, better in unknown_keys.find(ledger, gate):
+            findings.append(Finding(file, "warn", gate.id, "unknown-key", message, line, better))
 
     unassigned = [gate for gate in live_gates if not gate.by]
     runnable = [gate for gate in unassigned if gate.check]
@@ -117,7 +119,7 @@ def _advise(gate: Gate) -> list[Advice]:
         message = "is judged by hand; give it a command if one can judge it, or else say who looks"
         advice.append(Advice("manual-gate", message, "BY: <a role, or human>"))
 
-    if not check and re.search("[0-9]", gate.title):
+    if not check and numbers.states_a_quantity(gate.title):
         message = "states a number that nothing measures"
         better = "CHECK: <a command that measures the number>"
         advice.append(Advice("unmeasured-number", message, better))
@@ -128,5 +130,6 @@ def _advise(gate: Gate) -> list[Advice]:
 
     if check:
         advice += check_rules.advise(gate)
+        advice += never_passes.advise(gate)
         advice += expect_rules.advise(gate)
     return advice
