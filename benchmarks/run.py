@@ -4,7 +4,8 @@
 usage: benchmarks/run.py [WORD ...]     with words, only the cases whose name holds one
 
 Each time is the median of runs that alternate with its baseline's.
-Memory is the peak of the largest process.
+Memory is the peak of the command and its child processes together, from one further run. They are
+sampled, so the figure is never less than the exact peak of the largest of them.
 """
 
 import json
@@ -15,6 +16,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -27,12 +29,16 @@ ENVIRONMENT = {
     "HOME": str(BASE),
     "LANG": "C.UTF-8",
 }
+COMMIT = (
+    "git -c user.name=b -c user.email=b@example.invalid -c gc.auto=0 commit -qm b --allow-empty"
+)
 
 
 class Work(NamedTuple):
     folder: Path
     command: list[str]
     before: Callable[[], object] = lambda: None
+    exit_code: int = 0
 
 
 class Sample(NamedTuple):
@@ -47,21 +53,54 @@ class Case(NamedTuple):
     prepare: Callable[[], tuple[Work, Work]]  # returns the work and its baseline
 
 
-def run(work: Work) -> Sample:
+def run(work: Work, *, watch_children: bool = False) -> Sample:
+    """Watching the children slows the work, so such a sample's time is of no use."""
     work.before()
-    with open(BASE / "payload") as payload:
+    kibibytes = 0
+    with open(BASE / "payload") as payload, open(BASE / "errors", "w") as errors:
         started = time.perf_counter()
         child = subprocess.Popen(
-            work.command, cwd=work.folder, env=ENVIRONMENT, stdin=payload, stdout=subprocess.DEVNULL
+            work.command,
+            cwd=work.folder,
+            env=ENVIRONMENT,
+            stdin=payload,
+            stdout=subprocess.DEVNULL,
+            stderr=errors,
         )
-        _, status, usage = os.wait4(child.pid, 0)
+        while True:
+            ended, status, usage = os.wait4(child.pid, os.WNOHANG if watch_children else 0)
+            if ended:
+                break
+            kibibytes = max(kibibytes, kibibytes_in_tree(child.pid))
         seconds = time.perf_counter() - started
-    child.returncode = status  # or Popen would wait for it again
-    if status:
-        sys.exit(f"{work.command} failed in {work.folder}")
-    if sys.platform == "darwin":  # macOS counts bytes, and Linux kilobytes
-        return Sample(seconds, usage.ru_maxrss / (1 << 20))
-    return Sample(seconds, usage.ru_maxrss / (1 << 10))
+    child.returncode = os.waitstatus_to_exitcode(status)  # or Popen would wait for it again
+    if child.returncode != work.exit_code:
+        sys.exit(f"{work.command} failed in {work.folder}\n{(BASE / 'errors').read_text()}")
+    largest = usage.ru_maxrss
+    if sys.platform == "darwin":  # macOS counts bytes, and Linux kibibytes
+        largest >>= 10
+    return Sample(seconds, max(kibibytes, largest) / 1024)
+
+
+def kibibytes_in_tree(top: int) -> int:
+    """The resident memory of a process and all its descendants, at this moment."""
+    table = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid=,rss=,args="], text=True)
+    children = defaultdict(list)
+    resident = {}
+    commands = {}
+    for line in table.splitlines():
+        pid, parent, kibibytes, *command = line.split()
+        children[int(parent)].append(int(pid))
+        resident[int(pid)] = int(kibibytes)
+        commands[int(pid)] = command
+    total = 0
+    waiting = [top]
+    while waiting:
+        process = waiting.pop()
+        total += resident.get(process, 0)
+        # Until it starts its own program, a child shows its parent's memory as its own.
+        waiting += [child for child in children[process] if commands[child] != commands[process]]
+    return total
 
 
 def gates(checks: list[str], header: str = "", expect: str = "/ok/") -> str:
@@ -86,12 +125,7 @@ def project(files: int, ledgers: dict[str, str]) -> Path:
     for name, text in ledgers.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text)
-    steps = [
-        "git init -q",
-        "git add -A",
-        "git -c user.name=b -c user.email=b@example.invalid -c gc.auto=0 "
-        "commit -qm b --allow-empty",
-    ]
+    steps = ["git init -q", "git add -A", COMMIT]
     if ledgers:
         steps.append("gate-check --approve --jobs 2")
     # Git reads a file again while it is as new as the index, so let a second pass and refresh.
@@ -178,6 +212,43 @@ def loud_check(mebibytes: int) -> Work:
     return Work(folder, ["gate-check", "--reverify"])
 
 
+def beside_a_large_file(mebibytes: int) -> Work:
+    """The file is untracked, and cannot be compressed. It makes the gates stale."""
+    folder = project(10, {"GATES.md": gates(echoes(10))})
+    with open(folder / "data.bin", "wb") as file:
+        for _ in range(mebibytes):
+            file.write(os.urandom(1 << 20))
+    return Work(folder, ["gate-check", "--status"], exit_code=1)
+
+
+def against_a_smaller_file() -> tuple[Work, Work]:
+    return beside_a_large_file(520), beside_a_large_file(500)
+
+
+def ledger_of_bullets(kibibytes: int, bullet: str, exit_code: int = 0) -> Work:
+    folder = project(10, {"GATES.md": gates(echoes(1))})
+    with open(folder / "GATES.md", "a") as ledger:
+        ledger.write("\n" + bullet * (kibibytes * 1024 // len(bullet)))
+    return Work(folder, ["gate-check", "--status"], exit_code=exit_code)
+
+
+def bullets_that_are_read(kibibytes: int) -> Work:
+    return ledger_of_bullets(kibibytes, "- a remark.\n")
+
+
+def bullets_that_are_refused() -> tuple[Work, Work]:
+    return ledger_of_bullets(1024, "- a\n", exit_code=2), bare_python()
+
+
+def many_ledger_commits(count: int) -> Work:
+    """Each commit changes the ledger, which protects every one of 10,000 files."""
+    folder = project(10_000, {"GATES.md": gates(echoes(10), "PROTECT: src/**")})
+    commit_a_note = f'printf "\\nNote $n.\\n" >> GATES.md && {COMMIT} -a'
+    script = f"git tag base && for n in $(seq {count}); do {commit_a_note} || exit; done"
+    run(Work(folder, ["sh", "-c", script]))
+    return Work(folder, ["gate-check", "report", "--base", "base"])
+
+
 def scaling(name: str, rounds: int, make: Callable[..., Work], size: int, *arguments: str) -> Case:
     """A case whose baseline is the same work at a tenth of the size."""
 
@@ -201,6 +272,10 @@ CASES = [
     scaling("`--status`, 100,000 files", 5, ten_gate_status, 100_000),
     scaling("`log`, all of 100,000 events", 5, long_journal, 100_000),
     scaling("a check that prints 30 MiB", 3, loud_check, 30),
+    Case("`--status`, an untracked file of 520 MiB", "one of 500 MiB", 3, against_a_smaller_file),
+    scaling("`--status`, a 1 MiB ledger of 87,000 bullets", 3, bullets_that_are_read, 1024),
+    Case("the same with 262,000 bullets, refused", "`python -c pass`", 5, bullets_that_are_refused),
+    scaling("`report --base`, 300 ledger commits, 10,000 files", 3, many_ledger_commits, 300),
 ]
 
 
@@ -214,7 +289,8 @@ def measure(case: Case) -> str:
         baseline_samples.append(run(baseline))
     milliseconds = 1000 * statistics.median(sample.seconds for sample in samples)
     baseline_milliseconds = 1000 * statistics.median(sample.seconds for sample in baseline_samples)
-    megabytes = max(sample.megabytes for sample in samples)
+    watched = run(work, watch_children=True)
+    megabytes = max(sample.megabytes for sample in (*samples, watched))
     cells = [
         case.name,
         f"{milliseconds:,.0f} ms",
