@@ -26,6 +26,12 @@ class Regex(NamedTuple):
     flags: str
 
     @property
+    def engine_pattern(self) -> str:
+        from gate_check.base import regex_case
+
+        return regex_case.corrected(self.pattern, self.flags)
+
+    @property
     def engine_flags(self) -> str:
         return "".join(flag for flag in self.flags if flag in "imsuv")
 
@@ -86,7 +92,7 @@ class _RegexProcess:
 
     def ask(self, regex: Regex, text: bytes) -> dict[str, Any]:
         """Search `text`. The answer holds either `start` or `error`. Raises TooSlowError."""
-        header = json.dumps([regex.pattern, regex.engine_flags, len(text), SECONDS])
+        header = json.dumps([regex.engine_pattern, regex.engine_flags, len(text), SECONDS])
         with self._lock:
             if self._process is None:
                 self._process = _start_child()
