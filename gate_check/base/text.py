@@ -11,20 +11,31 @@ _ESCAPE_SEQUENCE = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)
 
 _SECRET_NAME = (
     r"(?i:token|secret|passw(?:or)?d|passphrase|credential"
-    r"|api[_-]?key|access[_-]?key|private[_-]?key)"
+    r"|(?:api|access|private|account|signing|encryption)[_-]?key)"
 )
-_LABELLED_SECRET = (
-    rf"(?P<label>{_SECRET_NAME}(?:[_-]\w{{1,20}})?[\"']?\s{{0,3}}[=:]\s{{0,3}}[\"']?"
-    r"|_PASS=|--(?:password|token|secret) |(?i:\bbearer )|Authorization: Basic )"
-    r"[^\s\"',;&]{4,}"
+_SEPARATOR = r"[\"']?\s{0,3}[=:]\s{0,3}[\"']?"
+# Alone, PWD is the working folder. `Pwd=` is a password in a connection string.
+_SHORT_PASSWORD_LABEL = rf"_PWD{_SEPARATOR}|(?i:[_-]pwd=|;\s?pwd=)|\bPwd="
+_SECRET_LABEL = (
+    rf"{_SECRET_NAME}(?:[_-]\w{{1,20}})?{_SEPARATOR}"
+    rf"|(?:{_SHORT_PASSWORD_LABEL})(?![/~]|[A-Za-z]:[\\/])"
+    r"|_PASS=|--(?:password|token|secret) |(?i:\bbearer )"
+    rf"|(?i:authorization{_SEPARATOR}(?:basic|token|api-?key|negotiate|ntlm) )"
+    rf"|(?i:\b(?:php|j)sess(?:ion)?id)="
 )
+_LABELLED_SECRET = rf"(?P<label>{_SECRET_LABEL})[^\s\"',;&]{{4,}}"
+# Cookies are `name=value` pairs, which tells them from a sentence that follows "cookie:".
+_COOKIE = r"[\w.%-]{1,80}=(?:\"[^\s\"]+\"|[^\s\"';]*)"
+_COOKIE_LABEL = rf"(?i:cookies?){_SEPARATOR}(?:\[\s?[\"']?)?|--cookie [\"']?"
+_COOKIES = rf"(?P<header>{_COOKIE_LABEL}){_COOKIE}(?:; ?{_COOKIE})*"
 _PASSWORD_IN_URL = r"(?P<user>://[^\s:/@]{0,80}:)[^\s@/]+(?=@)"
 _WELL_KNOWN_TOKEN = (
     r"\b(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|xox[a-z]-|npm_|hf_"
     r"|AKIA|ASIA|AIza|eyJ)[\w.-]{16,}"
 )
-_SECRET = f"{_LABELLED_SECRET}|{_PASSWORD_IN_URL}|{_WELL_KNOWN_TOKEN}"
-_SECRET_VARIABLE = rf"{_SECRET_NAME}|(?:^|_)(?:KEY|PASS|PAT|AUTH|DSN)$"
+_SECRET = f"{_COOKIES}|{_LABELLED_SECRET}|{_PASSWORD_IN_URL}|{_WELL_KNOWN_TOKEN}"
+_SECRET_VARIABLE = rf"{_SECRET_NAME}|(?:^|_)(?:KEY|PASS|PAT|AUTH|DSN|COOKIES?)$"
+_PASSWORD_OR_FOLDER_VARIABLE = r"(?i)(?<!^)(?<!OLD)PWD$|_PW$"
 _SHORTEST_SECRET = 6
 
 _UNIX_HOME = r"(?<![\w.])/(?:home|Users)/[^/\s\"':;]+"
@@ -89,7 +100,7 @@ def mask_secrets(text: str) -> str:
 
 
 def _masked(secret: re.Match[str]) -> str:
-    kept = secret["label"] or secret["user"] or ""
+    kept = secret["header"] or secret["label"] or secret["user"] or ""
     return kept + "***"
 
 
@@ -103,9 +114,15 @@ def _secret_values() -> list[str]:
     """Each line of each variable that is named like a secret, longest first."""
     values: list[str] = []
     for name, value in os.environ.items():
-        if re.search(_SECRET_VARIABLE, name):
+        if _is_secret_variable(name, value):
             values.extend(line for line in value.split("\n") if len(line) >= _SHORTEST_SECRET)
     return sorted(values, key=len, reverse=True)
+
+
+def _is_secret_variable(name: str, value: str) -> bool:
+    if re.search(_PASSWORD_OR_FOLDER_VARIABLE, name) and not os.path.isdir(value):
+        return True
+    return bool(re.search(_SECRET_VARIABLE, name))
 
 
 @cache
