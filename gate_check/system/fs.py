@@ -8,8 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError, cause
+from gate_check.system import temporary_files
 
-TEMPORARY_SUFFIX = ".gate-check-tmp"
+TEMPORARY_SUFFIX = temporary_files.SUFFIX
 OPEN_FLAGS = (
     getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 )
@@ -67,33 +68,26 @@ def replace(
 
     With `expected`, write nothing and return False if the file no longer holds those bytes.
     """
-    temporary = path.with_name(f".{os.urandom(8).hex()}{TEMPORARY_SUFFIX}")
+    if durable:  # it is one of the user's files, and a listing costs little beside the wait
+        temporary_files.remove_abandoned(path.parent)
     try:
         old_stat = _stat_if_replaceable(path)
         if mode is None and old_stat is None:
             creation_mode = 0o666  # less the umask
         else:
             creation_mode = 0o600  # private until it is given its real mode
-        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | OPEN_FLAGS
-        with open(os.open(temporary, flags, creation_mode), "wb") as file:
-            file.write(data)
-            file.flush()
-            if durable:
-                os.fsync(file.fileno())
-        if old_stat and sys.platform != "win32":
-            with suppress(OSError):
-                os.chown(temporary, old_stat.st_uid, old_stat.st_gid)
-        if mode is not None:
-            os.chmod(temporary, mode)
-        elif old_stat:
-            os.chmod(temporary, stat.S_IMODE(old_stat.st_mode))
-        return _swap(temporary, path, expected)
+        with temporary_files.created(path.parent, data, creation_mode, durable=durable) as new_file:
+            if old_stat and sys.platform != "win32":
+                with suppress(OSError):
+                    os.chown(new_file, old_stat.st_uid, old_stat.st_gid)
+            if mode is not None:
+                os.chmod(new_file, mode)
+            elif old_stat:
+                os.chmod(new_file, stat.S_IMODE(old_stat.st_mode))
+            return _swap(new_file, path, expected)
     except OSError as error:
         remedy = "it is unchanged. Make it and its folder writable, or free some space"
         raise GateCheckError(f"cannot update the file ({cause(error)}); {remedy}", path) from error
-    finally:
-        with suppress(OSError):
-            os.unlink(temporary)
 
 
 def _stat_if_replaceable(path: Path) -> os.stat_result | None:
