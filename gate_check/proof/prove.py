@@ -23,6 +23,7 @@ from gate_check.inputs.selection import differences
 from gate_check.inputs.snapshot import Snapshot
 from gate_check.ledger.model import Ledger
 from gate_check.proof import trials
+from gate_check.proof.checkout import CheckoutError
 from gate_check.proof.trials import ChangedFile, StepListener, TrialRunner, Work
 from gate_check.status.model import ProjectStatus
 from gate_check.system import git
@@ -84,7 +85,14 @@ def prove(
         for job in jobs:
             if job not in proofs:
                 jobs_by_work[work_by_ledger[job.ledger]].append(job)
-        for work, group in jobs_by_work.items():
+        for work, group in list(jobs_by_work.items()):
+            try:
+                runner.check_out_base(work)
+            except CheckoutError as error:
+                detail = f"the base's files cannot be checked out: {error}"
+                for job in jobs_by_work.pop(work):
+                    proofs[job] = Proof(job, ProofVerdict.INCONCLUSIVE, detail)
+                continue
             for job, result in runner.run("without the work", group, work).items():
                 proofs[job] = _conclusion(job, result, work, runner.outside_installs)
 
@@ -129,7 +137,8 @@ def _work_by_ledger(
             base = head
         if base not in files_by_base:
             files_by_base[base] = _files_at(top, base)
-        work_by_ledger[ledger] = _work(ledger, files_by_base[base], status.files)
+        work = _work(ledger, files_by_base[base], status.files)
+        work_by_ledger[ledger] = tuple(change._replace(base=base) for change in work)
     return work_by_ledger
 
 

@@ -8,15 +8,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gate_check.base.text import join_limited
-from gate_check.checks import child_environment
+from gate_check.checks import child_environment, editable_installs
 from gate_check.checks.pool import CheckPool, Job, Result
-from gate_check.proof import editable_installs, worktree_copy
+from gate_check.proof import checkout, worktree_copy
 from gate_check.proof.worktree_copy import WorktreeCopy
+from gate_check.system import git
 
 
 class ChangedFile(NamedTuple):
     name: str
     base_entry: str | None  # None for a file that the base does not have
+    base: str | None = None  # the commit
 
 
 Work = tuple[ChangedFile, ...]
@@ -31,13 +33,26 @@ class TrialRunner:
         self._progress = progress
         self._environment = copy.redirect_environment(environment)
         # These would make a check in the copy import the original.
-        self.outside_installs = editable_installs.outside(copy.original, copy.original_pattern)
+        self.outside_installs = editable_installs.outside(copy.original)
+        self._checked_out: dict[ChangedFile, Path] = {}  # where the base's version is kept
 
     def leaves_the_copy(self, job: Job) -> bool:
         """Whether the job's command or directory leads to files that are not in the copy."""
         if self._copy.mentions_original(job.resolved.check):
             return True
         return not job.resolved.cwd.resolve().is_relative_to(self._copy.original)
+
+    def check_out_base(self, work: Work) -> None:
+        """Get the base's version of each file, before `run` needs it. Raises CheckoutError."""
+        changes = [change for change in work if change.base_entry]
+        if not changes:
+            return
+        commit = changes[0].base
+        assert commit
+        folder = Path(tempfile.mkdtemp(dir=self._copy.folder))
+        checkout.write_files(self._copy, commit, [change.name for change in changes], folder)
+        for change in changes:
+            self._checked_out[change] = git.on_disk(folder, change.name)
 
     def run(self, step: str, jobs: list[Job], taken_out: Work) -> dict[Job, Result]:
         """Run the jobs in a fresh copy, with the files in `taken_out` as they are at the base."""
@@ -50,7 +65,7 @@ class TrialRunner:
             if change.base_entry is None:
                 self._copy.delete(change.name)
             else:
-                self._copy.restore(change.name, change.base_entry)
+                self._copy.restore(change.name, change.base_entry, self._checked_out[change])
 
         original_jobs = {self._moved_into_copy(job): job for job in jobs}
         results = {}

@@ -6,15 +6,16 @@ import shutil
 import stat
 import sys
 import time
-from contextlib import suppress
 from pathlib import Path
 
-from gate_check.inputs.entry import blob_of, is_executable, is_link
-from gate_check.proof import editable_installs
+from gate_check.checks import editable_installs
+from gate_check.inputs.entry import is_executable, is_link
+from gate_check.proof import scratch_repository
 from gate_check.storage import store
-from gate_check.system import environment, fs, git, worktree
+from gate_check.system import environment, fs, git, path_mentions, worktree
 
 _HOME_IN_SHELL = r'(?<![\w/])~(?=/)|\$HOME\b"?|\$\{HOME\}"?'
+_SHELL_QUOTING = r"""["']|\\(?=\W)"""
 _Signature = tuple[int, int, int]
 
 
@@ -23,29 +24,26 @@ class WorktreeCopy:
 
     def __init__(self, original: Path, folder: Path) -> None:
         self.original = original
-        self.original_pattern = re.compile(re.escape(os.fsencode(original)) + rb"(?![\w.-])")
         self.top = folder / "copy" / original.name
         self.redirected_installs: set[str] = set()  # editable installs now pointing at the copy
-        self._folder = folder
+        self.folder = folder
         self._repository = folder / "repository"
         self._signatures: dict[str, _Signature] = {}  # of each file when it was copied
         self._created_at = time.time()
         self.top.mkdir(parents=True)
-        _make_repository(self._repository, original)
+        scratch_repository.create_twin(self._repository, original)
 
     def mentions_original(self, command: str) -> bool:
         expanded = re.sub(_HOME_IN_SHELL, lambda _: str(environment.home().resolve()), command)
-        return bool(self.original_pattern.search(expanded.encode("utf-8", "surrogateescape")))
+        unquoted = re.sub(_SHELL_QUOTING, "", expanded)
+        return any(path_mentions.find(text, self.original) for text in (expanded, unquoted))
 
     def redirect_environment(self, variables: dict[str, str]) -> dict[str, str]:
         """Make PATH, PYTHONPATH, VIRTUAL_ENV and the like lead into the copy."""
-        redirected = {}
-        for name, value in variables.items():
-            redirected[name] = os.fsdecode(self._redirect(os.fsencode(value)))
-        return redirected
+        return {name: self._redirect(value) for name, value in variables.items()}
 
-    def _redirect(self, data: bytes) -> bytes:
-        return self.original_pattern.sub(lambda _: os.fsencode(self.top), data)
+    def _redirect(self, text: str) -> str:
+        return path_mentions.redirected(text, self.original, self.top)
 
     def reset(self) -> None:
         """Make the copy like the original, so that one trial's leftovers cannot decide the next."""
@@ -75,7 +73,7 @@ class WorktreeCopy:
                     pass  # it was deleted after it was listed
 
     def _should_copy(self, source: "os.DirEntry[str]") -> bool:
-        if source.name in (".git", store.FOLDER) or source.path == str(self._folder):
+        if source.name in (".git", store.FOLDER) or source.path == str(self.folder):
             return False
         if source.is_dir(follow_symlinks=False):
             return os.access(source.path, os.R_OK) and not worktree.is_linked(Path(source.path))
@@ -102,7 +100,8 @@ class WorktreeCopy:
         data = Path(path).read_bytes()
         if b"\0" in data:
             return
-        redirected = self._redirect(data)
+        text = data.decode("utf-8", "surrogateescape")
+        redirected = self._redirect(text).encode("utf-8", "surrogateescape")
         if redirected == data:
             return
         os.chmod(path, source.stat().st_mode | stat.S_IWUSR)
@@ -134,21 +133,31 @@ class WorktreeCopy:
             if set(os.listdir(folder)) <= {"__pycache__"}:
                 remove(str(folder))
 
-    def restore(self, name: str, entry: str) -> None:
-        """Give a file in the copy the mode and content of an entry from the original's history."""
-        data = _committed_content(self.original, name, entry)
-        path = git.on_disk(self.top, name)
+    def give_repository(self, name: str, git_folder: Path) -> Path:
+        """Make a folder of the copy a worktree until the next `reset`, and return the folder."""
+        path = git.on_disk(self.top, name) / ".git"
+        self._clear_the_way(path)
+        git_folder.rename(path)
+        return path.parent
+
+    def _clear_the_way(self, path: Path) -> None:
+        """Leave real folders above a path, and nothing at it."""
         for folder in self._folders_above(path):
             if not _is_real_folder(str(folder)):
                 remove(str(folder))
                 folder.mkdir()
         remove(str(path))
 
+    def restore(self, name: str, entry: str, content: Path) -> None:
+        """Give a file in the copy the mode of an entry, and the bytes of another file."""
+        path = git.on_disk(self.top, name)
+        self._clear_the_way(path)
+
         if is_link(entry):
             original_link = git.on_disk(self.original, name)
-            os.symlink(self._link_target(original_link, os.fsdecode(data)), path)
+            os.symlink(self._link_target(original_link, os.fsdecode(content.read_bytes())), path)
             return
-        path.write_bytes(data)
+        shutil.copyfile(content, path)
         if is_executable(entry):
             path.chmod(0o755)
         else:
@@ -161,47 +170,6 @@ class WorktreeCopy:
         """The folders between the top of the copy and a path, outermost first."""
         parents = path.relative_to(self.top).parents[:-1]
         return [self.top / parent for parent in reversed(parents)]
-
-
-def _make_repository(folder: Path, original: Path) -> None:
-    """Make a repository with the original's refs and index, and with no remote to push to.
-
-    It borrows the original's objects, which git only ever reads.
-    """
-    folder.mkdir()
-    object_format = git.line(original, "rev-parse", "--show-object-format")
-    git.run(folder, "init", "-q", "--template=", f"--object-format={object_format}")
-    git_folder = folder / ".git"
-    original_git_folder = original / git.line(original, "rev-parse", "--git-common-dir")
-
-    (git_folder / "objects/info").mkdir(exist_ok=True)
-    objects = os.fsencode(original_git_folder / "objects")
-    (git_folder / "objects/info/alternates").write_bytes(objects + b"\n")
-
-    (git_folder / "info").mkdir(exist_ok=True)
-    for name in ("shallow", "info/exclude"):
-        with suppress(FileNotFoundError):
-            shutil.copyfile(original_git_folder / name, git_folder / name)
-
-    refs = git.run(original, "for-each-ref", "--format=%(objectname) %(refname)")
-    (git_folder / "packed-refs").write_bytes(refs)
-
-    branch = git.branch(original)
-    if branch:
-        head = f"ref: {branch}\n"
-    else:
-        head = f"{git.head(original)}\n"
-    (git_folder / "HEAD").write_bytes(os.fsencode(head))
-
-    staged = git.run(original, "ls-files", "-sz")
-    git.run(folder, "update-index", "-z", "--index-info", stdin=staged)
-
-
-def _committed_content(top: Path, name: str, entry: str) -> bytes:
-    """Read an entry's blob from the repository that holds the file, which may be a submodule."""
-    repository = worktree.find_top(git.on_disk(top, name).parent) or top
-    blob = blob_of(entry)
-    return git.blobs(repository, [blob]).get(blob, b"")
 
 
 def _is_virtualenv_script(path: str) -> bool:

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
-from gate_check.system import fs, programs
+from gate_check.system import fs, path_mentions, programs
 
 LARGEST_FILE = 1 << 20
 _FILE_NAME = re.compile(r".*\.(?:pth|egg-link)|__editable__.*\.py|_editable_impl_.*\.py")
@@ -16,7 +16,7 @@ def is_install_file(name: str) -> bool:
     return bool(_FILE_NAME.fullmatch(name))
 
 
-def outside(project: Path, project_pattern: re.Pattern[bytes]) -> list[str]:
+def outside(project: Path) -> list[str]:
     """The install files that point at the project from outside it."""
     installs = []
     for folder in _library_folders():
@@ -27,7 +27,8 @@ def outside(project: Path, project_pattern: re.Pattern[bytes]) -> list[str]:
                 data = fs.read(folder / name, LARGEST_FILE, allow_hard_links=True)
             except GateCheckError:
                 continue
-            if project_pattern.search(data) and not folder.is_relative_to(project):
+            text = data.decode("utf-8", "surrogateescape")
+            if path_mentions.find(text, project) and not folder.is_relative_to(project):
                 installs.append(str(folder / name))
     return installs
 
