@@ -38,7 +38,6 @@ _NOT_FOR_FILTERS = {
 _OVERRIDES = {
     "core.symlinks": "false",  # a link is written as a file that holds its target
     "core.sparseCheckout": "false",
-    "protocol.allow": "never",
     # Git LFS would fetch, so its files are taken from its store instead.
     "filter.lfs.process": "",
     "filter.lfs.smudge": "",
@@ -64,10 +63,16 @@ def _write_repository(
     copy: WorktreeCopy, prefix: str, commit: str, names: list[str], target: Path
 ) -> None:
     """Write the files of the repository at `prefix`, which is empty or ends in a slash."""
-    entries = snapshot.tree_entries(git.on_disk(copy.original, prefix), commit)
+    original = git.on_disk(copy.original, prefix)
+    entries = snapshot.tree_entries(original, commit)
     own_names = [name for name in names if name in entries]
     if own_names:
-        _Checkout(copy, prefix, commit).write(own_names, git.on_disk(target, prefix))
+        try:
+            _Checkout(copy, prefix, commit).write(own_names, git.on_disk(target, prefix))
+        except GateCheckError:
+            # In a partial clone this raises a better error, which says how to fetch the rest.
+            git.blobs(original, [entry.blob_of(entries[name]) for name in own_names])
+            raise
 
     for submodule in entry.names_with_mode(entries, entry.SUBMODULE_MODE):
         folder = f"{submodule}/"

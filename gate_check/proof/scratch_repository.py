@@ -23,12 +23,8 @@ _FILE_SETTINGS = (
 
 
 def settings_of(top: Path) -> dict[str, str]:
-    """Git's settings as they apply in a worktree."""
-    settings = {}
-    for record in git.split_paths(git.run(top, "config", "-z", "--list")):
-        name, has_value, value = record.partition("\n")
-        settings[name] = value if has_value else "true"
-    return settings
+    """The settings that decide how a worktree's files are stored and written."""
+    return dict(git.settings(top, r"^(core|extensions|filter|lfs)\."))
 
 
 def common_folder(top: Path) -> Path:
