@@ -174,3 +174,57 @@ def test_a_need_of_a_closed_ledger_holds_up_no_commit(repo):
     repo.pass_all()
     repo.git("add", "-A")
     assert repo.run("hook", "pre-commit").exits(0).text == ""
+
+
+def test_a_gate_has_not_moved_if_its_new_ledger_is_closed(repo):
+    repo.ledger(GOOD, FAILING)
+    repo.run("--approve").exits(1)
+    repo.commit()
+    repo.git("tag", "base")
+    repo.edit(FAILING, "")
+    repo.ledger("CLOSED: deferred for now", FAILING, name="gates/later.md")
+    assert disclosed_since_base(repo) == [("removed", "GATES:G2", False)]
+    repo.edit("# Gates: test", "# Gates: another task")
+    assert repo.disclosures() == [("removed", "GATES:G2", False)]
+    assert disclosed_since_base(repo) == [("removed", "GATES:G2", False)]
+
+
+def test_a_gate_has_not_moved_if_its_new_ledger_does_not_parse(repo):
+    repo.ledger(GOOD, FAILING)
+    repo.run("--approve").exits(1)
+    repo.commit()
+    repo.git("tag", "base")
+    repo.edit(FAILING, "")
+    repo.ledger(FAILING, "```", name="gates/later.md")
+    repo.commit()
+    (repo.root / "gates/later.md").unlink()
+    repo.edit("# Gates: test", "# Gates: another task")
+    assert disclosed_since_base(repo) == [("removed", "GATES:G2", False)]
+
+
+def test_one_new_gate_is_not_the_new_home_of_two(repo):
+    for name in "ab":
+        repo.ledger(GOOD, FAILING, name=f"gates/{name}.md")
+    repo.commit()
+    repo.git("tag", "base")
+    repo.edit(FAILING, "", "gates/a.md")
+    repo.edit("G2:", "G9:", "gates/b.md")
+    assert len(disclosed_since_base(repo)) == 1
+
+
+def test_running_a_closed_ledger_by_name_does_not_reset_its_contract(repo):
+    repo.ledger(GOOD)
+    repo.pass_all()
+    repo.edit("grep good app.txt", "echo good")
+    repo.edit("# Gates: test\n", "# Gates: test\n\nCLOSED: finished\n")
+    repo.run("--approve", "GATES.md")
+    repo.edit("CLOSED: finished\n", "")
+    assert repo.disclosures() == [("changed", "GATES:G1", False)]
+
+
+def test_closing_by_hand_does_not_hide_an_amended_removal(repo):
+    repo.ledger(GOOD, FAILING)
+    repo.run("--approve").exits(1)
+    repo.edit(FAILING, "AMENDED: G2 too hard for now\n")
+    repo.edit("# Gates: test\n", "# Gates: test\n\nCLOSED: finished\n")
+    assert repo.disclosures() == [("removed", "GATES:G2", True)]

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.support import CHECKOUT, gate
 
 OPEN = gate("G1", "exit 1")
@@ -52,8 +54,24 @@ def test_a_lease_that_was_stored_split_inside_its_braces_still_holds(folder):
     assert folder.run("--release", "--leaf", "leaf-1").out.startswith("released 1 ")
 
 
-def test_a_contract_keeps_owns_as_version_1_stored_it(repo):
-    repo.ledger("OWNS: web/*.{js,ts}", OPEN)
+AS_VERSION_1_STORED_THEM = {
+    "web/*.{js,ts}": "ts}, web/*.{js",
+    "`src/*.{js,ts}`, `docs/**`": "`src/*.{js, docs/**, ts}`",
+    "src/**, !./src/gen": "!./src/gen, src/**",
+}
+
+
+@pytest.mark.parametrize(("owns", "stored"), AS_VERSION_1_STORED_THEM.items())
+def test_a_contract_keeps_owns_as_version_1_stored_it(repo, owns, stored):
+    repo.ledger(f"OWNS: {owns}", OPEN)
     repo.run("--approve").exits(1)
     (file,) = repo.root.glob(".gate-check/contracts/*/*.json")
-    assert json.loads(file.read_bytes())["terms"]["header"] == {"OWNS": "ts}, web/*.{js"}
+    assert json.loads(file.read_bytes())["terms"]["header"] == {"OWNS": stored}
+
+
+@pytest.mark.parametrize("owns", ["src/{a, b}/**", "src/{x,{a,b}}/**"], ids=["spaced", "nested"])
+def test_braces_as_people_write_them(folder, owns):
+    leaf(folder, 1, owns)
+    leaf(folder, 2, "src/b/**")
+    folder.run("--claim", "--leaf", "leaf-1").exits(0)
+    assert "overlaps src/b/** held" in folder.run("--claim", "--leaf", "leaf-2").exits(3).out

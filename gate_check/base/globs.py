@@ -12,8 +12,18 @@ _SPECIAL_CHARACTERS = _WILDCARDS | {"{"}
 
 
 def split_list(text: str) -> list[str]:
-    """Split at the commas that are outside braces."""
-    return re.split(r",(?![^{},]*+(?:,[^{},]*+){0,64}\})", text)
+    """Split at the commas that are outside braces. A brace that is never closed is only text."""
+    commas: list[int] = []
+    opened: list[int] = []  # for each open brace, how many commas came before it
+    for mark in re.finditer("[{},]", text):
+        if mark[0] == ",":
+            commas.append(mark.start())
+        elif mark[0] == "{":
+            opened.append(len(commas))
+        elif opened:
+            del commas[opened.pop() :]
+    starts = [0, *(comma + 1 for comma in commas)]
+    return [text[start:stop] for start, stop in zip(starts, [*commas, len(text)], strict=True)]
 
 
 def inclusions(globs: Iterable[str]) -> list[str]:
@@ -75,7 +85,7 @@ def expand_braces(glob: str) -> list[str]:
             after = current[braces.end() :]
             # Reversed, so that the first choice is the next to be taken.
             for choice in reversed(braces[1].split(",")):
-                waiting.append(before + choice + after)
+                waiting.append(before + choice.strip() + after)
         else:
             expanded.append(current)
         if len(expanded) + len(waiting) > _MOST_ALTERNATIVES:

@@ -12,6 +12,8 @@ from gate_check.ledger.model import Ledger
 
 
 class Grant(NamedTuple):
+    """Stored as a list, so the fields must keep their order."""
+
     fingerprint: str  # of the change that was explained
     reason: str
 

@@ -23,7 +23,10 @@ class Member:
 
 
 class GivenUp(NamedTuple):
-    """A gate of an earlier ledger in the same file, which was closed unfinished."""
+    """A gate of an earlier ledger in the same file, which was closed unfinished.
+
+    It is stored as a list, so the fields must keep their order.
+    """
 
     gate_id: str
     detail: str
@@ -41,7 +44,7 @@ class Baseline:
     terms: Annotated[Terms, Stored("terms")]
     members: Annotated[dict[str, Member], Stored("members")] = field(default_factory=dict)
     amendments: Annotated[Amendments, Stored("amendments")] = field(default_factory=Amendments)
-    # Whether the ledger was finished when it was last seen.
+    # Whether the ledger was finished, with no stale gate, when it was last seen.
     finished: Annotated[bool, Stored("finished")] = False
     # Why it was closed unfinished, if it was.
     closed: Annotated[str | None, Stored("closed")] = None

@@ -30,6 +30,7 @@ class Present:
         self.files = files
         self._ledgers = ledgers
         self._baseline_of = baseline_of
+        self._origins: dict[tuple[Gate, float], tuple[str, str]] = {}
 
     def has_moved(self, baseline: Baseline, root: Path, gate_id: str) -> bool:
         """Whether the very same gate has since turned up under another id or in another ledger."""
@@ -43,9 +44,12 @@ class Present:
                 continue
             # A twin that was there all along is another promise, not this one in a new place.
             theirs = self._baseline_of(ledger)
-            if theirs is None or gate.id not in theirs.members:
-                return True
-            if theirs.members[gate.id].joined > member.joined:
+            if theirs and gate.id in theirs.members:
+                if theirs.members[gate.id].joined <= member.joined:
+                    continue
+            # Gates that joined together were two promises, and one twin cannot keep both.
+            origin = (baseline.ledger_key, gate_id)
+            if self._origins.setdefault((gate, member.joined), origin) == origin:
                 return True
         return False
 
@@ -135,8 +139,10 @@ def _lost_with_the_ledger(
         if not ledger.closed:
             reopened = terms.of_ledger(ledger, {}).gates
         elif not reason:
-            if _was_finished_elsewhere(baseline, ledger, present):
-                return []
+            # It may have been finished elsewhere, and have come by a merge. Only its text can say.
+            edits = _edits(baseline, ledger, present, baseline.terms.protected)
+            if is_finished(ledger, state.assess_text(ledger), edits):
+                return edits
             reason = ledger.closed
     how = "closed unfinished" if reason else "deleted"
     disclosures = []
@@ -147,9 +153,3 @@ def _lost_with_the_ledger(
         change = Change(ChangeKind.REMOVED, gate_id, detail)
         disclosures.append(Disclosure(change, name, file, reason))
     return disclosures
-
-
-def _was_finished_elsewhere(baseline: Baseline, ledger: Ledger, present: Present) -> bool:
-    """A closed ledger may have come by a merge. Only its text can say how it ended."""
-    edits = _edits(baseline, ledger, present, baseline.terms.protected)
-    return is_finished(ledger, state.assess_text(ledger), edits)

@@ -14,6 +14,15 @@ def is_finished(
     return why_unfinished(ledger, gates, disclosures) is None
 
 
+def is_finished_and_fresh(
+    ledger: Ledger, gates: list[GateStatus], disclosures: Iterable[Disclosure]
+) -> bool:
+    """Such a task also ends when its ledger is deleted or retitled. A stale one takes `close`."""
+    if any(status.state is State.STALE for status in gates):
+        return False
+    return is_finished(ledger, gates, disclosures)
+
+
 def why_unfinished(
     ledger: Ledger, gates: Iterable[GateStatus], disclosures: Iterable[Disclosure]
 ) -> str | None:

@@ -78,10 +78,13 @@ class _Baselines:
         just_closed = []
         for path, ledger in versions:
             self._open_ledgers.pop(path, None)
-            if ledger and ledger.closed:
-                just_closed.append(ledger)
-            elif ledger:
+            if ledger is None or ledger.errors:
+                continue
+            if not ledger.closed:
                 self._open_ledgers[path] = ledger
+            elif path in self._in_force:
+                just_closed.append(ledger)
+        # A gate has moved only if it is now in a ledger that has to answer for it.
         present = Present([*self._open_ledgers.values(), *just_closed], files, self.in_force_for)
 
         for path, ledger in versions:

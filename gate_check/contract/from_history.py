@@ -13,9 +13,9 @@ from gate_check.contract.baseline import Baseline, GivenUp, Member
 from gate_check.contract.branch_store import BranchStore
 from gate_check.contract.compare import Present
 from gate_check.contract.disclosure import Disclosure
-from gate_check.contract.finished import is_finished
+from gate_check.contract.finished import is_finished_and_fresh
 from gate_check.evidence import run_history
-from gate_check.evidence.state import GateStatus, State
+from gate_check.evidence.state import GateStatus
 from gate_check.inputs.index import InputIndex
 from gate_check.ledger.model import Gate, Ledger
 from gate_check.ledger.project import Project
@@ -48,7 +48,7 @@ class LocalContract:
     def baseline_of(self, ledger: Ledger) -> Baseline | None:
         """None also when the ledger has moved on to a new task."""
         baseline = self._stored.load(ledger.root, ledger.key)
-        if baseline is None or baseline.is_ended_by(ledger):
+        if baseline is None or (baseline.finished and baseline.title != ledger.title):
             return None
         return baseline
 
@@ -147,9 +147,7 @@ class LocalContract:
                 return
             before = (baseline.finished, len(baseline.amendments.spent))
             edits = compare.spend_reasons(baseline, ledger, self._present)
-            # A task whose passes have gone stale can be ended only by `close`.
-            is_stale = any(status.state is State.STALE for status in gates)
-            baseline.finished = not is_stale and is_finished(ledger, gates, edits)
+            baseline.finished = is_finished_and_fresh(ledger, gates, edits)
             if before != (baseline.finished, len(baseline.amendments.spent)):
                 self._stored.save(ledger.root, baseline)
 

@@ -13,7 +13,7 @@ from gate_check.ledger.model import Gate, Ledger
 
 _GATE_TERMS = keys.terms_in(Place.GATE)
 _HEADER_TERMS = keys.terms_in(Place.HEADER)
-_GLOB_LISTS = ("OWNS", "PROTECT", "INPUTS")
+_GLOB_LISTS = ("PROTECT", "INPUTS")
 
 
 def gate_terms(gate: Gate) -> dict[str, str]:
@@ -64,24 +64,24 @@ def _term_items(name: str, written: str) -> list[str]:
     """The items of a list key, as its term holds them."""
     if name == "NEEDS" and values.names_nothing(written):
         return []
+    if name == "OWNS":
+        return _owns_items(written)
     if name not in _GLOB_LISTS:
         return lists.pieces(written, has_braces=False)
     items = []
     for piece in lists.pieces(written, has_braces=True):
         glob = piece.replace("\\", "/")
-        if name == "OWNS":
-            items += _as_unlazy_splits(values.normalised_glob(glob))
-        elif glob.lower() == "none":
+        if glob.lower() == "none":
             items.append("none")
         else:
             items.append(glob)
     return items
 
 
-def _as_unlazy_splits(glob: str) -> list[str]:
-    """Split a glob at every comma, inside braces too, as stored contracts hold `OWNS:`."""
-    pieces = [piece.strip() for piece in glob.split(",")]
-    return [globs.normalised(piece) for piece in pieces if piece]
+def _owns_items(written: str) -> list[str]:
+    """Stored contracts hold `OWNS:` as unlazy reads it: split at every comma, inside braces too."""
+    pieces = lists.pieces(written, has_braces=False)
+    return [globs.normalised(piece.replace("\\", "/")) for piece in pieces]
 
 
 def same_meaning(name: str, first: str | None, second: str | None) -> bool:

@@ -43,6 +43,13 @@ class LoopResult(NamedTuple):
     status: ProjectStatus
     state: LoopState
 
+    @property
+    def verdict(self) -> Verdict:
+        """A loop that hands off is never met, even if its gates are."""
+        if not self.is_complete and self.status.verdict in (Verdict.MET, Verdict.PARTIAL):
+            return Verdict.HANDOFF
+        return self.status.verdict
+
 
 def supervise(
     project: Project, task: str | None, settings: Settings, listener: LoopListener, *, reset: bool

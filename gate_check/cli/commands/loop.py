@@ -12,7 +12,6 @@ from gate_check.loop.context import LoopListener
 from gate_check.loop.decide import Decision
 from gate_check.loop.settings import LoopOptions, Settings
 from gate_check.render import json_fields
-from gate_check.status.model import Verdict
 
 
 @options.command("loop")
@@ -104,12 +103,11 @@ def command(
 
 def _print_json(result: supervisor.LoopResult) -> None:
     fields = json_fields.of_status(result.status)
+    fields["verdict"] = result.verdict
     if result.is_complete:
         fields["decision"] = Decision.CLOSEOUT
     else:
         fields["decision"] = Decision.HANDOFF
-        if result.status.verdict in (Verdict.MET, Verdict.PARTIAL):
-            fields["verdict"] = Verdict.HANDOFF
     fields["reason"] = result.reason
     fields["launches"] = result.state.launches
     fields["cost"] = result.state.cost
