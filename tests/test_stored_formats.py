@@ -97,3 +97,10 @@ def test_a_project_stored_in_version_1(repo):
     before = repo.read()
     repo.run("--reverify", "--only", "G1").exits(0)
     assert repo.read() == before
+
+
+def test_passes_stay_valid_beside_every_file_that_version_1_rightly_left_out(repo):
+    for name, text in json.loads((FORMAT_1 / "passes.json").read_bytes()).items():
+        repo.write(name, text)
+    repo.commit()
+    assert repo.states() == ["passed"] * 8
