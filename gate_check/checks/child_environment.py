@@ -45,7 +45,7 @@ def _write_launchers(folder: Path) -> None:
 
 def with_running_marker(ledgers: Iterable[Ledger], environment: dict[str, str]) -> dict[str, str]:
     """Tell a nested gate-check which ledgers' checks it is part of."""
-    keys = _running_keys() + [_key_of(ledger) for ledger in ledgers]
+    keys = _running_keys() + [key_of(ledger) for ledger in ledgers]
     distinct_keys = list(dict.fromkeys(keys))
     return environment | {_RUNNING: " ".join(distinct_keys[:_MOST_KEYS])}
 
@@ -61,7 +61,7 @@ def refuse_recursion(ledgers: Iterable[Ledger]) -> None:
     if not running:
         return
     for ledger in ledgers:
-        if _key_of(ledger) in running:
+        if key_of(ledger) in running:
             remedy = "name the other ledgers in that CHECK, or use --status or lint there"
             message = f"one of this ledger's checks runs the ledger itself; {remedy}"
             raise GateCheckError(message, ledger.file)
@@ -71,5 +71,5 @@ def _running_keys() -> list[str]:
     return os.environ.get(_RUNNING, "").split()
 
 
-def _key_of(ledger: Ledger) -> str:
+def key_of(ledger: Ledger) -> str:
     return store.key(str(ledger.path))

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
-from gate_check.system import fs, path_mentions, programs
+from gate_check.system import environment, fs, path_mentions, programs
 
 LARGEST_FILE = 1 << 20
 _FILE_NAME = re.compile(r".*\.(?:pth|egg-link)|__editable__.*\.py|_editable_impl_.*\.py")
@@ -18,32 +18,50 @@ def is_install_file(name: str) -> bool:
 
 def outside(project: Path) -> list[str]:
     """The install files that point at the project from outside it."""
-    installs = []
-    for folder in _library_folders():
-        for name in fs.names_in(folder):
-            if not is_install_file(name):
-                continue
+    folders = [folder for folder in _usual_library_folders() if not folder.is_relative_to(project)]
+    installs = read_all(folders)
+    return [str(path) for path, text in installs.items() if path_mentions.find(text, project)]
+
+
+def read_all(folders: list[Path]) -> dict[Path, str]:
+    """The text of each install file in these folders."""
+    installs = {}
+    for folder in folders:
+        try:
+            names = [name for name in fs.names_in(folder) if is_install_file(name)]
+        except GateCheckError:
+            continue
+        for name in names:
             try:
                 data = fs.read(folder / name, LARGEST_FILE, allow_hard_links=True)
             except GateCheckError:
                 continue
-            text = data.decode("utf-8", "surrogateescape")
-            if path_mentions.find(text, project) and not folder.is_relative_to(project):
-                installs.append(str(folder / name))
+            installs[folder / name] = data.decode("utf-8", "surrogateescape")
     return installs
 
 
-def _library_folders() -> list[Path]:
+def library_folders_of(program: Path) -> list[Path]:
+    """The site-packages that a program in some Python's `bin/` imports from."""
+    prefix = Path(os.path.realpath(program.parent)).parent
+    if os.path.isfile(prefix / "pyvenv.cfg"):
+        return _library_folders_under(prefix)
+    return _library_folders_under(prefix) + _library_folders_under(_user_prefix())
+
+
+def _usual_library_folders() -> list[Path]:
     """The site-packages of the user, of each Python on the PATH, and of this one."""
-    prefixes = [Path(os.path.expanduser("~/.local"))]
+    folders = _library_folders_under(_user_prefix())
     for name in ("python", "python3", "pytest"):
         program = programs.find(name)
         if program:
-            prefixes.append(Path(program).parent.parent)
-    prefixes.append(Path(sys.base_prefix))
-
-    folders: list[Path] = []
-    for prefix in prefixes:
-        folders.extend(prefix.glob("lib/python*/*-packages"))
-        folders.append(prefix / "Lib" / "site-packages")
+            folders.extend(library_folders_of(Path(program)))
+    folders.extend(_library_folders_under(Path(sys.base_prefix)))
     return list(dict.fromkeys(folders))
+
+
+def _user_prefix() -> Path:
+    return environment.home() / ".local"
+
+
+def _library_folders_under(prefix: Path) -> list[Path]:
+    return [*prefix.glob("lib/python*/*-packages"), prefix / "Lib" / "site-packages"]

@@ -11,14 +11,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
 from gate_check.base.errors import GateCheckError, cause
 from gate_check.checks import script
 from gate_check.checks.resolve import ResolvedCheck
-from gate_check.system import file_clock, shells
+from gate_check.system import file_clock, git, shells
 from gate_check.system.file_clock import Period
 from gate_check.system.processes import ProcessTree
 
@@ -26,6 +26,7 @@ LARGEST_OUTPUT = 32 << 20
 _CHUNK = 1 << 20
 _READ_SIZE = 1 << 16
 _POLL_SECONDS = 0.05
+_PROBE_SECONDS = 30
 _QUICK_POLL_SECONDS = 0.002
 _POSIX_SHELLS = ("sh", "bash", "dash", "ash", "ksh", "zsh")
 
@@ -66,6 +67,7 @@ class Execution:
     seconds: float = 0
     timing: Timing | None = None
     fault: str = ""
+    tree: ProcessTree | None = None
     stdout: IO[bytes] = field(default_factory=_spool)
     stderr: IO[bytes] = field(default_factory=_spool)
 
@@ -106,6 +108,7 @@ def execute(
         execution.fault = cause(error) if isinstance(error, OSError) else str(error)
         return execution
 
+    execution.tree = tree
     process = tree.process
     assert process.stdout and process.stderr
     with process.stdout, process.stderr:
@@ -130,6 +133,20 @@ def execute(
     if pipes.bytes_read > LARGEST_OUTPUT:
         execution.end_reason = EndReason.OVERFLOWED
     return execution
+
+
+def require_failing_shell(shell: str, cwd: Path) -> None:
+    """Raise if the shell calls a failing command a success. The system's own is not tried."""
+    if shell == shells.default():
+        return
+    probe = ResolvedCheck("exit 1", None, cwd, shell)
+    execution = execute(probe, _PROBE_SECONDS, git.plain_environment(), threading.Event())
+    execution.close()
+    if execution.code == 0:
+        raise GateCheckError(
+            f"the shell {shell} reports success for `exit 1`, so no check could fail; "
+            "name a real shell with --shell or GATE_CHECK_SHELL, or name none"
+        )
 
 
 def _command(resolved: ResolvedCheck) -> str | list[str | bytes]:

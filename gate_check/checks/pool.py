@@ -5,12 +5,14 @@ import threading
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from gate_check.base import digests
 from gate_check.checks import child_environment
 from gate_check.checks.execute import EndReason, Execution, Timing, execute
 from gate_check.checks.judge import Judgement, judge
+from gate_check.checks.left_running import Origin, Tracker
 from gate_check.checks.resolve import ResolvedCheck
 from gate_check.evidence.run_history import Outcome
 from gate_check.ledger.model import Gate, Ledger
@@ -27,6 +29,11 @@ class Job:
     @property
     def id(self) -> str:
         return self.ledger.qualified(self.gate)
+
+    @cached_property
+    def origin(self) -> Origin:
+        command = store.key(self.resolved.check, str(self.resolved.cwd))
+        return Origin(child_environment.key_of(self.ledger), store.key(self.gate.id), command)
 
 
 class Result(NamedTuple):
@@ -51,9 +58,9 @@ class Result(NamedTuple):
 def group_by_command(jobs: list[Job]) -> list[list[Job]]:
     """Group the jobs that can use one run of their command, in the order in which the runs start.
 
-    A job joins the latest group for its command, with two exceptions in which its ledger means
-    "run it again now": the ledger has since moved on to a later group, or it already has a job
-    with the same expectation in this group.
+    A job joins the latest group for its command, unless its ledger means "run it again now":
+    the ledger has since moved on to a later group, or it already has a job in this group, and
+    the new job has that job's expectation or none.
     """
     groups: list[list[Job]] = []
     latest_for_command: dict[ResolvedCheck, int] = {}
@@ -62,9 +69,11 @@ def group_by_command(jobs: list[Job]) -> list[list[Job]]:
     for job in jobs:
         command = job.resolved._replace(expect=None)
         index = latest_for_command.get(command)
+        is_own_group = index == latest_for_ledger.get(job.ledger)
         if (
             index is None
             or index < latest_for_ledger.get(job.ledger, 0)
+            or (is_own_group and not job.resolved.expect)
             or (index, job.ledger, job.resolved.expect) in expectations
         ):
             index = len(groups)
@@ -79,7 +88,10 @@ def group_by_command(jobs: list[Job]) -> list[list[Job]]:
 class CheckPool:
     """Runs checks in threads. Leaving it as a context manager ends the checks that still run."""
 
-    def __init__(self, environment: dict[str, str], keep_outputs: bool = True) -> None:
+    def __init__(
+        self, environment: dict[str, str], tracker: Tracker, keep_outputs: bool = True
+    ) -> None:
+        self._tracker = tracker
         self.environment = environment
         self.keep_outputs = keep_outputs
         self.running: dict[Job, None] = {}  # an ordered set
@@ -139,10 +151,8 @@ class CheckPool:
             for job in group:
                 result = self._shared_result(job, executions)
                 if result is None:
-                    self.running[job] = None
-                    execution = execute(job.resolved, job.timeout, environment, self.cancel)
+                    execution = self._execute(job, environment)
                     executions.append(execution)
-                    del self.running[job]
                     if execution.end_reason is EndReason.CANCELLED:
                         return
                     result = self._result(job, execution, shared=False)
@@ -150,6 +160,15 @@ class CheckPool:
         finally:
             for execution in executions:
                 execution.close()
+
+    def _execute(self, job: Job, environment: dict[str, str]) -> Execution:
+        self.running[job] = None
+        marked_environment = self._tracker.marked(job.origin, environment)
+        execution = execute(job.resolved, job.timeout, marked_environment, self.cancel)
+        if execution.tree and execution.end_reason is EndReason.EXITED:
+            self._tracker.note_exit(job.origin, execution.tree)
+        del self.running[job]
+        return execution
 
     def _shared_result(self, job: Job, executions: list[Execution]) -> Result | None:
         """The job's result from the runs so far, or None if the command must run for it."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gate_check.checks import child_environment
 from gate_check.checks.changes import ChangedFiles, RunChanges
+from gate_check.checks.left_running import Tracker
 from gate_check.checks.litter import LitterTracker
 from gate_check.checks.options import RunListener
 from gate_check.checks.pool import CheckPool, Job, Result
@@ -36,6 +37,7 @@ def run_round(
     *,
     trackers: dict[Path, LitterTracker],
     exhausted: set[str],
+    process_tracker: Tracker,
 ) -> Round:
     project = before.project
     changes = RunChanges(before.files, jobs, before.every_gate, trackers)
@@ -46,7 +48,10 @@ def run_round(
     was_alone = leases.nobody_else(project.root, own_ledgers)
     interrupted = threading.Event()
 
-    with child_environment.prepared() as environment, CheckPool(environment) as pool:
+    with (
+        child_environment.prepared() as environment,
+        CheckPool(environment, process_tracker) as pool,
+    ):
         # Ctrl-C ends the checks, and lets what has finished be saved.
         def cancel() -> None:
             interrupted.set()

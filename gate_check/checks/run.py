@@ -3,11 +3,20 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gate_check.checks import child_environment, resolve
+from gate_check.checks import (
+    abandoned_files,
+    child_environment,
+    left_running,
+    other_checkouts,
+    resolve,
+    servers,
+)
 from gate_check.checks.approvals import ApprovalStore
 from gate_check.checks.changes import ChangedFiles
+from gate_check.checks.execute import require_failing_shell
 from gate_check.checks.jobs import jobs_for, obtain_approval
 from gate_check.checks.judge import Judgement
+from gate_check.checks.left_running import Tracker
 from gate_check.checks.litter import LitterTracker
 from gate_check.checks.options import RunListener, RunOptions
 from gate_check.checks.pool import Job, Result
@@ -23,6 +32,7 @@ from gate_check.status import remember
 from gate_check.status.measure import measure
 from gate_check.status.model import ProjectStatus
 from gate_check.storage import store
+from gate_check.system.process_table import Process
 
 
 @dataclass(eq=False, repr=False)
@@ -38,6 +48,9 @@ class Run:
     discarded: list[str] = field(default_factory=list)  # the gates that were edited while they ran
     changed_files: ChangedFiles = field(default_factory=ChangedFiles)
     interrupted: bool = False
+    left_running: dict[str, list[Process]] = field(default_factory=dict)  # by gate id
+    ended_for: list[str] = field(default_factory=list)  # unmet gates that were not run
+    warnings: list[str] = field(default_factory=list)
 
     @property
     def results(self) -> list[Result]:
@@ -64,9 +77,17 @@ def run_checks(
     jobs = [job for job in due if job not in refused]
 
     run = Run(before, before, unapproved, approvals.write_fault, not_run=due)
+    abandoned_files.remove(before.project)
     if jobs:
+        require_failing_shell(jobs[0].resolved.shell, before.project.root)
         listener.starting(jobs)
-        _run_rounds(run, jobs, preflight_failures, options, listener, approvals)
+        with left_running.tracking() as process_tracker:
+            run.ended_for = servers.end_outdated(process_tracker, jobs, before)
+            _run_rounds(
+                run, jobs, preflight_failures, options, listener, approvals, process_tracker
+            )
+            run.left_running = servers.left_by_gate(process_tracker, run.results)
+        run.warnings = other_checkouts.warnings([result.job for result in run.results])
     else:
         run.after = _measure_after(run, before.files, options)
     remember.note_outcome(run.after)
@@ -100,6 +121,7 @@ def _run_rounds(
     options: RunOptions,
     listener: RunListener,
     approvals: ApprovalStore,
+    process_tracker: Tracker,
 ) -> None:
     roots = {job.ledger.root for job in jobs}
     reruns = Reruns()
@@ -113,6 +135,7 @@ def _run_rounds(
             listener,
             trackers=trackers,
             exhausted=reruns.exhausted,
+            process_tracker=process_tracker,
         )
         _add_round(run, done)
         run.after = _measure_after(run, done.files, options)
@@ -124,6 +147,7 @@ def _run_rounds(
             break
         preflight_failures = _preflight(jobs, run.after.files, options)
         listener.rerunning(jobs)
+        servers.end_for(process_tracker, jobs)
     for tracker in trackers.values():
         tracker.save()
     for root in roots:

@@ -68,6 +68,8 @@ class RunReporter(RunListener):
     def result(self, result: Result) -> None:
         self.live.clear()
         subject = f" {result.job.id}: {shorten(result.job.gate.title, 300)}"
+        if result.shared:
+            subject += " (shared)"
         if result.passed:
             say("  ", Styled("PASS", "green"), subject)
             return

@@ -16,10 +16,11 @@ from gate_check.system import installation
 
 def print_json(run: Run) -> None:
     fields = json_fields.of_status(run.after) | {
-        "notes": _notes(run) + advice.notes(run.after),
+        "notes": run.warnings + _notes(run) + advice.notes(run.after),
         "results": [_result_as_json(result) for result in run.results],
         "unapproved": [_job_as_json(job) for job in run.unapproved],
         "interrupted": run.interrupted,
+        "left_running": _left_running_as_json(run),
     }
     output.print_json(fields)
 
@@ -35,6 +36,14 @@ def _result_as_json(result: Result) -> Json:
         "excerpt": result.judgement.excerpt,
         "hint": result.judgement.hint,
     }
+
+
+def _left_running_as_json(run: Run) -> list[Json]:
+    entries: list[Json] = []
+    for gate_id, processes in run.left_running.items():
+        for process in processes:
+            entries.append({"id": gate_id, "pid": process.pid, "name": process.name})
+    return entries
 
 
 def _job_as_json(job: Job) -> Json:
@@ -54,6 +63,8 @@ def print_text(run: Run, *, is_reverify: bool) -> None:
         say("  ", Styled("STALE", "yellow"), f" {gate_id}: {why}")
     _print_other_unmet_gates(run)
     reporter.print_unapproved(run.unapproved)
+    for warning in run.warnings:
+        say(Styled("warning:", "yellow"), f" {warning}")
     for note in _notes(run):
         say(Styled(f"note: {note}", "dim"))
     status_text.print_handoffs_and_notes(status)
@@ -107,6 +118,18 @@ def _notes(run: Run) -> list[str]:
             f"{join_limited(edited)} changed during the run, which leaves "
             f"{join_limited(changed.invalidated)} stale. Run again; or, if that is a check's own "
             f"output, add `INPUTS: {excluded}` and `AMENDED: <id> <why>`"
+        )
+    if run.ended_for:
+        notes.append(
+            f"ended what {join_limited(run.ended_for)} had left running, as it may have served "
+            "old code; a gate that needs it must run together with the gate that starts it"
+        )
+    for gate_id, processes in run.left_running.items():
+        names = join_limited(dict.fromkeys(process.name for process in processes))
+        pids = " ".join(str(process.pid) for process in processes)
+        notes.append(
+            f"{gate_id} left {names} running, until that gate runs again; "
+            f"to end it now: kill {pids}"
         )
     due = [*run.not_run, *(result.job for result in run.results)]
     legacy = [job.id for job in due if _calls_unlazy(job.resolved.check)]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
 from gate_check.checks import resolve
+from gate_check.checks.execute import require_failing_shell
 from gate_check.checks.options import DEFAULT_TIMEOUT, RunOptions
 from gate_check.loop import backends
 from gate_check.loop.backends import Backend
@@ -53,6 +54,7 @@ class Settings:
             if fault:
                 raise GateCheckError(fault)
         shell = resolve.shell(options.shell)
+        require_failing_shell(shell, root)
         return cls(
             backends=by_role,
             limits=Limits(

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from gate_check.base.errors import GateCheckError
 from gate_check.base.text import join_limited, plural
 from gate_check.checks import child_environment
+from gate_check.checks.execute import require_failing_shell
 from gate_check.checks.jobs import jobs_for
 from gate_check.checks.options import RunOptions
 from gate_check.checks.pool import Job, Result
@@ -76,6 +77,7 @@ def prove(
     files = status.files
     top = _common_worktree(jobs, files)
     work_by_ledger = _work_by_ledger(jobs, top, status, base)
+    require_failing_shell(jobs[0].resolved.shell, top)
     unwatched = []
     progress("copying the project")
     with trials.in_temporary_copy(top, progress) as runner:

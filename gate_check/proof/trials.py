@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gate_check.base.text import join_limited
-from gate_check.checks import child_environment, editable_installs
+from gate_check.checks import child_environment, editable_installs, left_running, servers
 from gate_check.checks.pool import CheckPool, Job, Result
 from gate_check.proof import checkout, worktree_copy
 from gate_check.proof.worktree_copy import WorktreeCopy
@@ -69,10 +69,16 @@ class TrialRunner:
 
         original_jobs = {self._moved_into_copy(job): job for job in jobs}
         results = {}
-        with CheckPool(self._environment, keep_outputs=False) as pool:
-            for result in pool.results(list(original_jobs), workers=1):
-                if result:
-                    results[original_jobs[result.job]] = result
+        with left_running.tracking() as tracker:
+            # A server from the original, or from another trial, would answer for the wrong code.
+            servers.end_for(tracker, jobs)
+            try:
+                with CheckPool(self._environment, tracker, keep_outputs=False) as pool:
+                    for result in pool.results(list(original_jobs), workers=1):
+                        if result:
+                            results[original_jobs[result.job]] = result
+            finally:
+                servers.end_for(tracker, jobs)
         return results
 
     def _moved_into_copy(self, job: Job) -> Job:

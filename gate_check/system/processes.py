@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from gate_check.system import programs
+from gate_check.system import process_table
 
 Stream = int | IO[bytes]
 
@@ -147,42 +147,10 @@ else:
                     os.kill(pid, signal.SIGSTOP)
             stopped |= to_stop
             to_stop = set()
-            for pid, relatives in _relatives_by_pid().items():
+            for pid, process in process_table.read_all().items():
+                relatives = (process.parent, process.group, process.session)
                 if pid not in stopped and not stopped.isdisjoint(relatives):
                     to_stop.add(pid)
         for pid in (-leader, *stopped):  # a negative id means the process group
             with suppress(OSError):
                 os.kill(pid, signal.SIGKILL)
-
-    def _relatives_by_pid() -> dict[int, list[int]]:
-        """For each process, the ids of its parent, its group and, where known, its session."""
-        if os.path.exists("/proc/self/stat"):
-            return _relatives_from_proc()
-        return _relatives_from_ps()
-
-    def _relatives_from_proc() -> dict[int, list[int]]:
-        relatives = {}
-        for name in filter(str.isdigit, os.listdir("/proc")):
-            try:
-                record = Path("/proc", name, "stat").read_bytes()
-            except OSError:
-                continue  # it has just ended
-            # The record is `pid (command) state parent group session ...`; see proc(5).
-            after_command = record.rpartition(b")")[2].split()
-            relatives[int(name)] = [int(field) for field in after_command[1:4]]
-        return relatives
-
-    def _relatives_from_ps() -> dict[int, list[int]]:
-        ps = programs.find("ps")
-        if not ps:
-            return {}
-        command = [ps, "-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid="]
-        try:
-            output = subprocess.run(command, capture_output=True).stdout
-        except OSError:
-            return {}
-        relatives = {}
-        for line in output.splitlines():
-            pid, *related_ids = map(int, line.split())
-            relatives[pid] = related_ids
-        return relatives
