@@ -11,8 +11,8 @@ from gate_check.base.errors import GateCheckError, cause
 from gate_check.ledger.model import Ledger
 from gate_check.storage import store
 from gate_check.system import git, installation
+from gate_check.system.environment import RUNNING_VARIABLE
 
-_RUNNING = "GATE_CHECK_RUNNING"  # the keys of the ledgers whose checks are running
 _MOST_KEYS = 1000
 
 
@@ -47,12 +47,7 @@ def with_running_marker(ledgers: Iterable[Ledger], environment: dict[str, str]) 
     """Tell a nested gate-check which ledgers' checks it is part of."""
     keys = _running_keys() + [key_of(ledger) for ledger in ledgers]
     distinct_keys = list(dict.fromkeys(keys))
-    return environment | {_RUNNING: " ".join(distinct_keys[:_MOST_KEYS])}
-
-
-def is_nested() -> bool:
-    """Whether this process was started by a check."""
-    return bool(os.environ.get(_RUNNING))
+    return environment | {RUNNING_VARIABLE: " ".join(distinct_keys[:_MOST_KEYS])}
 
 
 def refuse_recursion(ledgers: Iterable[Ledger]) -> None:
@@ -68,7 +63,7 @@ def refuse_recursion(ledgers: Iterable[Ledger]) -> None:
 
 
 def _running_keys() -> list[str]:
-    return os.environ.get(_RUNNING, "").split()
+    return os.environ.get(RUNNING_VARIABLE, "").split()
 
 
 def key_of(ledger: Ledger) -> str:

@@ -1,7 +1,6 @@
 """What is printed when a run has ended."""
 
 from gate_check.base.text import join_limited
-from gate_check.checks import child_environment
 from gate_check.checks.pool import Job, Result
 from gate_check.checks.run import Run
 from gate_check.cli import output, reporter, status_text
@@ -11,7 +10,7 @@ from gate_check.render import json_fields
 from gate_check.render.json_fields import Json
 from gate_check.status import advice
 from gate_check.status.model import Verdict
-from gate_check.system import installation
+from gate_check.system import environment, installation
 
 
 def print_json(run: Run) -> None:
@@ -76,7 +75,7 @@ def print_text(run: Run, *, is_reverify: bool) -> None:
         say(Styled("INTERRUPTED:", "yellow"), f" {counts}")
         return
     status_text.print_verdict(status, _rerun_counts(run) if is_reverify else ())
-    if status.verdict is Verdict.MET and not child_environment.is_nested():
+    if status.verdict is Verdict.MET and not environment.is_inside_a_check():
         close = status.project.command("close")
         say(Styled(f"When the task is over, retire its gates: {close}", "dim"))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from gate_check.contract.carried_over import NOTHING, CarriedOver
 from gate_check.contract.disclosure import Disclosure
 from gate_check.evidence import run_history
 from gate_check.evidence.state import GateStatus, State
@@ -9,9 +10,12 @@ from gate_check.ledger.model import Ledger
 
 
 def is_finished(
-    ledger: Ledger, gates: Iterable[GateStatus], disclosures: Iterable[Disclosure]
+    ledger: Ledger,
+    gates: Iterable[GateStatus],
+    disclosures: Iterable[Disclosure],
+    carried_over: CarriedOver = NOTHING,
 ) -> bool:
-    return why_unfinished(ledger, gates, disclosures) is None
+    return why_unfinished(ledger, gates, disclosures, carried_over) is None
 
 
 def is_finished_and_fresh(
@@ -24,12 +28,15 @@ def is_finished_and_fresh(
 
 
 def why_unfinished(
-    ledger: Ledger, gates: Iterable[GateStatus], disclosures: Iterable[Disclosure]
+    ledger: Ledger,
+    gates: Iterable[GateStatus],
+    disclosures: Iterable[Disclosure],
+    carried_over: CarriedOver = NOTHING,
 ) -> str | None:
     """`gates` and `disclosures` are the ledger's own.
 
     A stale gate counts as finished, since an old ledger's files have moved on, unless its last run
-    failed.
+    failed. So does whatever is carried over from unlazy.
     """
     history = None
     for status in gates:
@@ -38,11 +45,11 @@ def why_unfinished(
             last = history.last_run(status.gate)
             if last and not last.outcome.is_success:
                 return f"the last run of {status.gate.id} failed"
-        elif not status.state.is_met:
+        elif not status.state.is_met and status.gate not in carried_over.gates:
             return f"{status.gate.id} is {status.state}"
     for disclosure in disclosures:
         if disclosure.needs_explaining:
             return f"{disclosure.id} was {disclosure.change.kind}"
-    if ledger.errors:
+    if ledger.errors and ledger not in carried_over.unparsed:
         return "it does not parse"
     return None

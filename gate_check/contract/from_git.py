@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
-from gate_check.contract import compare
+from gate_check.contract import carried_over, compare
 from gate_check.contract.baseline import Baseline
+from gate_check.contract.carried_over import CarriedOver
 from gate_check.contract.committed_versions import CommittedVersions, Version
 from gate_check.contract.compare import Present
 from gate_check.contract.disclosure import Disclosure
@@ -60,6 +61,7 @@ class _Baselines:
         self._start = start
         self._files_at_start = files_at_start
         self._open_ledgers: dict[Path, Ledger] = {}
+        self._from_unlazy: dict[Path, Ledger] = {}  # the ledgers as they were at the start
         self._in_force: dict[Path, Baseline] = {}
         self._closed_unfinished: dict[Path, list[Baseline]] = {}
 
@@ -74,6 +76,10 @@ class _Baselines:
 
     def follow(self, versions: list[Version], files: InputIndex, position: int | None) -> None:
         """Take in one commit. What is uncommitted has no position, and joins nothing."""
+        if position == 0:
+            at_start = {path: ledger for path, ledger in versions if ledger and not ledger.closed}
+            if any(map(carried_over.is_from_old_unlazy, at_start.values())):
+                self._from_unlazy = at_start
         earlier = dict(self._open_ledgers)
         just_closed = []
         for path, ledger in versions:
@@ -117,7 +123,11 @@ class _Baselines:
     def _judge(self, ledger: Ledger, present: Present) -> None:
         baseline = self._in_force[ledger.path]
         edits = compare.update(baseline, ledger, present)
-        baseline.finished = is_finished(ledger, state.assess_text(ledger), edits)
+        unchanged = carried_over.NOTHING
+        if ledger.path in self._from_unlazy:
+            gates = carried_over.gates_as_in(self._from_unlazy[ledger.path], ledger)
+            unchanged = CarriedOver(frozenset(gates))
+        baseline.finished = is_finished(ledger, state.assess_text(ledger), edits, unchanged)
         if ledger.closed:
             del self._in_force[ledger.path]
             if not baseline.finished:

@@ -19,6 +19,7 @@ from gate_check.inputs.snapshot import Snapshot
 from gate_check.ledger import discovery, edit, layout, parse
 from gate_check.ledger.model import Gate, Ledger
 from gate_check.ledger.project import Project
+from gate_check.status import closing
 from gate_check.status.measure import Needs, measure
 from gate_check.status.model import Blocker, Effect
 from gate_check.system import fs, git, worktree
@@ -33,10 +34,12 @@ class CommitDecision:
     handoffs: list[Blocker] = field(default_factory=list)
     # Inputs that the passes relied on, and that the commit lacks.
     left_out: set[str] = field(default_factory=set)
+    unlazy_advice: list[str] = field(default_factory=list)
+    carried_over: list[Blocker] = field(default_factory=list)  # these refuse it too
 
     @property
     def is_refused(self) -> bool:
-        return bool(self.errors or self.refused)
+        return bool(self.errors or self.refused or self.carried_over)
 
 
 def decide(root: str | None, *, allow_unmet: bool) -> CommitDecision:
@@ -62,8 +65,38 @@ def decide(root: str | None, *, allow_unmet: bool) -> CommitDecision:
             with_leases_and_waves=False,
         )
         for blocker in status.blockers:
-            _weigh(blocker, decision, unstaged, allow_unmet=allow_unmet)
+            if status.is_carried_over(blocker):
+                _weigh_carried_over(blocker, decision, allow_unmet=allow_unmet)
+            else:
+                _weigh(blocker, decision, unstaged, allow_unmet=allow_unmet)
+        unlazy = closing.unlazy_advice(status)
+        if unlazy:
+            decision.unlazy_advice.append(unlazy.text(_arguments_for(unlazy, project.root)))
     return decision
+
+
+def _arguments_for(unlazy: closing.UnlazyAdvice, root: Path) -> list[str]:
+    """The words that choose its ledgers, in the folder where the user called git."""
+    folder = _users_folder()
+    if unlazy.is_whole_project and layout.find_root(folder) == root:
+        return []
+    if unlazy.is_whole_project:
+        return ["--root", str(root)]
+    return [fs.label(ledger.path, folder) for ledger in unlazy.ledgers]
+
+
+def _users_folder() -> Path:
+    return (Path.cwd() / os.environ.get("GIT_PREFIX", "")).resolve()
+
+
+def _weigh_carried_over(blocker: Blocker, decision: CommitDecision, *, allow_unmet: bool) -> None:
+    """A tick from an old unlazy is unmet, but it is not a false one."""
+    if blocker.effect is Effect.HANDOFF:
+        decision.handoffs.append(blocker)
+    elif blocker.effect is Effect.UNMET and allow_unmet:
+        decision.allowed.append(blocker)
+    else:
+        decision.carried_over.append(blocker)
 
 
 def _weigh(
@@ -96,7 +129,7 @@ def _index_of_this_commit() -> Path | None:
 def _roots(top: Path, root: str | None) -> list[Path]:
     """The top, the project that the hook was installed for, and the one that the user is in."""
     roots = {top}
-    for start in (top / (root or ""), Path.cwd() / os.environ.get("GIT_PREFIX", "")):
+    for start in (top / (root or ""), _users_folder()):
         nearest = layout.find_root(start.resolve())
         if nearest and nearest.is_relative_to(top):
             roots.add(nearest)

@@ -3,11 +3,13 @@
 from pathlib import Path
 
 from gate_check.base.text import join_limited, one_line, plural, shorten
+from gate_check.hooks import next_steps
 from gate_check.hooks.block_limits import BLOCKS_IN_ONE_TURN, BLOCKS_WITHOUT_PROGRESS, StopOutcome
+from gate_check.hooks.payload import real_folder
 from gate_check.hooks.pending import Pending
-from gate_check.ledger import layout
-from gate_check.ledger.project import Project
-from gate_check.status import advice
+from gate_check.hooks.plain_names import redacted
+from gate_check.hosts.protocol import Payload
+from gate_check.status import closing
 from gate_check.status.model import Blocker, Effect
 from gate_check.storage import store
 from gate_check.system import installation
@@ -44,47 +46,29 @@ def _urgency(blocker: Blocker) -> int:
 
 
 def _label(blocker: Blocker) -> str:
+    name = redacted(blocker.id)
     if blocker.disclosure:
-        return f"{blocker.id} ({blocker.state}, unexplained)"
-    return f"{blocker.id} ({blocker.state})"
+        return f"{name} ({blocker.state}, unexplained)"
+    return f"{name} ({blocker.state})"
 
 
-def for_the_agent(pending: Pending) -> str:
-    if not pending.status:
-        remedy = f"Run `{installation.command('--status')}`."
-        return f"gate-check could not check the gates: {pending.fault}. {remedy} {_HONEST_EXIT}"
-    project = pending.status.project
+def for_the_agent(pending: Pending, payload: Payload) -> str:
+    commands = next_steps.Commands(pending.root, real_folder(payload.cwd or ".") or Path.cwd())
+    status = pending.status
+    if not status:
+        show_status = installation.command("--status", *commands.root_option())
+        sentences = [f"gate-check could not check the gates: {pending.fault}."]
+        return " ".join([*sentences, f"Run `{show_status}`.", *commands.cautions, _HONEST_EXIT])
     speaker = "gate-check"
-    if project.scope:
-        speaker += f" [scope {project.scope}]"
+    if status.project.scope:
+        speaker += f" [scope {redacted(status.project.scope)}]"
     listed = f"{plural(pending.count, 'item')} to settle: {join_limited(labels(pending))}"
-    steps = " ".join(_next_steps(project, pending.to_settle))
-    return f"{speaker}: not done. {listed}. {steps} {_HONEST_EXIT}"
-
-
-def _next_steps(project: Project, blockers: list[Blocker]) -> list[str]:
-    root_option: tuple[str, ...] = ()
-    if layout.find_root(Path.cwd()) != project.root:
-        root_option = ("--root", str(project.root))
-    gates = [blocker.gate for blocker in blockers if blocker.gate]
-    changes = [blocker.disclosure for blocker in blockers if blocker.disclosure]
-    has_others = len(gates) + len(changes) < len(blockers)
-    manual = [status for status in gates if not status.gate.check]
-
-    steps = []
-    if has_others or any(status.gate.placeholder for status in gates):
-        steps.append(f"See what is wrong with `{project.command('--status', *root_option)}`.")
-    if changes:
-        steps.append(f"For a change: {one_line(advice.how_to_explain(project, changes[0]))}.")
-    if len(manual) < len(gates):
-        steps.append(
-            f"Finish the work, then run `{project.command(*root_option)}` "
-            "(read a new check with --status, then add --approve)."
-        )
-    if manual:
-        attest = project.command("attest", manual[0].id, *root_option)
-        steps.append(f'For a manual gate, look, then `{attest} -m "<seen>"`.')
-    return steps
+    sentences = [f"{speaker}: not done.", f"{listed}."]
+    sentences += next_steps.for_blockers(status, pending.to_settle, commands)
+    sentences += commands.cautions
+    if not all(map(status.is_carried_over, pending.to_settle)):
+        sentences.append(_HONEST_EXIT)
+    return " ".join(sentences)
 
 
 def for_the_user(pending: Pending, outcome: StopOutcome) -> list[str]:
@@ -93,6 +77,12 @@ def for_the_user(pending: Pending, outcome: StopOutcome) -> list[str]:
         listed = join_limited(labels(pending) or [pending.fault], 4)
         remaining = f"{plural(pending.count, 'item')} still open: {listed}."
         sentences.append(f"{_WHY_LET_GO[outcome]}; {remaining}")
+    if pending.fault_detail:
+        sentences.append(f"could not check the gates: {pending.fault_detail}.")
+    if pending.status and any(map(pending.status.is_carried_over, pending.to_settle)):
+        unlazy = closing.unlazy_advice(pending.status)
+        assert unlazy
+        sentences.append(f"{unlazy.summary}; they must be run or closed.")
     if pending.notice:
         sentences.append(pending.notice)
     if pending.handoffs:

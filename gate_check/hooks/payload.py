@@ -4,6 +4,7 @@ import os
 import select
 import sys
 import time
+from pathlib import Path
 
 from gate_check.base import json_input
 from gate_check.hosts import registry
@@ -60,3 +61,15 @@ def parse_payload(data: bytes) -> Payload | None:
     if sent is None:
         return None
     return registry.hooks_of_sender(sent).read_payload(sent)
+
+
+def real_folder(name: str) -> Path | None:
+    """The folder that a host named, if there is one."""
+    try:
+        # A payload is UTF-8, whatever the locale.
+        folder = os.fsdecode(name.encode("utf-8", "surrogateescape"))
+        if not os.path.isdir(folder):
+            return None
+        return Path(os.path.realpath(folder))
+    except ValueError:
+        return None

@@ -12,8 +12,6 @@ from gate_check.ledger.project import Project
 from gate_check.status.measure import Needs, measure
 from gate_check.status.model import Blocker, Effect, ProjectStatus
 
-_MOST_LEDGERS_IN_A_COMMAND = 20
-
 
 @dataclass(eq=False, repr=False)
 class Pending:
@@ -22,7 +20,8 @@ class Pending:
     to_settle: list[Blocker] = field(default_factory=list)
     handoffs: list[Blocker] = field(default_factory=list)
     owners: dict[str, list[str]] = field(default_factory=dict)  # by the key of each ledger
-    fault: str = ""  # why there is no status
+    fault: str = ""  # why there is no status, in our own words
+    fault_detail: str = ""  # it may quote git or a file's name, so it is not for the agent
     notice: str = ""
 
     @property
@@ -65,12 +64,12 @@ def survey(root: Path, session: str, scope: str | None, *, only_if_owner: bool) 
     return pending
 
 
-def unmeasured(root: Path, session: str, why: str) -> Pending:
+def unmeasured(root: Path, session: str, why: str, detail: str = "") -> Pending:
     """With no status, a session is held unless all the ledgers that have owners are others'."""
     owners = {owner for named in sessions.load(root).owners.values() for owner in named}
     if owners and owners.isdisjoint((session, EVERYONE)):
         return Pending(root)
-    return Pending(root, fault=why)
+    return Pending(root, fault=why, fault_detail=detail)
 
 
 def _scopes(root: Path, session: str, scope: str | None, record: Sessions) -> tuple[list[str], str]:
@@ -112,11 +111,8 @@ def _watched_project(root: Path, scopes: list[str], record: Sessions) -> Project
     ledgers = [ledger for ledger in project.ledgers if is_watched(ledger, record)]
     # Among several scopes, a bare command would refuse to choose, so remedies must say which.
     arguments: tuple[str, ...] = ()
-    if len(layout.scopes(root)) > 1:
-        if scopes:
-            arguments = ("--scope", scopes[0])
-        else:
-            arguments = tuple(str(ledger.path) for ledger in ledgers[:_MOST_LEDGERS_IN_A_COMMAND])
+    if scopes and len(layout.scopes(root)) > 1:
+        arguments = ("--scope", scopes[0])
     return replace(project, ledgers=ledgers, arguments=arguments)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from gate_check.agents import caller
-from gate_check.hooks.payload import read_payload
+from gate_check.hooks.payload import read_payload, real_folder
 from gate_check.hosts import registry
 from gate_check.hosts.protocol import Event, Payload, StopDecision
 from gate_check.ledger import layout
@@ -69,11 +69,7 @@ def _roots(payload: Payload) -> list[Path]:
 
 
 def _root_from(start: str) -> Path | None:
-    try:
-        # A payload is UTF-8, whatever the locale.
-        folder = os.fsdecode(start.encode("utf-8", "surrogateescape"))
-        if not os.path.isdir(folder):
-            return None
-        return layout.find_root(Path(os.path.realpath(folder)))
-    except ValueError:
+    folder = real_folder(start)
+    if not folder:
         return None
+    return layout.find_root(folder)

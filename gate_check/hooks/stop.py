@@ -11,12 +11,12 @@ from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
 from gate_check.base.text import join_limited, one_line, shorten
-from gate_check.contract.from_history import LocalContract
 from gate_check.coordination import sessions
 from gate_check.hooks import messages
 from gate_check.hooks.block_limits import StopOutcome, count_stop
 from gate_check.hooks.pending import Pending, survey, unmeasured
 from gate_check.hosts.protocol import HOOK_TIMEOUT_SECONDS, Payload, StopDecision
+from gate_check.status import remember
 from gate_check.storage import journal, store
 from gate_check.system import worktree
 from gate_check.system.background import Background
@@ -37,7 +37,7 @@ def answer(payload: Payload, roots: list[Path], scope: str | None) -> StopDecisi
         if outcome is StopOutcome.CANNOT_COUNT:
             sentences += store.take_warnings()  # they say why, and what to do
         if outcome is StopOutcome.BLOCK:
-            block_reason = messages.for_the_agent(pending)
+            block_reason = messages.for_the_agent(pending, payload)
             break
     if not sentences:
         return StopDecision(block_reason)
@@ -46,7 +46,8 @@ def answer(payload: Payload, roots: list[Path], scope: str | None) -> StopDecisi
 
 def reminder(payload: Payload, roots: list[Path], scope: str | None) -> str:
     surveys = _surveys(payload, roots, scope)
-    return "\n".join(messages.for_the_agent(pending) for pending in surveys if pending.count)
+    reminders = [messages.for_the_agent(pending, payload) for pending in surveys if pending.count]
+    return "\n".join(reminders)
 
 
 def _surveys(payload: Payload, roots: list[Path], scope: str | None) -> Iterator[Pending]:
@@ -66,7 +67,8 @@ def _surveys(payload: Payload, roots: list[Path], scope: str | None) -> Iterator
         except MemoryError:
             pending = unmeasured(root, session, "memory ran out; split any very large ledger")
         except GateCheckError as error:
-            pending = unmeasured(root, session, shorten(one_line(str(error)), 300))
+            detail = shorten(one_line(str(error)), 300)
+            pending = unmeasured(root, session, "git failed, or a file cannot be read", detail)
         yield pending
 
 
@@ -86,5 +88,4 @@ def _remember(pending: Pending, outcome: StopOutcome) -> None:
     if outcome is StopOutcome.BLOCK:
         reported += pending.to_settle
     with store.tolerated():
-        contract = LocalContract(pending.status.project, pending.status.files)
-        contract.note_reported(blocker.gate for blocker in reported if blocker.gate)
+        remember.note_reported(pending.status, reported)

@@ -4,6 +4,7 @@ from gate_check.base.text import join_limited
 from gate_check.ledger import archive
 from gate_check.loop.context import Context
 from gate_check.loop.loop_state import LoopState
+from gate_check.status.closing import unfinished_among
 from gate_check.system import fs
 from gate_check.tasks import close
 
@@ -49,7 +50,7 @@ def _close_earlier_ledgers(context: Context, *, had_task: bool) -> bool:
     open_ledgers = [ledger for ledger in project.ledgers if ledger.scope == project.scope]
     closed_ledgers = [ledger for ledger in project.closed if ledger.scope == project.scope]
 
-    unfinished = close.unfinished_among(open_ledgers, status)
+    unfinished = unfinished_among(open_ledgers, status)
     if unfinished and not had_task:
         return False
 

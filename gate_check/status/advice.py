@@ -1,12 +1,16 @@
 """What is worth saying about a status, beyond what decides it."""
 
+from pathlib import Path
+
 from gate_check.base import globs
+from gate_check.base.errors import GateCheckError
 from gate_check.base.text import join_limited, plural, shorten
 from gate_check.contract.disclosure import Disclosure
-from gate_check.ledger import unread
+from gate_check.ledger import layout, parse, source, unread
 from gate_check.ledger.project import Project
+from gate_check.status import closing
 from gate_check.status.model import ProjectStatus
-from gate_check.system import installation
+from gate_check.system import environment, fs, installation
 
 
 def notes(status: ProjectStatus) -> list[str]:
@@ -17,6 +21,10 @@ def notes(status: ProjectStatus) -> list[str]:
     if not project.named:
         said += _unread_files(project)
     said += _open_boxes_under_met_gates(status)
+    if project.named and not environment.is_inside_a_check():
+        left_out = _left_out(project)
+        if left_out:
+            said.append(f"only the named ledgers were checked; left out: {join_limited(left_out)}")
     for ledger in project.ledgers:
         if ledger.protect:
             unmatched = status.files.to_compare(ledger, ledger.protect).unmatched
@@ -28,7 +36,42 @@ def notes(status: ProjectStatus) -> list[str]:
             "outside git, or in an ignored folder, a pass expires only with the files that "
             "INPUTS: names"
         )
+    unlazy = closing.unlazy_advice(status)
+    if unlazy and unlazy.is_whole_project:
+        said.append(unlazy.text(project.arguments))
+    elif unlazy:
+        said.append(unlazy.text([fs.label(ledger.path, Path.cwd()) for ledger in unlazy.ledgers]))
     return said
+
+
+def _left_out(project: Project) -> list[str]:
+    """The open ledgers that would have been found beside the named ones."""
+    folders = []
+    for ledger in project.ledgers:
+        folders.append(ledger.root)
+        if ledger.scope:
+            folders.append(layout.home_of(ledger.path))
+    named = {ledger.path for ledger in project.ledgers}
+    left_out = []
+    for folder in dict.fromkeys(folders):
+        try:
+            paths = layout.ledgers_in(folder)
+            scopes = layout.scopes(folder)
+            if len(scopes) == 1:
+                paths += layout.ledgers_in(folder / layout.SCOPES_FOLDER / scopes[0])
+        except GateCheckError:
+            continue  # a folder that nobody asked about is no reason to fail
+        left_out += [path for path in paths if path not in named and not _is_closed(path)]
+    return [fs.label(path, Path.cwd()) for path in dict.fromkeys(left_out)]
+
+
+def _is_closed(path: Path) -> bool:
+    try:
+        data = fs.read(path, source.LARGEST)
+    except GateCheckError:
+        return False
+    # Parsing is slow, and most ledgers do not have the word at all.
+    return b"closed" in data.lower() and parse.parse(data, path).closed is not None
 
 
 def _unread_files(project: Project) -> list[str]:
@@ -64,9 +107,10 @@ def _has_a_pass_that_cannot_expire(status: ProjectStatus) -> bool:
     return False
 
 
-def how_to_explain(project: Project, disclosure: Disclosure) -> str:
+def how_to_explain(project: Project, disclosure: Disclosure, path: str | None = None) -> str:
+    """`path` is how a command should name the ledger, if not by its absolute path."""
     if any(ledger.file == disclosure.file for ledger in project.ledgers):
         line = f"AMENDED: {disclosure.change.subject} <why>"
         return f"undo the change, or add `{line}` to {disclosure.file}"
-    close = installation.command("close", str(project.root / disclosure.file))
+    close = installation.command("close", path or str(project.root / disclosure.file))
     return f'restore the ledger, or run `{close} -m "<why>"`'

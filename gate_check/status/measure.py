@@ -5,7 +5,7 @@ from enum import Enum, auto
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError, Problem
-from gate_check.contract import from_history
+from gate_check.contract import carried_over, from_history
 from gate_check.contract.disclosure import Disclosure
 from gate_check.coordination import leases, waves
 from gate_check.evidence import state
@@ -60,6 +60,7 @@ def measure(
         every_gate=tuple(every_gate),
         gates=tuple(filter(gate_filter.includes, every_gate)),
         disclosures=tuple(disclose(project, files)),
+        carried_over=carried_over.in_checkout(project.ledgers),
         waves=tuple(scoped_waves),
         faults=tuple(faults),
         blockers=(),

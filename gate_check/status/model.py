@@ -5,6 +5,7 @@ from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
 from gate_check.base.errors import Problem
+from gate_check.contract.carried_over import CarriedOver
 from gate_check.contract.disclosure import Disclosure
 from gate_check.coordination.waves import Wave
 from gate_check.evidence.state import GateStatus, State
@@ -71,6 +72,7 @@ class ProjectStatus(NamedTuple):
     every_gate: tuple[GateStatus, ...]
     gates: tuple[GateStatus, ...]  # those that the filter lets through
     disclosures: tuple[Disclosure, ...]
+    carried_over: CarriedOver
     waves: tuple[ScopedWave, ...]
     faults: tuple[Problem, ...]  # what could not be read
     blockers: tuple[Blocker, ...]
@@ -90,6 +92,11 @@ class ProjectStatus(NamedTuple):
 
     def blockers_that_are(self, effect: Effect) -> list[Blocker]:
         return [blocker for blocker in self.blockers if blocker.effect is effect]
+
+    def is_carried_over(self, blocker: Blocker) -> bool:
+        if blocker.gate:
+            return blocker.gate.gate in self.carried_over.gates
+        return any(ledger.file == blocker.file for ledger in self.carried_over.unparsed)
 
     @property
     def errors(self) -> list[Problem]:

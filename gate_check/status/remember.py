@@ -3,13 +3,22 @@
 from collections import defaultdict
 
 from gate_check.contract.from_history import LocalContract
-from gate_check.status.model import ProjectStatus
+from gate_check.status.model import Blocker, Effect, ProjectStatus
+
+
+def note_reported(status: ProjectStatus, blockers: list[Blocker]) -> None:
+    """The gates among these join the contract, unless they are only left over from unlazy."""
+    gates = []
+    for blocker in blockers:
+        if blocker.gate and not status.is_carried_over(blocker):
+            gates.append(blocker.gate)
+    LocalContract(status.project, status.files).note_reported(gates)
 
 
 def note_outcome(status: ProjectStatus) -> None:
     """For after a command that may have finished a ledger."""
+    note_reported(status, status.blockers_that_are(Effect.HANDOFF))
     contract = LocalContract(status.project, status.files)
-    contract.note_reported(gate for gate in status.gates if gate.state.is_handoff)
     asked_about = {gate.ledger for gate in status.gates}
     gates_of = defaultdict(list)
     for gate in status.every_gate:

@@ -4,6 +4,12 @@ import os
 import sys
 from pathlib import Path
 
+RUNNING_VARIABLE = "GATE_CHECK_RUNNING"  # the keys of the ledgers whose checks are running
+
+
+def is_inside_a_check() -> bool:
+    return bool(os.environ.get(RUNNING_VARIABLE))
+
 
 def setting(name: str) -> str | None:
     """The value of `GATE_CHECK_<name>`, or else of `UNLAZY_<name>`."""

@@ -8,16 +8,18 @@ from typing import NamedTuple
 
 from gate_check.agents import caller
 from gate_check.base.errors import GateCheckError, Problem
-from gate_check.contract.finished import why_unfinished
 from gate_check.contract.from_history import LocalContract
 from gate_check.coordination import leases, sessions
 from gate_check.ledger import discovery, edit, layout
 from gate_check.ledger.model import Ledger
 from gate_check.ledger.project import Project
+from gate_check.status.closing import unfinished_among
 from gate_check.status.measure import Needs, measure
 from gate_check.status.model import ProjectStatus
 from gate_check.storage import journal
 from gate_check.system import fs
+
+_CARRIED_OVER = "ticked under unlazy, and never run by gate-check"
 
 
 class Place(NamedTuple):
@@ -30,22 +32,6 @@ class Place(NamedTuple):
 class Closed(NamedTuple):
     files: list[str]
     unfinished: list[str]
-
-
-def unfinished_among(ledgers: Sequence[Ledger], status: ProjectStatus) -> dict[Ledger, str]:
-    """Those that need a reason to be closed, each with the cause."""
-    gates_of = defaultdict(list)
-    for gate in status.gates:
-        gates_of[gate.ledger].append(gate)
-    disclosures_of = defaultdict(list)
-    for disclosure in status.disclosures:
-        disclosures_of[disclosure.file].append(disclosure)
-    causes = {}
-    for ledger in ledgers:
-        cause = why_unfinished(ledger, gates_of[ledger], disclosures_of[ledger.file])
-        if cause:
-            causes[ledger] = cause
-    return causes
 
 
 def close(
@@ -65,7 +51,10 @@ def close(
         raise GateCheckError.of(refusals)
 
     for ledger in ledgers:
-        edit.close(ledger, reason)
+        if status.carried_over.is_in(ledger):
+            edit.close(ledger, reason or _CARRIED_OVER)
+        else:
+            edit.close(ledger, reason)
         contract.end(ledger.root, ledger.key, reason if ledger in unfinished else None)
         lease = leases.wanted_by(ledger)
         leases.release(ledger.root, lease.scope, lease.leaf)

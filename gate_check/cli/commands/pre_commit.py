@@ -28,6 +28,14 @@ def command(allow_unmet: bool, root: str | None) -> int:
     if decision.left_out:
         names = join_limited(sorted(decision.left_out))
         complain(f"warning: the gates passed with files that this commit leaves out: {names}")
+    for advice in decision.unlazy_advice:
+        complain(advice)
+    if decision.carried_over and not decision.errors and not decision.refused:
+        complain(
+            "commit refused. Close them or run them, and stage the result. "
+            "To commit regardless: git commit --no-verify"
+        )
+        return 1
     if decision.is_refused:
         complain(
             f"commit refused. Run `{installation.command()}` and stage the result, or hand a gate "

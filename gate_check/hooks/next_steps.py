@@ -1,0 +1,118 @@
+"""The commands that a hook gives to an agent. Each works as printed, and holds only plain names."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from gate_check.contract.disclosure import Disclosure
+from gate_check.hooks.plain_names import WITHHELD, is_plain, path_for
+from gate_check.ledger import layout
+from gate_check.ledger.model import Ledger
+from gate_check.ledger.project import Project
+from gate_check.status import advice, closing
+from gate_check.status.model import Blocker, ProjectStatus
+from gate_check.system import installation
+
+_MOST_LEDGERS_IN_A_COMMAND = 20
+
+
+class Commands:
+    """Writes commands for one project, to be run in the folder where the agent is."""
+
+    def __init__(self, root: Path, agents_folder: Path) -> None:
+        self._root = root
+        self._folder = agents_folder
+        self.cautions: list[str] = []  # what the commands had to leave out
+
+    def root_option(self) -> list[str]:
+        is_found = layout.find_root(self._folder) == self._root
+        if is_found and layout.find_root(Path.cwd()) == self._root:
+            return []
+        name = path_for(self._root, self._folder)
+        if name:
+            return ["--root", name]
+        if not is_found:
+            self._caution("Run these commands in the folder where this session began.")
+        return []
+
+    def arguments(self, project: Project) -> list[str]:
+        """The words that find the project's ledgers again."""
+        if project.arguments and all(map(is_plain, project.arguments)):
+            return [*self.root_option(), *project.arguments]
+        root_option = self.root_option()
+        if project.arguments:
+            list_scopes = installation.command("--list-scopes", *root_option)
+            self._caution(f"Add --scope to these commands, with yours from `{list_scopes}`.")
+        elif len(layout.scopes(self._root)) > 1:
+            # Among several scopes, a bare command would refuse to choose.
+            return self.files(project.ledgers[:_MOST_LEDGERS_IN_A_COMMAND])
+        return root_option
+
+    def files(self, ledgers: Sequence[Ledger]) -> list[str]:
+        names = []
+        for ledger in ledgers:
+            name = path_for(ledger.path, self._folder)
+            if name:
+                names.append(name)
+            else:
+                self._caution(f"Add to these commands the file that is shown as {WITHHELD}.")
+        return names
+
+    def path(self, path: Path) -> str | None:
+        return path_for(path, self._folder)
+
+    def _caution(self, sentence: str) -> None:
+        if sentence not in self.cautions:
+            self.cautions.append(sentence)
+
+
+def for_blockers(status: ProjectStatus, blockers: list[Blocker], commands: Commands) -> list[str]:
+    """One sentence for each kind of thing that is in the way."""
+    arguments = commands.arguments(status.project)
+    show_status = installation.command("--status", *arguments)
+    steps = []
+    new_blockers = [blocker for blocker in blockers if not status.is_carried_over(blocker)]
+    if len(new_blockers) < len(blockers):
+        steps.append(_for_carried_over(status, commands, arguments))
+
+    gates = [blocker.gate for blocker in new_blockers if blocker.gate]
+    changes = [blocker.disclosure for blocker in new_blockers if blocker.disclosure]
+    has_others = len(gates) + len(changes) < len(new_blockers)
+    manual_ids = [gate.id for gate in gates if not gate.gate.check]
+    has_long_names = not all(is_plain(blocker.id) for blocker in new_blockers)
+    if has_others or has_long_names or any(gate.gate.placeholder for gate in gates):
+        steps.append(f"See what is wrong with `{show_status}`.")
+    if changes:
+        steps.append(f"For a change: {_for_a_change(status.project, changes[0], commands)}.")
+    if len(manual_ids) < len(gates):
+        steps.append(
+            f"Finish the work, then run `{installation.command(*arguments)}` "
+            "(read a new check with --status, then add --approve)."
+        )
+    plain_ids = list(filter(is_plain, manual_ids))
+    if plain_ids:
+        attest = installation.command("attest", plain_ids[0], *arguments)
+        steps.append(f'For a manual gate, look, then `{attest} -m "<seen>"`.')
+    elif manual_ids:
+        attest = installation.command("attest", *arguments)
+        steps.append(f'For a manual gate, look, then `{attest} "<id>" -m "<seen>"`.')
+    return steps
+
+
+def _for_carried_over(status: ProjectStatus, commands: Commands, arguments: list[str]) -> str:
+    unlazy = closing.unlazy_advice(status)
+    assert unlazy
+    if not unlazy.is_whole_project:
+        names = [commands.path(ledger.path) for ledger in unlazy.ledgers]
+        files = [name for name in names if name]
+        if len(files) < len(names):
+            show_status = installation.command("--status", *arguments)
+            return f"These were {unlazy.summary}. Run them or close them, as `{show_status}` says."
+        arguments = files
+    return f"These were {unlazy.text(arguments)}"
+
+
+def _for_a_change(project: Project, disclosure: Disclosure, commands: Commands) -> str:
+    path = commands.path(project.root / disclosure.file)
+    if path and is_plain(disclosure.file) and is_plain(disclosure.id):
+        return advice.how_to_explain(project, disclosure, path)
+    return "undo it, or explain it as --status says"

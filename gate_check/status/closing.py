@@ -1,0 +1,102 @@
+"""Which ledgers could be closed now, and the advice for those that come from an old unlazy."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gate_check.base.text import plural
+from gate_check.contract.finished import why_unfinished
+from gate_check.evidence import line_format
+from gate_check.ledger import layout
+from gate_check.ledger.model import Ledger
+from gate_check.status.model import ProjectStatus
+from gate_check.system import installation
+
+_MOST_LEDGERS_IN_A_COMMAND = 40
+
+
+def unfinished_among(ledgers: Sequence[Ledger], status: ProjectStatus) -> dict[Ledger, str]:
+    """Those that need a reason to be closed, each with the cause."""
+    gates_of = defaultdict(list)
+    for gate in status.every_gate:
+        gates_of[gate.ledger].append(gate)
+    disclosures_of = defaultdict(list)
+    for disclosure in status.disclosures:
+        disclosures_of[disclosure.file].append(disclosure)
+    causes = {}
+    for ledger in ledgers:
+        disclosures = disclosures_of[ledger.file]
+        cause = why_unfinished(ledger, gates_of[ledger], disclosures, status.carried_over)
+        if cause:
+            causes[ledger] = cause
+    return causes
+
+
+class UnlazyAdvice(NamedTuple):
+    """What was finished under unlazy, and the two ways on."""
+
+    summary: str
+    ledgers: list[Ledger]  # those that the commands are for
+    is_whole_project: bool  # so the commands need not name them
+    needs_reason: bool
+
+    def text(self, arguments: Sequence[str]) -> str:
+        """`arguments` are the words that choose its ledgers."""
+        status = installation.command("--status", *arguments)
+        approve = installation.command("--approve", *arguments)
+        run = f"read the checks with `{status}`, then `{approve}`"
+        if any(ledger.errors for ledger in self.ledgers):
+            fix = installation.command("lint", "--fix", *arguments)
+            run = f"mend the errors, starting with `{fix}`; {run}"
+        close = installation.command("close", *arguments)
+        if self.needs_reason:
+            close += ' -m "<why>"'
+        return f"{self.summary}. If that task is over: `{close}`. Or else run them: {run}."
+
+
+def unlazy_advice(status: ProjectStatus) -> UnlazyAdvice | None:
+    """None if nothing is carried over."""
+    carried_over = status.carried_over
+    ledgers = [ledger for ledger in status.project.ledgers if carried_over.is_in(ledger)]
+    if not ledgers:
+        return None
+    unfinished = unfinished_among(status.project.ledgers, status)
+    finished = [ledger for ledger in ledgers if ledger not in unfinished]
+    return UnlazyAdvice(
+        summary=_summary(status),
+        ledgers=(finished or ledgers)[:_MOST_LEDGERS_IN_A_COMMAND],
+        is_whole_project=not unfinished and _holds_no_other_task(status),
+        needs_reason=not finished,
+    )
+
+
+def _summary(status: ProjectStatus) -> str:
+    counts = []
+    ticks = sum(not gate.handoff for gate in status.carried_over.gates)
+    if ticks:
+        counts.append(plural(ticks, "gate"))
+    if status.carried_over.unparsed:
+        counts.append(f"{plural(len(status.carried_over.unparsed), 'ledger')} with errors")
+    return f"ticked under an old unlazy, and never run here: {' and '.join(counts)}"
+
+
+def _holds_no_other_task(status: ProjectStatus) -> bool:
+    """Whether a `close` that names no file would find only what unlazy left."""
+    project = status.project
+    if project.named or status.unexplained:
+        return False
+    scopes = layout.scopes(project.root)
+    if "--scope" in project.arguments:
+        scopes = list(project.scopes)
+    if len(scopes) > 1:
+        return False
+    paths = layout.ledgers_in(project.root)
+    for scope in scopes:
+        paths += layout.ledgers_in(project.root / layout.SCOPES_FOLDER / scope)
+    if set(paths) != {ledger.path for ledger in (*project.ledgers, *project.closed)}:
+        return False
+    for gate_status in status.every_gate:
+        is_ours = line_format.names_its_inputs(gate_status.gate.evidence)
+        if is_ours and not status.carried_over.is_in(gate_status.ledger):
+            return False
+    return True
