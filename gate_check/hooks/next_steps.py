@@ -88,13 +88,11 @@ def for_blockers(status: ProjectStatus, blockers: list[Blocker], commands: Comma
             f"Finish the work, then run `{installation.command(*arguments)}` "
             "(read a new check with --status, then add --approve)."
         )
-    plain_ids = list(filter(is_plain, manual_ids))
-    if plain_ids:
-        attest = installation.command("attest", plain_ids[0], *arguments)
+    if manual_ids:
+        plain_ids = list(filter(is_plain, manual_ids))
+        gate_id = plain_ids[0] if plain_ids else "<id>"
+        attest = installation.command("attest", gate_id, *arguments)
         steps.append(f'For a manual gate, look, then `{attest} -m "<seen>"`.')
-    elif manual_ids:
-        attest = installation.command("attest", *arguments)
-        steps.append(f'For a manual gate, look, then `{attest} "<id>" -m "<seen>"`.')
     return steps
 
 
