@@ -37,6 +37,18 @@ def test_doctor_sees_a_commit_hook_that_is_configured(repo):
     assert "run by hook.gates" not in repo.run("doctor").out
 
 
+@pytest.mark.skipif(not shutil.which("git-lfs"), reason="needs Git LFS")
+def test_the_users_lfs_runs_no_extension_of_a_nested_repository(repo):
+    repo.ledger(GOOD)
+    repo.git("lfs", "install", "--skip-repo")
+    repo.git("init", "-q", "nested")
+    repo.write("nested/.gitattributes", "*.dat filter=lfs\n")
+    repo.write("nested/a.dat", "data\n")
+    repo.at("nested").git("config", "lfs.extension.theirs.clean", f"touch {repo.base}/ran")
+    repo.pass_all()
+    assert not repo.exists("../ran")
+
+
 @pytest.mark.parametrize(("version", "code"), [("2.24.4", 1), ("2.25.0.windows.1", 0)])
 def test_doctor_refuses_a_git_that_is_too_old(repo, version, code):
     script = (

@@ -163,11 +163,11 @@ def _prepare_call(earlier: Path) -> str:
     shebang = re.match(_SHELL_SHEBANG, content)
     if shebang and b"$0" in content and b"BASH_SOURCE" not in content and not earlier.is_symlink():
         shell = shebang[1].decode()
-        return f'{shell} -c \'. "$0.before-gate-check"\' "$(dirname "$0")/pre-commit" "$@"'
+        return f'{shell} -c \'. "$0.before-gate-check"\' "${{0%pre-commit*}}pre-commit" "$@"'
     # Through the alias, a script that looks for its own folder would find the wrong one.
     can_use_alias = earlier.is_symlink() or b"dirname" not in content
     if os.path.lexists(earlier) and can_use_alias and _make_alias(earlier.parent / _ALIAS):
-        return f'"$(dirname "$0")/{_ALIAS}" "$@"'
+        return f'"${{0%pre-commit*}}{_ALIAS}" "$@"'
     return '"$earlier" "$@"'
 
 

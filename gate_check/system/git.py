@@ -113,6 +113,9 @@ def without_local_filters(top: Path) -> dict[str, str]:
     for name, value in settings(top, _FILTER_SETTINGS):
         if value != users.get(name):
             overrides[name] = users.get(name, "")
+    if any(name.startswith("lfs.") for name in overrides):
+        # LFS fails on an extension that has no command, so it is switched off too.
+        overrides |= {"filter.lfs.clean": "", "filter.lfs.process": "", "filter.lfs.required": ""}
     return overrides
 
 
