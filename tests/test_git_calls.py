@@ -87,14 +87,14 @@ def partial_clone(repo):
     return repo.at("../clone")
 
 
-@pytest.mark.parametrize("command", ["report", "prove"])
-def test_a_partial_clone_is_not_fetched_into(partial_clone, command):
+@pytest.mark.parametrize(("command", "code"), [("report", 2), ("prove", 1)])
+def test_a_partial_clone_is_not_fetched_into(partial_clone, command, code):
     partial_clone.pass_all("--reverify")
     before = partial_clone.bytes_under(".git")
-    error = partial_clone.run(command, "--base", "HEAD~").exits(2).err
+    error = partial_clone.run(command, "--base", "HEAD~").exits(code).text
     assert "this is a partial clone" in error
     assert partial_clone.bytes_under(".git") == before
-    partial_clone.sh(error.rpartition("run: ")[2]).exits(0)
+    partial_clone.sh(error.rpartition("run: ")[2].splitlines()[0]).exits(0)
     partial_clone.run(command, "--base", "HEAD~").exits(0)
 
 

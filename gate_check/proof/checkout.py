@@ -119,6 +119,9 @@ class _Checkout:
         target.mkdir(parents=True, exist_ok=True)
         self._git("checkout-index", f"--prefix={target.as_posix()}/", "-z", "--stdin", names=names)
         for name in names:
+            # An old git exits 0 when it cannot write a file.
+            if not os.path.lexists(git.on_disk(target, name)):
+                raise GateCheckError(f"git did not write {self._prefix}{name}; run `git fsck`")
             if filter_by_name[name] == _LFS:
                 self._replace_lfs_pointer(name, git.on_disk(target, name))
 
