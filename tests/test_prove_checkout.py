@@ -18,6 +18,7 @@ def verdicts(sandbox, *arguments):
 
 def change_the_rate(sandbox, name="cfg.dat"):
     """Commit a file, change it, and write one vacuous gate and one real one."""
+    sandbox.git("config", "maintenance.auto", "false")  # it would write in `.git` after the commit
     sandbox.write(name, "rate=1\n")
     sandbox.commit()
     sandbox.write(name, "rate=2\n")

@@ -117,6 +117,15 @@ def test_a_rerun_within_one_call_restarts_the_server(site):
     assert [is_alive(pid) for pid in pids(site)] == [False, True]
 
 
+def test_a_client_runs_again_once_its_server_is_restarted(site):
+    site.git("rm", "-q", "--cached", "app.txt")
+    build = gate("G3", "sleep 0.1; echo broken >app.txt; sleep 0.1")
+    (site.root / "app.txt").rename(site.base / "app.txt")
+    seed = gate("G0", "test -e app.txt || cp ../app.txt .; sleep 0.1")
+    site.ledger(seed, server_gate(site), build, client_gate(site))
+    assert "FAIL GATES:G2" in site.run("--approve").exits(1).out
+
+
 def test_the_server_of_a_call_that_still_runs_is_spared(site):
     site.ledger(server_gate(site), gate("G2", SLOW), gate("G3", "true"))
     process = site.start("--approve")

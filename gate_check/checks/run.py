@@ -125,6 +125,7 @@ def _run_rounds(
 ) -> None:
     roots = {job.ledger.root for job in jobs}
     reruns = Reruns()
+    restarts = servers.Restarts(process_tracker)
     trackers: dict[Path, LitterTracker] = {}
     while True:
         done = run_round(
@@ -140,14 +141,18 @@ def _run_rounds(
         _add_round(run, done)
         run.after = _measure_after(run, done.files, options)
         reruns.note(jobs, done.changed_files)
-        if not reruns.are_wanted or run.interrupted or run.after.errors:
+        if run.interrupted or run.after.errors:
             break
-        jobs = reruns.next_round(_stale_and_approved(run.after, options, approvals))
+        jobs = []
+        if reruns.are_wanted:
+            jobs = reruns.next_round(_stale_and_approved(run.after, options, approvals))
+        if not jobs:
+            jobs = _approved_among(restarts.take_clients(), run.after, options, approvals)
         if not jobs:
             break
         preflight_failures = _preflight(jobs, run.after.files, options)
         listener.rerunning(jobs)
-        servers.end_for(process_tracker, jobs)
+        restarts.before_rerun(jobs, run.results)
     for tracker in trackers.values():
         tracker.save()
     for root in roots:
@@ -185,5 +190,14 @@ def _stale_and_approved(
     status: ProjectStatus, options: RunOptions, approvals: ApprovalStore
 ) -> list[Job]:
     gates = status.every_gate if options.rerun_unselected else status.gates
-    jobs = jobs_for([gate for gate in gates if gate.state is State.STALE], options)
+    stale_ids = {gate.id for gate in gates if gate.state is State.STALE}
+    return _approved_among(stale_ids, status, options, approvals)
+
+
+def _approved_among(
+    ids: set[str], status: ProjectStatus, options: RunOptions, approvals: ApprovalStore
+) -> list[Job]:
+    if not ids:
+        return []
+    jobs = jobs_for([gate for gate in status.every_gate if gate.id in ids], options)
     return [job for job in jobs if approvals.holds(job.ledger.path, job.resolved)]
