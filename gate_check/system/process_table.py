@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -113,7 +114,8 @@ def _boot_id() -> str:
 
 def _from_ps(*selection: str) -> list[Process]:
     ps = programs.find("ps")
-    if not ps:
+    # On Linux `ps` reads `/proc`, which has been found missing or wrong.
+    if not ps or sys.platform == "linux":
         return []
     command = [ps, *selection]
     for column in ("pid", "ppid", "pgid", "stat", "lstart", "comm"):
