@@ -185,3 +185,11 @@ def test_beside_the_frameworks_own_hook(repo):
     assert "UNMET GATES:G1" in commit(repo).exits(1).text
     repo.pass_all()
     commit(repo, "-a").exits(0)
+
+
+def test_a_ledger_with_an_error_is_not_told_to_hand_a_gate_off(repo):
+    repo.ledger("NEEDS: nowhere\n\n" + GOOD)
+    repo.sh("git add -A")
+    refusal = repo.run("hook", "pre-commit").exits(1).text
+    assert "Mend the ledger" in refusal
+    assert "ABANDON:" not in refusal

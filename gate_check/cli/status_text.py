@@ -22,8 +22,8 @@ def print_status(status: ProjectStatus) -> None:
         output.problems(status.errors)
         return
     for blocker in status.blockers_that_are(Effect.UNMET):
-        if blocker.gate:
-            gate = blocker.gate.gate
+        if blocker.gate_status:
+            gate = blocker.gate_status.gate
             say("  ", _UNMET, f" {blocker.id} ({blocker.reason}): {shorten(gate.title, 300)}")
             output.key_lines(CHECK=gate.check, EXPECT=gate.expect, CWD=gate.cwd or None)
     print_handoffs_and_notes(status)
@@ -36,7 +36,7 @@ def print_handoffs_and_notes(status: ProjectStatus) -> None:
         marker = Styled(blocker.state.upper(), "yellow")
         say("  ", marker, f" {blocker.id}: {shorten(blocker.reason, 300)}")
     for blocker in status.blockers_that_are(Effect.UNMET):
-        if not blocker.gate and not blocker.disclosure:
+        if not blocker.gate_status and not blocker.disclosure:
             say("  ", _UNMET, f" {blocker.id} {blocker.reason}")
     for disclosure in status.disclosures:
         say("  ", Styled("DISCLOSED", "yellow"), f" {_disclosure_text(disclosure)}")

@@ -102,7 +102,7 @@ def _weigh_carried_over(blocker: Blocker, decision: CommitDecision, *, allow_unm
 def _weigh(
     blocker: Blocker, decision: CommitDecision, unstaged: "_Unstaged", *, allow_unmet: bool
 ) -> None:
-    gate = blocker.gate
+    gate = blocker.gate_status
     if blocker.effect is Effect.ERROR:
         decision.errors.append(blocker.problem)
     elif blocker.effect is Effect.HANDOFF:

@@ -40,7 +40,7 @@ def _urgency(blocker: Blocker) -> int:
         return 0
     if blocker.disclosure:
         return 1
-    if not blocker.gate:
+    if not blocker.gate_status:
         return 2
     return 3
 

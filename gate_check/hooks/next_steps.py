@@ -74,7 +74,7 @@ def for_blockers(status: ProjectStatus, blockers: list[Blocker], commands: Comma
     if len(new_blockers) < len(blockers):
         steps.append(_for_carried_over(status, commands, arguments))
 
-    gates = [blocker.gate for blocker in new_blockers if blocker.gate]
+    gates = [blocker.gate_status for blocker in new_blockers if blocker.gate_status]
     changes = [blocker.disclosure for blocker in new_blockers if blocker.disclosure]
     has_others = len(gates) + len(changes) < len(new_blockers)
     manual_ids = [gate.id for gate in gates if not gate.gate.check]

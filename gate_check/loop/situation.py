@@ -80,7 +80,7 @@ def observe(
     other_blockers = [
         f"{blocker.id}: {blocker.reason}"
         for blocker in status.blockers_that_are(Effect.UNMET)
-        if not blocker.gate
+        if not blocker.gate_status
     ]
     return Situation(
         ledgers=tuple(ledger for ledger in ledgers if _bears_on_decision(ledger)),

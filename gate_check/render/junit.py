@@ -59,7 +59,7 @@ def write(path: Path, status: ProjectStatus) -> None:
 
 
 def _gate_cases(status: ProjectStatus) -> Iterator[_Case]:
-    blocker_of = {blocker.gate: blocker for blocker in status.blockers}
+    blocker_of = {blocker.gate_status: blocker for blocker in status.blockers}
     history_of = cache(run_history.load)
     for gate_status in status.gates:
         ledger = gate_status.ledger
@@ -80,7 +80,7 @@ def _other_cases(status: ProjectStatus) -> Iterator[_Case]:
     for blocker in status.blockers:
         if blocker.effect is Effect.ERROR:
             yield _Case(blocker.suite, blocker.file or "gate-check", blocker)
-        elif not blocker.gate and blocker.effect is not Effect.UNEXPLAINED:
+        elif not blocker.gate_status and blocker.effect is not Effect.UNEXPLAINED:
             yield _Case(blocker.suite, blocker.id, blocker)
 
 

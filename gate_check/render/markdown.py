@@ -95,7 +95,9 @@ def _sections(report: Report) -> dict[str, list[str]]:
             sections["Errors"].append(code(str(blocker.problem)))
         elif blocker.effect is Effect.HANDOFF:
             sections["Handoffs"].append(f"{name} is {blocker.state}: {text(blocker.reason)}")
-        elif not blocker.gate and not blocker.disclosure:  # those two are listed in full below
+        elif (
+            not blocker.gate_status and not blocker.disclosure
+        ):  # those two are listed in full below
             sections.setdefault(blocker.heading, []).append(f"{name}: {text(blocker.reason)}")
     heading = "Disclosures"
     if report.base:

@@ -26,7 +26,7 @@ def _gates(facts: ProjectStatus) -> Iterator[Blocker]:
             status.gate.line,
             suite=status.ledger.name,
             may_be_later_work=status.state is State.STALE,
-            gate=status,
+            gate_status=status,
         )
 
 

@@ -44,7 +44,7 @@ class Blocker(NamedTuple):
     heading: str = "Also unmet"  # in the report
     suite: str = "gate-check"  # in JUnit XML
     may_be_later_work: bool = False  # any edit after a finished task could have caused it
-    gate: GateStatus | None = None
+    gate_status: GateStatus | None = None
     disclosure: Disclosure | None = None
 
     @property
@@ -94,8 +94,8 @@ class ProjectStatus(NamedTuple):
         return [blocker for blocker in self.blockers if blocker.effect is effect]
 
     def is_carried_over(self, blocker: Blocker) -> bool:
-        if blocker.gate:
-            return blocker.gate.gate in self.carried_over.gates
+        if blocker.gate_status:
+            return blocker.gate_status.gate in self.carried_over.gates
         return any(ledger.file == blocker.file for ledger in self.carried_over.unparsed)
 
     @property

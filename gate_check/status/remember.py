@@ -10,8 +10,8 @@ def note_reported(status: ProjectStatus, blockers: list[Blocker]) -> None:
     """The gates among these join the contract, unless they are only left over from unlazy."""
     gates = []
     for blocker in blockers:
-        if blocker.gate and not status.is_carried_over(blocker):
-            gates.append(blocker.gate)
+        if blocker.gate_status and not status.is_carried_over(blocker):
+            gates.append(blocker.gate_status)
     LocalContract(status.project, status.files).note_reported(gates)
 
 

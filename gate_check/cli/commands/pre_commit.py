@@ -19,8 +19,8 @@ def command(allow_unmet: bool, root: str | None) -> int:
     output.problems(decision.errors)
     for blocker, reason in decision.refused[:_MOST_LINES]:
         line = f"UNMET {blocker.id} ({reason})"
-        if blocker.gate:
-            line += f": {shorten(blocker.gate.gate.title, 200)}"
+        if blocker.gate_status:
+            line += f": {shorten(blocker.gate_status.gate.title, 200)}"
         complain(line)
     for blocker in decision.handoffs[:_MOST_LINES]:
         reason = shorten(blocker.reason, 200)
@@ -30,19 +30,20 @@ def command(allow_unmet: bool, root: str | None) -> int:
         complain(f"warning: the gates passed with files that this commit leaves out: {names}")
     for advice in decision.unlazy_advice:
         complain(advice)
-    if decision.carried_over and not decision.errors and not decision.refused:
-        complain(
-            "commit refused. Close them or run them, and stage the result. "
-            "To commit regardless: git commit --no-verify"
-        )
-        return 1
     if decision.is_refused:
-        complain(
-            f"commit refused. Run `{installation.command()}` and stage the result, or hand a gate "
-            "off with BLOCKED: or ABANDON:. To commit regardless: git commit --no-verify"
-        )
+        remedy = _remedy(decision)
+        complain(f"commit refused. {remedy}. To commit regardless: git commit --no-verify")
         return 1
     if decision.allowed:
         names = join_limited(blocker.id for blocker in decision.allowed)
         complain(f"{plural(len(decision.allowed), 'gate')} still unmet: {names}")
     return 0
+
+
+def _remedy(decision: commit.CommitDecision) -> str:
+    if decision.errors:
+        return "Mend the ledger as said above, and stage it"
+    if not decision.refused:
+        return "Close them or run them, and stage the result"
+    run = installation.command()
+    return f"Run `{run}` and stage the result, or hand a gate off with BLOCKED: or ABANDON:"
