@@ -57,6 +57,9 @@ def run(work: Work, *, watch_children: bool = False) -> Sample:
     """Watching the children slows the work, so such a sample's time is of no use."""
     work.before()
     kibibytes = 0
+    wait_options = 0
+    if watch_children:
+        wait_options = os.WNOHANG
     with open(BASE / "payload") as payload, open(BASE / "errors", "w") as errors:
         started = time.perf_counter()
         child = subprocess.Popen(
@@ -68,7 +71,7 @@ def run(work: Work, *, watch_children: bool = False) -> Sample:
             stderr=errors,
         )
         while True:
-            ended, status, usage = os.wait4(child.pid, os.WNOHANG if watch_children else 0)
+            ended, status, usage = os.wait4(child.pid, wait_options)
             if ended:
                 break
             kibibytes = max(kibibytes, kibibytes_in_tree(child.pid))
