@@ -23,6 +23,15 @@ CODEX = "exec --json {} --skip-git-repo-check -C project -"
 OPENCLAW = "agent exec --message-file - --cwd project --json"
 
 
+@pytest.fixture(autouse=True)
+def clients_on_the_path(tmp_path, monkeypatch):
+    """They are only looked for, never started."""
+    for program in ("claude", "codex", "openclaw"):
+        for name in (program, f"{program}.exe"):
+            (tmp_path / name).touch(mode=0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+
+
 def command_line(backend, role, skip_permissions=False):
     return backends.command_line(backend, role, Path("project"), skip_permissions=skip_permissions)
 

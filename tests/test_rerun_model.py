@@ -20,12 +20,17 @@ WRITERS = {
     "generates": "cat middle >src/generated 2>/dev/null; true",
     "generates-its-source": "cat seed >middle 2>/dev/null; true",
     "generates-with-a-stamp": "(echo $$; cat notes.txt) >src/stamped 2>/dev/null; true",
+    "logs-and-reads": "echo $$ >lint.log; ! grep -rqs BUG src",
+    "logs-and-generates": "echo $$ >gen.log; cat middle >src/logged 2>/dev/null; true",
+    "moves-a-folder-in": (
+        "mkdir -p .git/new; cat seed >.git/new/x 2>/dev/null; rm -rf src/in; mv .git/new src/in"
+    ),
     "rewrites-a-tracked-file": "cat template >src/kept/tracked 2>/dev/null; true",
 }
 EDITED = ["src/kept/a", "src/sparse/b", "seed", "template", "notes.txt", ".unlazy/check.sh"]
 GENERATED = ["middle", "src/generated", "src/stamped"]
 GIT = [
-    "add -A -- . :!src/stamped",
+    "add -A -- . :!src/stamped :!*.log",
     "commit -qam step",
     "stash -q -- src/kept seed template",
     "stash pop -q",
@@ -40,7 +45,7 @@ class Project:
     def __init__(self, repo, seed):
         self.repo = repo
         self.chance = random.Random(seed)
-        checks = [*READERS.values(), *self.chance.sample(list(WRITERS.values()), 3)]
+        checks = [*READERS.values(), *self.chance.sample(list(WRITERS.values()), 5)]
         self.chance.shuffle(checks)
         self.ids = [f"G{number}" for number in range(len(checks))]
         manual = gate("M1", EVIDENCE="seen").replace("[ ]", "[x]")

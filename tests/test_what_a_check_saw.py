@@ -28,7 +28,7 @@ def test_a_gate_that_missed_a_generated_file_runs_again(source, earlier):
     source.ledger(NO_BUG, gate("G2", "echo BUG >src/gen"))
     source.run(*earlier, *(["--approve"] if "--only" in earlier else []))
     out = source.run("--approve").exits(1).out
-    assert "running GATES:G1 again" in out
+    assert "running GATES:G1, GATES:G2 again, since a check has written src/gen" in out
     assert source.states() == ["open", "passed"]
 
 
@@ -71,6 +71,54 @@ def test_a_chain_of_generators_in_the_wrong_order_settles_in_one_run(source):
 
 
 @posix_only
+def test_a_rerun_keeps_a_check_between_its_set_up_and_its_teardown(source):
+    source.write(".gitignore", "db\n")
+    source.ledger(
+        gate("G1", "mkdir db"),
+        gate("G2", "test -d db && echo $$ >junit.xml"),
+        gate("G3", "rmdir db; echo $$ >teardown.log"),
+    )
+    source.run("--approve").exits(0)
+    source.run("--reverify").exits(0)
+    assert not (source.root / "db").exists()
+
+
+def test_two_builds_may_write_one_file_in_turn(source):
+    source.ledger(
+        gate("G1", "echo debug >out.bin"),
+        gate("G2", "grep -q debug out.bin"),
+        gate("G3", "echo release >out.bin"),
+        gate("G4", "grep -q release out.bin"),
+    )
+    source.run("--approve").exits(0)
+    source.run("--reverify").exits(0)
+
+
+def test_logs_that_always_change_do_not_hide_a_generated_file(source):
+    source.ledger(
+        gate("G1", "echo $$ >lint.log; ! grep -rq BUG src"),
+        gate("G2", "echo $$ >test.log"),
+        gate("G3", "echo $$ >gen.log; if [ -f src/schema ]; then echo BUG >src/gen; fi"),
+        gate("G4", "touch src/schema"),
+    )
+    assert "FAIL GATES:G1" in source.run("--approve").exits(1).out
+
+
+def test_a_folder_that_is_moved_into_place_is_the_movers_litter(source):
+    source.write(".gitignore", "build\n")
+    source.ledger(
+        gate("G1", "mkdir -p build/gen; echo BUG >build/gen/x; sleep 0.05"),
+        gate("G2", "sleep 0.05; ! grep -rq BUG src"),
+        gate("G3", "rm -rf src/gen; mv build/gen src/gen"),
+    )
+    assert "FAIL GATES:G2" in source.run("--approve").exits(1).out
+
+
+def test_files_with_a_new_name_every_time_still_settle(source):
+    source.ledger(gate("G1", "true"), gate("G2", "touch trace.$$"))
+    source.run("--approve").exits(0)
+
+
 def test_litter_that_nobody_missed_costs_no_second_run(source):
     source.ledger(
         gate("G1", "echo G1 >>../ran; echo $$ >out.log; sleep 0.1"), gate("G2", "echo G2 >>../ran")

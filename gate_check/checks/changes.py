@@ -1,7 +1,7 @@
 """What becomes of evidence when files change while the checks run."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from typing import NamedTuple
 from gate_check.base import globs
 from gate_check.checks.litter import LitterTracker
 from gate_check.checks.pool import Job, Result
+from gate_check.checks.reruns import Reruns
 from gate_check.checks.writers import Writers
 from gate_check.evidence import check_folder, line_format, run_history, state
 from gate_check.evidence.line_format import Pass
@@ -19,7 +20,6 @@ from gate_check.inputs.selection import Selection, differences
 from gate_check.ledger import edit
 from gate_check.ledger.model import Gate, Ledger
 from gate_check.ledger.source import Splice
-from gate_check.system import git
 
 
 @dataclass(eq=False, repr=False)
@@ -29,8 +29,8 @@ class ChangedFiles:
     litter: set[str] = field(default_factory=set)
     edited: set[str] = field(default_factory=set)
     invalidated: list[str] = field(default_factory=list)  # the gates whose new passes are void
-    missed_by: set[str] = field(default_factory=set)  # the gates that have not seen some litter
-    writers: set[str] = field(default_factory=set)  # the gates that may have written litter
+    littered: set[str] = field(default_factory=set)  # the passed gates with litter in their inputs
+    missed_by: set[str] = field(default_factory=set)  # those of them that have not seen it
 
 
 class _Difference(NamedTuple):
@@ -75,28 +75,32 @@ class RunChanges:
             trackers[root] = LitterTracker(files.project_files(root), running_here)
 
     def rebind_evidence(
-        self, after: InputIndex, results: list[Result], *, is_alone: bool, exhausted: Container[str]
+        self, after: InputIndex, results: list[Result], reruns: Reruns, *, is_alone: bool
     ) -> ChangedFiles:
         """Bind to the new files each pass whose check has seen them, and void the other new passes.
 
-        Litter is also forgiven to the `exhausted` gates, and to attestations, which no run renews.
+        Litter is also forgiven once reruns are over, and to attestations, which no run renews.
         """
         changed_files = ChangedFiles()
-        result_of = {result.job.gate: result for result in results}
         difference_of: dict[Selection, _Difference | None] = {}
-        new_inputs: dict[Ledger, dict[Gate, Selection | None]] = defaultdict(dict)
-        failed_jobs: dict[Ledger, list[Job]] = defaultdict(list)
         for ledger, gate, then in self._watched:
-            now = after.select(ledger, ledger.inputs_of(gate))
             if then not in difference_of:
+                now = after.select(ledger, ledger.inputs_of(gate))
                 files = after.project_files(ledger.root)
                 difference_of[then] = self._compare(
                     files, then, now, results, changed_files, is_alone=is_alone
                 )
+        reruns.note(changed_files.litter)
+
+        result_of = {result.job.gate: result for result in results}
+        new_inputs: dict[Ledger, dict[Gate, Selection | None]] = defaultdict(dict)
+        failed_jobs: dict[Ledger, list[Job]] = defaultdict(list)
+        for ledger, gate, then in self._watched:
             difference = difference_of[then]
             if difference is None:
                 continue
 
+            now = after.select(ledger, ledger.inputs_of(gate))
             gate_id = ledger.qualified(gate)
             result = result_of.get(gate)
             if result and not result.passed:
@@ -108,9 +112,11 @@ class RunChanges:
             elif not gate.check:
                 if not _names_a_new_file(ledger, gate, then, now):
                     new_inputs[ledger][gate] = now
-            elif gate_id in exhausted or (result and difference.writers.were_seen_by(result)):
+            elif result and (reruns.are_over or difference.writers.were_seen_by(result)):
+                changed_files.littered.add(gate_id)
                 new_inputs[ledger][gate] = now
             else:
+                changed_files.littered.add(gate_id)
                 changed_files.missed_by.add(gate_id)
                 if result:
                     new_inputs[ledger][gate] = None
@@ -131,17 +137,16 @@ class RunChanges:
         *,
         is_alone: bool,
     ) -> _Difference | None:
-        """Also adds the files that differ, and their writers, to `changed_files`."""
+        """Also adds the files that differ to `changed_files`."""
         if then.digest == now.digest:
             return None
         changed = differences(then.entries, now.entries)
         existed = {name for name in changed if name in then.entries}
         litter = self._trackers[files.root].litter_among(changed, existed, files, is_alone=is_alone)
         edited = set(changed) - litter
-        writers = Writers((git.on_disk(files.top, name) for name in litter), results)
+        writers = Writers(files.top, litter, results)
         changed_files.litter.update(map(files.from_root, litter))
         changed_files.edited.update(map(files.from_root, edited))
-        changed_files.writers.update(result.job.id for result in results if writers.include(result))
         return _Difference(bool(edited), writers)
 
     def _rebind(

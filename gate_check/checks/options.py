@@ -35,8 +35,8 @@ class RunListener:
     def starting(self, jobs: list[Job]) -> None:
         pass
 
-    def rerunning(self, jobs: list[Job]) -> None:
-        """These have missed files that other checks wrote."""
+    def rerunning(self, jobs: list[Job], litter: set[str]) -> None:
+        """Some of these have missed files that other checks wrote."""
 
     def progress(self, done: int, total: int, running: list[Job]) -> None:
         pass

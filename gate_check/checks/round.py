@@ -12,6 +12,7 @@ from gate_check.checks.litter import LitterTracker
 from gate_check.checks.options import RunListener
 from gate_check.checks.pool import CheckPool, Job, Result
 from gate_check.checks.record import Recorder
+from gate_check.checks.reruns import Reruns
 from gate_check.coordination import leases
 from gate_check.inputs.index import InputIndex
 from gate_check.status.model import ProjectStatus
@@ -36,7 +37,7 @@ def run_round(
     listener: RunListener,
     *,
     trackers: dict[Path, LitterTracker],
-    exhausted: set[str],
+    reruns: Reruns,
     process_tracker: Tracker,
 ) -> Round:
     project = before.project
@@ -61,9 +62,7 @@ def run_round(
             results = _collect(pool, jobs, preflight_failures, at_once, recorder, listener)
             files = InputIndex(project.ledgers)
             is_alone = was_alone and leases.nobody_else(project.root, own_ledgers)
-            changed_files = changes.rebind_evidence(
-                files, results, is_alone=is_alone, exhausted=exhausted
-            )
+            changed_files = changes.rebind_evidence(files, results, reruns, is_alone=is_alone)
     return Round(files, results, recorder.discarded, changed_files, interrupted.is_set())
 
 

@@ -25,7 +25,7 @@ from gate_check.checks.round import Round, run_round
 from gate_check.coordination import sessions
 from gate_check.evidence import state
 from gate_check.evidence.run_history import Outcome
-from gate_check.evidence.state import JustRun, State
+from gate_check.evidence.state import JustRun
 from gate_check.inputs.index import InputIndex
 from gate_check.ledger import discovery
 from gate_check.status import remember
@@ -125,7 +125,6 @@ def _run_rounds(
 ) -> None:
     roots = {job.ledger.root for job in jobs}
     reruns = Reruns()
-    restarts = servers.Restarts(process_tracker)
     trackers: dict[Path, LitterTracker] = {}
     while True:
         done = run_round(
@@ -135,24 +134,19 @@ def _run_rounds(
             options.jobs,
             listener,
             trackers=trackers,
-            exhausted=reruns.exhausted,
+            reruns=reruns,
             process_tracker=process_tracker,
         )
         _add_round(run, done)
         run.after = _measure_after(run, done.files, options)
-        reruns.note(jobs, done.changed_files)
-        if run.interrupted or run.after.errors:
+        if run.interrupted or run.after.errors or reruns.are_over:
             break
-        jobs = []
-        if reruns.are_wanted:
-            jobs = reruns.next_round(_stale_and_approved(run.after, options, approvals))
-        if not jobs:
-            jobs = _approved_among(restarts.take_clients(), run.after, options, approvals)
+        jobs = _next_round(done.changed_files, run.after, options, approvals)
         if not jobs:
             break
         preflight_failures = _preflight(jobs, run.after.files, options)
-        listener.rerunning(jobs)
-        restarts.before_rerun(jobs, run.results)
+        listener.rerunning(jobs, done.changed_files.litter)
+        servers.end_for(process_tracker, jobs)
     for tracker in trackers.values():
         tracker.save()
     for root in roots:
@@ -186,18 +180,18 @@ def _measure_after(run: Run, files: InputIndex, options: RunOptions) -> ProjectS
     )
 
 
-def _stale_and_approved(
-    status: ProjectStatus, options: RunOptions, approvals: ApprovalStore
+def _next_round(
+    changed: ChangedFiles, status: ProjectStatus, options: RunOptions, approvals: ApprovalStore
 ) -> list[Job]:
-    gates = status.every_gate if options.rerun_unselected else status.gates
-    stale_ids = {gate.id for gate in gates if gate.state is State.STALE}
-    return _approved_among(stale_ids, status, options, approvals)
+    """The selected, approved gates that the litter touches, if any of them has missed it.
 
-
-def _approved_among(
-    ids: set[str], status: ProjectStatus, options: RunOptions, approvals: ApprovalStore
-) -> list[Job]:
-    if not ids:
+    Running only those that missed it would part a check from its set-up and its teardown.
+    """
+    if not changed.missed_by:
         return []
-    jobs = jobs_for([gate for gate in status.every_gate if gate.id in ids], options)
-    return [job for job in jobs if approvals.holds(job.ledger.path, job.resolved)]
+    selected = status.every_gate if options.rerun_unselected else status.gates
+    littered = jobs_for([gate for gate in selected if gate.id in changed.littered], options)
+    jobs = [job for job in littered if approvals.holds(job.ledger.path, job.resolved)]
+    if changed.missed_by.isdisjoint(job.id for job in jobs):
+        return []
+    return jobs

@@ -16,32 +16,6 @@ def end_for(tracker: Tracker, jobs: list[Job]) -> None:
     tracker.end(_is_run_again_by(jobs))
 
 
-class Restarts:
-    """The gates that may have reached a server which the same call has since restarted."""
-
-    def __init__(self, tracker: Tracker) -> None:
-        self._tracker = tracker
-        self._clients: set[str] = set()
-        self._already_taken: set[str] = set()
-
-    def before_rerun(self, jobs: list[Job], results: list[Result]) -> None:
-        """End what these jobs left. `results` are the call's, in the order of their first runs."""
-        ended_origins = {left.origin for left in self._tracker.end(_is_run_again_by(jobs))}
-        is_after_a_server = False
-        for result in results:
-            if is_after_a_server:
-                self._clients.add(result.job.id)
-            if result.job.origin in ended_origins:
-                is_after_a_server = True
-        self._clients -= {job.id for job in jobs}
-
-    def take_clients(self) -> set[str]:
-        """The ids of the gates to run again. Each is given once, since it may rewrite the code."""
-        clients = self._clients - self._already_taken
-        self._already_taken |= clients
-        return clients
-
-
 def end_outdated(tracker: Tracker, jobs: list[Job], status: ProjectStatus) -> list[str]:
     """End what the earlier runs of these jobs left, and what any gate left that is not met now.
 

@@ -52,10 +52,11 @@ class RunReporter(RunListener):
         self._started = time.monotonic()
         self._say_path_once()
 
-    def rerunning(self, jobs: list[Job]) -> None:
+    def rerunning(self, jobs: list[Job], litter: set[str]) -> None:
         self.live.clear()
         names = join_limited(job.id for job in jobs)
-        say(Styled(f"running {names} again, since another check has written files", "dim"))
+        files = join_limited(sorted(litter), 3)
+        say(Styled(f"running {names} again, since a check has written {files}", "dim"))
 
     def progress(self, done: int, total: int, running: list[Job]) -> None:
         if not running:

@@ -109,14 +109,18 @@ def _notes(run: Run) -> list[str]:
     changed = run.changed_files
     if changed.litter:
         names = join_limited(sorted(changed.litter))
-        notes.append(f"the checks left files behind: {names}; add them to .gitignore")
+        notes.append(
+            f"the checks left files behind: {names}; add them to .gitignore, "
+            "unless another check reads them"
+        )
     if changed.invalidated:
         edited = sorted(changed.edited)
         excluded = ", ".join(f"!{name}" for name in edited[:5])
         notes.append(
             f"{join_limited(edited)} changed during the run, which leaves "
             f"{join_limited(changed.invalidated)} stale. Run again; or, if that is a check's own "
-            f"output, add `INPUTS: {excluded}` and `AMENDED: <id> <why>`"
+            f"output, add `INPUTS: {excluded}` and `AMENDED: <id> <why>`. "
+            "If it is this run's output, send that outside the project"
         )
     if run.ended_for:
         notes.append(

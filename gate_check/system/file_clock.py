@@ -48,3 +48,12 @@ def last_change(path: Path) -> Period | None:
     if changed % _SECOND == 0:  # this file system keeps no fractions, and FAT only even seconds
         return Period(changed, changed + 2 * _SECOND)
     return Period(changed - _LEAD, changed + _LAG)
+
+
+def may_have_been_moved(folder: Path) -> bool:
+    """Whether the last change to a folder was something other than a change of its entries."""
+    try:
+        status = os.lstat(folder)
+    except OSError:
+        return False
+    return status.st_ctime_ns != status.st_mtime_ns
