@@ -28,9 +28,8 @@ class InputIndex:
         early: EarlySnapshot | None = None,
     ) -> None:
         self._ledgers = ledgers
-        self._source = source
-        self._early = early
-        self._snapshots: dict[Path, Snapshot] = {}
+        self._from_disk = source is None
+        self._snapshots = _Snapshots(source, early)
         self._projects: dict[Path, ProjectFiles] = {}
 
     def project_files(self, root: Path) -> ProjectFiles:
@@ -39,8 +38,8 @@ class InputIndex:
                 root,
                 _worktree_that_lists(root),
                 self._declared_globs(root),
-                self._snapshot,
-                from_disk=self._source is None,
+                self._snapshots.of,
+                from_disk=self._from_disk,
             )
         return self._projects[root]
 
@@ -81,7 +80,22 @@ class InputIndex:
                     declared.update(gate.inputs)
         return set(globs.inclusions(declared))
 
-    def _snapshot(self, top: Path) -> Snapshot:
+
+class _Snapshots:
+    """Each worktree's listing, taken once.
+
+    It is apart from the index so that nothing which an index holds refers back to it. A walk over
+    commits drops one index for each, and a cycle would keep them all until a garbage collection.
+    """
+
+    def __init__(
+        self, source: Callable[[Path], Snapshot] | None, early: EarlySnapshot | None
+    ) -> None:
+        self._source = source
+        self._early = early
+        self._snapshots: dict[Path, Snapshot] = {}
+
+    def of(self, top: Path) -> Snapshot:
         if top not in self._snapshots:
             if self._source:
                 self._snapshots[top] = self._source(top)

@@ -17,17 +17,17 @@ class ListedFiles:
     """`from_disk` says that the snapshot is of the working tree, and not a commit or the index."""
 
     def __init__(
-        self, root: Path, top: Path, take_snapshot: Callable[[], Snapshot], *, from_disk: bool
+        self, root: Path, top: Path, take_snapshot: Callable[[Path], Snapshot], *, from_disk: bool
     ) -> None:
         self._root = root
         self._top = top
         self._take_snapshot = take_snapshot
-        self._read_listed = self._read_disk if from_disk else self._read_blobs
+        self._from_disk = from_disk
         self._disk_entries: dict[str, str | None] = {}
 
     @cached_property
     def snapshot(self) -> Snapshot:
-        return self._take_snapshot()
+        return self._take_snapshot(self._top)
 
     @cached_property
     def default(self) -> Listing:
@@ -98,6 +98,11 @@ class ListedFiles:
             if ledger.source.data == data:  # or it is not text
                 entries[name] = exclusions.entry_less_evidence(ledger)
         return entries
+
+    def _read_listed(self, names: list[str]) -> dict[str, bytes]:
+        if self._from_disk:
+            return self._read_disk(names)
+        return self._read_blobs(names)
 
     def _read_disk(self, names: list[str]) -> dict[str, bytes]:
         return disk.read_small(self._top, names)

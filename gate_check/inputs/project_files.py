@@ -29,6 +29,10 @@ class Purpose(Enum):
     COMPARISON = auto()
 
 
+def _empty_snapshot(_top: Path) -> Snapshot:
+    return Snapshot({}, set())
+
+
 class ProjectFiles:
     """The files of one project.
 
@@ -51,17 +55,12 @@ class ProjectFiles:
         self.in_git = top is not None
         self._declared_globs = declared_globs
         self._root_name = git.name_of(root, self.top)
-        self._listed = ListedFiles(
-            root, self.top, lambda: self._snapshot_from(take_snapshot), from_disk=from_disk
-        )
+        if not self.in_git:
+            take_snapshot = _empty_snapshot
+        self._listed = ListedFiles(root, self.top, take_snapshot, from_disk=from_disk)
         self._selections: dict[tuple[tuple[str, ...], Purpose, bool], Selection] = {}
         self._matches_by_glob: dict[str, Listing] = {}
         self._unlisted_by_prefix: dict[str, list[str]] = {}
-
-    def _snapshot_from(self, take_snapshot: Callable[[Path], Snapshot]) -> Snapshot:
-        if not self.in_git:
-            return Snapshot({}, set())
-        return take_snapshot(self.top)
 
     def git_entry(self, name: str) -> str | None:
         """A file's entry as git has it. In a selection, a file that holds gates has another."""
