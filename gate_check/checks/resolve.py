@@ -40,14 +40,16 @@ def directory_fault(ledger: Ledger, gate: Gate, resolved: ResolvedCheck) -> Gate
     if not gate.cwd:
         return None
     exists = os.path.isdir(resolved.cwd)
-    if exists and check_folder.is_in_project(resolved.cwd, ledger):
+    # The line is judged by where it leads without `--cwd`.
+    usual_cwd = check_folder.of_gate(ledger, gate)
+    if exists and check_folder.is_in_project(usual_cwd, ledger):
         return None
 
     line = gate.fields["CWD"].line
     # When a ledger in gates/ is named on its command line, unlazy starts from the ledger's folder.
     unlazy_cwd = check_folder.joined(ledger.path.parent, gate.cwd)
     suits_unlazy = os.path.isdir(unlazy_cwd) and unlazy_cwd.is_relative_to(ledger.base)
-    if suits_unlazy and unlazy_cwd != resolved.cwd:
+    if suits_unlazy and unlazy_cwd != usual_cwd:
         corrected = fs.label(unlazy_cwd, ledger.base)
         message = f"CWD starts from {ledger.base}, not from the ledger; write `CWD: {corrected}`"
         return GateCheckError(message, ledger.file, line)

@@ -21,17 +21,39 @@ def joined(base: Path, relative: str | None) -> Path:
 
 
 def is_in_project(folder: Path, ledger: Ledger) -> bool:
+    """False inside another worktree that is kept in the project, since its files are no inputs."""
     top = worktree.find_top(ledger.root) or ledger.root
-    return folder.is_relative_to(top)
+    if not folder.is_relative_to(top):
+        return False
+    while folder != top:
+        if worktree.is_linked(folder):
+            return False
+        folder = folder.parent
+    return True
 
 
 def as_recorded(folder: Path, ledger: Ledger) -> str:
     """From the root, unless it is outside the project."""
     if is_in_project(folder, ledger):
-        folder = Path(os.path.relpath(folder, ledger.root))
+        return _from_root(folder, ledger)
     return line_format.plain_field(folder.as_posix())
 
 
-def was_outside_project(recorded: str) -> bool:
+def is_recorded_as(recorded: str, folder: Path, ledger: Ledger) -> bool:
+    """Whether a pass's `cwd=` names this folder. Older passes name a worktree from the root."""
+    if recorded == as_recorded(folder, ledger):
+        return True
+    return folder.is_relative_to(ledger.root) and recorded == _from_root(folder, ledger)
+
+
+def was_outside_project(recorded: str, ledger: Ledger) -> bool:
     """A home folder is recorded as `~`."""
-    return recorded != "." and bool(re.match(r"/|~(?:/|$)|[A-Za-z]:/", recorded))
+    if recorded == ".":
+        return False
+    if re.match(r"/|~(?:/|$)|[A-Za-z]:/", recorded):
+        return True
+    return not is_in_project(joined(ledger.root, recorded), ledger)
+
+
+def _from_root(folder: Path, ledger: Ledger) -> str:
+    return line_format.plain_field(Path(os.path.relpath(folder, ledger.root)).as_posix())

@@ -190,6 +190,7 @@ class _Expiry:
     def __init__(self, files: InputIndex, cwd: Path | None) -> None:
         self._files = files
         self._cwd = cwd
+        self._is_outside: dict[tuple[Ledger, str], bool] = {}
         self._histories: dict[Ledger, RunHistory] = {}
         self._changes: dict[tuple[str, Selection], list[str] | None] = {}
 
@@ -199,15 +200,20 @@ class _Expiry:
             return None
         if isinstance(evidence, Attestation):
             return self._of_attestation(ledger, gate, evidence)
-        if check_folder.was_outside_project(evidence.cwd):
+        if self._was_outside_project(ledger, evidence.cwd):
             folder = check_folder.of_gate(ledger, gate, self._cwd)
-            if check_folder.as_recorded(folder, ledger) != evidence.cwd:
+            if not check_folder.is_recorded_as(evidence.cwd, folder, ledger):
                 return f"it passed in {evidence.cwd}, outside the project, and not here"
         if evidence.inputs is not None:
             return self._of_inputs(ledger, gate, evidence.inputs, evidence.cwd)
         if self._files.select(ledger, ledger.inputs_of(gate)).bound:
             return "its inputs were not recorded"
         return None
+
+    def _was_outside_project(self, ledger: Ledger, cwd: str) -> bool:
+        if (ledger, cwd) not in self._is_outside:
+            self._is_outside[ledger, cwd] = check_folder.was_outside_project(cwd, ledger)
+        return self._is_outside[ledger, cwd]
 
     def _of_attestation(self, ledger: Ledger, gate: Gate, evidence: Attestation) -> str | None:
         lost = [
