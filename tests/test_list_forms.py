@@ -11,14 +11,14 @@ from tests.support import GOOD, gate
 SENTENCE = "`src/a.c`, `docs/d.md`."
 TWO_PATHS = [
     SENTENCE,
-    "src/a.c, docs/d.md.",
     "`src/a.c, docs/d.md`.",
     "`src/a.c` and `docs/d.md`",
-    "src/a.c and docs/d.md",
+    "src/a.c and `docs/d.md`",
+    "`src/a.c` & docs/d.md",
     "`src/a.c`, and `docs/d.md`.",
     "`src/a.c`; `docs/d.md`;",
     "`src/a.c` `docs/d.md`",
-    "`src/a.c` (new, small), docs/d.md (the manual).",
+    "`src/a.c` (new, small), `docs/d.md` (the manual).",
     "**`src/a.c`**, **`docs/d.md`**",
     '"src/a.c", "docs/d.md"',
     "\n- `src/a.c`;\n- `docs/d.md`.",
@@ -40,6 +40,39 @@ def test_a_name_keeps_its_own_punctuation(name):
     assert parse_ledger(gate("G1", "true", INPUTS=f"x, {name}")).gates[0].inputs == ("x", name)
 
 
+NAMES_LIKE_SENTENCES = [
+    "docs/Node.js and npm.md",
+    "docs/Vue.js & React/**",
+    "Acme Inc.",
+    "dist/app.v2 (copy)",
+    "and more.md",
+    "a.c; b.c",
+]
+
+
+@pytest.mark.parametrize("name", NAMES_LIKE_SENTENCES)
+@pytest.mark.parametrize("form", ["x, {}", "`x`, {}", '{}, "x".'])
+@pytest.mark.parametrize("key", ["OWNS", "PROTECT", "INPUTS", "NEEDS"])
+def test_an_item_without_quotes_is_taken_to_the_letter(key, form, name):
+    ledger = parse_ledger(f"{key}: {form.format(name)}\n\n{GOOD}")
+    assert sorted(ledger.header_lists[key]) == sorted(["x", name])
+
+
+def test_a_name_like_a_sentence_can_be_left_out():
+    ledger = parse_ledger(gate("G1", "true", INPUTS="docs/**, !docs/Node.js and npm.md"))
+    assert ledger.gates[0].inputs == ("docs/**", "!docs/Node.js and npm.md")
+
+
+def test_a_name_like_a_sentence_is_protected(repo):
+    name = "docs/Node.js and npm.md"
+    repo.write(name, "before\n")
+    repo.ledger(f"PROTECT: {name}", GOOD)
+    repo.pass_all()
+    assert repo.disclosures() == []
+    repo.write(name, "after\n")
+    assert len(repo.disclosures()) == 1
+
+
 def test_a_code_span_is_taken_to_the_letter():
     ledger = parse_ledger(gate("G1", "true", INPUTS="`a.c and b.`, !`c.c (old)`."))
     assert ledger.gates[0].inputs == ("a.c and b.", "!c.c (old)")
@@ -53,7 +86,7 @@ def test_words_that_may_name_an_input_are_not_dropped(repo, written):
 
 
 def test_an_exclusion_of_unclear_reach_is_an_error():
-    (error,) = parse_ledger(gate("G1", "true", INPUTS="!docs/** and tests/**")).errors
+    (error,) = parse_ledger(gate("G1", "true", INPUTS="!`docs/**` and `tests/**`")).errors
     assert "! before each" in error.message
 
 

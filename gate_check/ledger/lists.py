@@ -1,4 +1,8 @@
-"""The items of a list key, which may be written as a sentence: `a.c` (new), and `b.c`."""
+"""The items of a list key, which may be written as a sentence: `a.c` (new), and `b.c`.
+
+Punctuation is read only around a name in backticks or quotes. Any other item is taken to the
+letter, since `Node.js and npm.md` and `Acme Inc.` are names too.
+"""
 
 import re
 
@@ -6,14 +10,14 @@ from gate_check.base import globs
 from gate_check.ledger import syntax
 
 _QUOTED = r'`[^`]++`|"[^"]++"|“[^“”]++”'
-# After one of these, a name is complete. So `Terms and Conditions (2).md` is one name.
-_END_OF_NAME = rf"{_QUOTED}|[*/]|\.\w++"
 # A remark holds only words, so that leaving it out loses no path.
 _REMARK = r" ++\((?!(?:and|plus|also)\b)[A-Za-z ,'-]++\)(?=[,;]|\.?$| and )"
 _CONJUNCTION = r"(?:;| ++and| ++&) "
-_NAME_AND_SEQUEL = rf"(?P<end>{_END_OF_NAME})(?:{_REMARK})?(?P<conjunction>{_CONJUNCTION})?"
+_NAME_AND_SEQUEL = rf"(?P<name>{_QUOTED})(?:{_REMARK})?(?P<after>{_CONJUNCTION})?"
+_BEFORE_A_NAME = rf"(?<! )(?P<before>{_CONJUNCTION})(?=!?(?:{_QUOTED}))"
+_SENTENCE_PART = f"{_NAME_AND_SEQUEL}|{_BEFORE_A_NAME}"
 _QUOTED_ITEM = rf"(?<![^\s*_(])(?P<negation>!?)(?P<quoted>{_QUOTED})(?![^\s*_).;:])"
-_FINAL_STOP = r"(?<=[^./\\\s])[.;]$"
+_FINAL_STOP = r'([`"”][*_)]*+)[.;]$'
 
 
 def pieces(value: str, *, has_braces: bool) -> list[str]:
@@ -24,22 +28,19 @@ def pieces(value: str, *, has_braces: bool) -> list[str]:
 
 def items(value: str, *, has_braces: bool) -> list[str]:
     """The names in a list, without the quotes, remarks and punctuation around them."""
-    if _is_plain(value):
+    if not _has_quotes(value):
         return _split(value, has_braces)
     text = _without_final_stop(value)
     if syntax.without_code_span(text) != text:
         return pieces(text, has_braces=has_braces)
     names = []
-    for piece in _split(re.sub(_NAME_AND_SEQUEL, _with_comma, text), has_braces):
+    for piece in _split(re.sub(_SENTENCE_PART, _with_comma, text), has_braces):
         names += _names_in(piece)
     return names
 
 
-def _is_plain(value: str) -> bool:
-    """Whether a value is only names and commas. Most are, and need no regex compiled."""
-    if ".," in value or value.endswith("."):
-        return False
-    return not any(mark in value.replace(", ", ",") for mark in ' `"“;')
+def _has_quotes(text: str) -> bool:
+    return any(mark in text for mark in '`"“')
 
 
 def _split(text: str, has_braces: bool) -> list[str]:
@@ -52,16 +53,20 @@ def _split(text: str, has_braces: bool) -> list[str]:
 
 
 def _with_comma(match: re.Match[str]) -> str:
-    if match["conjunction"]:
-        return f"{match['end']}, "
-    return match["end"]
+    if match["before"]:
+        return ", "
+    if match["after"]:
+        return f"{match['name']}, "
+    return match["name"]
 
 
 def _without_final_stop(text: str) -> str:
-    return re.sub(_FINAL_STOP, "", text)
+    return re.sub(_FINAL_STOP, r"\1", text)
 
 
 def _names_in(piece: str) -> list[str]:
+    if not _has_quotes(piece):
+        return [piece]
     text = _without_final_stop(piece.removeprefix("and "))
     bare = syntax.without_code_span(text)
     if bare != text:
