@@ -45,8 +45,11 @@ def test_the_better_line_for_a_gate_that_cannot_pass_works(folder, check, expect
     folder.run("--reverify").exits(1)
 
 
-def test_a_lone_test_command_cannot_print_anything():
-    assert findings(gate("G1", "test -s f", "exists"), "never-passes")
+@pytest.mark.parametrize(
+    "check", ["test -s f", "! test -s f", "rg -iq x", "rg -qtsql x", "grep -rEq x", "git grep -q x"]
+)
+def test_a_lone_silent_command_cannot_print_anything(check):
+    assert findings(gate("G1", check, "exists"), "never-passes")
 
 
 @pytest.mark.parametrize(
@@ -63,6 +66,15 @@ def test_a_lone_test_command_cannot_print_anything():
         ("test -s f && echo exists", "exists"),
         ("test -s f", "/^$/"),
         ("./test -s f", "3 cases"),
+        ("CI=1 script/test", "3 cases"),
+        ("timeout 60 ./test", "3 cases"),
+        ("env CI=1 bin/test", "3 cases"),
+        ("bundle exec bin/test", "3 cases"),
+        ("uv run test", "3 cases"),
+        ("poetry run test", "3 cases"),
+        ("rg -tsql CREATE", "users"),
+        ("rg -ntsql CREATE", "users"),
+        ("rg -tcss margin", "0"),
         ("curl -v localhost | grep -q ready", "HTTP/1.1"),
         ("grep -e -q notes", "quiet"),
         ("python -m unittest 2>&1 >/dev/null", "OK"),
@@ -122,6 +134,12 @@ def test_the_better_line_for_env_sets_the_variables(folder):
         ("it looks right on Python 3.12 and iOS 17", False),
         ("UTF-8 names and OAuth2 are explained, as #12 asks", False),
         ("the entry for 2026-01-31 is clear", False),
+        ("OAuth 2 flow", False),
+        ("Vite 5 migration", False),
+        ("the OAuth 2 flow works", False),
+        ("Translate 12 pages", True),
+        ("Handles 50 concurrent users", True),
+        ("All 12 translated pages read well", True),
         ("v2.1 starts in 1.5 s", True),
         ("the score is above 4.5", True),
         ("p95 is under 200ms", True),

@@ -12,12 +12,11 @@ from gate_check.base.errors import GateCheckError
 from gate_check.hosts import settings
 from gate_check.hosts.protocol import Event, Hooks, Host
 from gate_check.hosts.settings import InstalledHook, SettingsFormat
-from gate_check.system import fs, installation, locks, programs
+from gate_check.system import fs, installation, locks, programs, shells
 
 # A host may read another exit code as "block", so a broken install must not give one.
 FAIL_OPEN = "|| exit 1"
 
-_QUOTED = r"""'[^']*'|"[^"]*\""""
 _OUR_CALL = r"""gate.check(?:\.exe)?['"]? hook (?:stop|session-start)\b"""
 
 
@@ -78,7 +77,7 @@ def is_ours(command: str) -> bool:
 
 
 def _is_compound(command: str) -> bool:
-    unquoted = re.sub(_QUOTED, "", command).removesuffix(FAIL_OPEN)
+    unquoted = re.sub(shells.QUOTED, "", command).removesuffix(FAIL_OPEN)
     return bool(re.search("[;&|]", unquoted))
 
 

@@ -4,6 +4,7 @@ import math
 import re
 
 from gate_check.ledger.values import LONGEST_TIMEOUT
+from gate_check.system import shells
 
 _COMMANDS = {
     "gate-check": "gate-check",
@@ -17,12 +18,11 @@ _SCRIPT_PATH = (
     rf"|'(?:[^']*[/\\])?{_SCRIPT}'"
     rf"|(?:[^\s;&|]*[/\\])?{_SCRIPT}"
 )
-_QUOTED = r"""'[^']*'|"[^"]*\""""
 _SPACE = r"(?:[ \t]|\\\n)"
 _WORD = r"""(?:"[^"\n]*"|'[^'\n]*'|[^\s;&|()<>`"'\\]|\\.)++"""
 _CALL_OR_QUOTE = (
     rf"(?m){_COMMAND_START}node +(?:{_SCRIPT_PATH})(?![^\s;&|)`])"
-    rf"(?P<arguments>(?:{_SPACE}+{_WORD})*+)|{_QUOTED}"
+    rf"(?P<arguments>(?:{_SPACE}+{_WORD})*+)|{shells.QUOTED}"
 )
 _STATUS_OPTION = r"(?<!\S)--status(?!\S)"
 _TIMEOUT_OPTION = rf"[ \t]*(?<!\S)--timeout(?:=|{_SPACE}+)(?P<seconds>{_WORD})"

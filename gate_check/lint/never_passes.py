@@ -6,14 +6,20 @@ from gate_check.ledger.model import Gate
 from gate_check.ledger.shell_syntax import Command, commands
 from gate_check.lint.advice import Advice
 from gate_check.lint.hidden_failures import would_match
+from gate_check.system import shells
 
-_GREP = r"(?:[ef]?grep|git grep|rg)"
-_QUOTED = r"""'[^']*'|"[^"]*\""""
-_COUNT_OPTION = r" (?:-[a-dg-zA-Z]*c[a-zA-Z]*|--count)(?= |$)"
-_QUIET_OPTION = r" (?:-[a-dg-zA-Z]*q[a-zA-Z]*|--quiet|--silent)(?= |$)"
-_ALWAYS_SILENT = ("test", "[", "[[", "true", ":")
+# Short options that take no value. After any other, as in `rg -tsql`, the letters are its value.
+_GREP_FLAGS = r"[^\W_efmdABCDO]*"
+_RG_FLAGS = r"[^\W_efmdgjrtABCEMT]*"
+_COUNTS = (
+    rf"(?:[ef]?grep\b.* -{_GREP_FLAGS}c|rg\b.* -{_RG_FLAGS}c)[a-zA-Z]*(?= |$)"
+    r"|(?:[ef]?grep|rg)\b.* --count(?= |$)"
+)
+# Behind a wrapper or a folder, as in `uv run test`, the name may be the project's own program.
+_ALWAYS_SILENT = r"(?:!\s+)?(?:test|\[\[?|true|:)(?:\s|$)"
 _SILENT_WITH_OPTION = (
-    rf"{_GREP}\b.*{_QUIET_OPTION}"
+    rf"(?:(?:[ef]?|git )grep\b.* -{_GREP_FLAGS}q|rg\b.* -{_RG_FLAGS}q)[a-zA-Z]*(?= |$)"
+    r"|(?:[ef]?grep|git grep|rg)\b.* (?:--quiet|--silent)(?= |$)"
     r"|cmp\b.* (?:-s|--silent|--quiet)(?= |$)"
     r"|git diff\b.* --quiet(?= |$)"
     r"|cd [^-]"
@@ -63,7 +69,7 @@ def _is_piped(steps: list[Command], index: int) -> bool:
 
 
 def _is_silent(step: Command) -> bool:
-    if step.program in _ALWAYS_SILENT and not re.match(r"\S*/", step.text):
+    if re.match(_ALWAYS_SILENT, step.text):
         return True
     words = _unquoted_words(step)
     return bool(re.match(_SILENT_WITH_OPTION, words) or re.search(_DISCARDS_OUTPUT, words))
@@ -71,7 +77,7 @@ def _is_silent(step: Command) -> bool:
 
 def _unquoted_words(step: Command) -> str:
     """The command without any text that could be mistaken for an option."""
-    words = re.sub(_QUOTED, "x", step.bare).partition(" -- ")[0]
+    words = re.sub(shells.QUOTED, "x", step.bare).partition(" -- ")[0]
     return re.sub(r" -e \S+", "", words)
 
 
@@ -80,7 +86,7 @@ def _count_that_must_succeed(steps: list[Command]) -> Command | None:
     for index, step in reversed(list(enumerate(steps))):
         if step.before == "||" or step.text.startswith("!") or _is_piped(steps, index):
             return None
-        if re.match(rf"(?:[ef]?grep|rg)\b.*{_COUNT_OPTION}", _unquoted_words(step)):
+        if re.match(_COUNTS, _unquoted_words(step)):
             return step
         prints_no_count = step.program == "echo" and not re.search("[0$`]", step.text)
         if step.before != "&&" or not (prints_no_count or _is_silent(step)):

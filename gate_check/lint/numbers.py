@@ -9,6 +9,9 @@ _NAMES_WHAT_FOLLOWS = (
     r"(?i)\b(?:version|release|python|node(?:\.?js)?|java|jdk|php|ruby|react|vue|angular|django"
     r"|rails|postgres(?:ql)?|mysql|ios|android|macos|windows|ubuntu|debian|rfc|iso|http)[ /]$"
 )
+# A capitalised word that is not `All`, a verb such as `Handles`, or an adverb such as `Only`.
+_PROPER_NAME = r"\b(?!All )[A-Z][A-Za-z]*+(?<!s)(?<!ly) $"
+_PLURAL = r" [a-z]+s\b"
 _COMPARES = (
     r"(?i)(?:\b(?:under|over|below|above|least|most|than|within|is|are|of|reaches|exceeds|averages)"
     r"|[<>=≤≥$€£~]) ?$"
@@ -36,4 +39,8 @@ def _is_quantity(before: str, number: str, after: str) -> bool:
         return True
     if re.search(_NAMES_WHAT_FOLLOWS, before):
         return False
-    return "." not in number or bool(re.search(_COMPARES, before))
+    if re.search(_COMPARES, before):
+        return True
+    if len(number) <= 2 and re.search(_PROPER_NAME, before) and not re.match(_PLURAL, after):
+        return False  # a version, as in `Vite 5 migration`
+    return "." not in number

@@ -5,6 +5,9 @@ import sys
 
 from gate_check.system import programs
 
+# A regex for text in single or double quotes. It knows no escapes.
+QUOTED = r"""'[^']*'|"[^"]*\""""
+
 
 def default() -> str:
     if sys.platform == "win32":
