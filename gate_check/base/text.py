@@ -24,6 +24,8 @@ _SECRET_LABEL = (
     rf"|(?i:\b(?:php|j)sess(?:ion)?id)="
 )
 _LABELLED_SECRET = rf"(?P<label>{_SECRET_LABEL})[^\s\"',;&]{{4,}}"
+# A header's cookies can hold anything, so the rest of its line goes.
+_COOKIE_HEADER = r"(?P<label>(?i:cookie)[\"']?[ \t]{0,3}:[ \t]*)(?P<rest>[^\r\n]*)"
 # Cookies are `name=value` pairs, which tells them from a sentence that follows "cookie:".
 _COOKIE = r"[\w.%-]{1,80}=(?:\"[^\s\"]+\"|[^\s\"';]*)"
 _COOKIE_LABEL = rf"(?i:cookies?){_SEPARATOR}(?:\[\s?[\"']?)?|--cookie [\"']?"
@@ -96,7 +98,14 @@ def mask_secrets(text: str) -> str:
     """Put `***` for the environment's secrets, and for anything that looks like a secret."""
     for value in _secret_values():
         text = text.replace(value, "***")
+    text = re.sub(_COOKIE_HEADER, _masked_header, text)
     return re.sub(_SECRET, _masked, text)
+
+
+def _masked_header(header: re.Match[str]) -> str:
+    if "=" in header["rest"]:
+        return header["label"] + "***"
+    return header[0]
 
 
 def _masked(secret: re.Match[str]) -> str:
