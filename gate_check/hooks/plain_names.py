@@ -1,7 +1,7 @@
 """Which names a hook may pass to an agent.
 
 An agent takes a hook's words as orders, and a stranger can name a file, a folder, a scope or a
-gate. So a name is passed on only if it is too short to be a sentence.
+gate. So a name is passed on only if it is short and holds no white space.
 """
 
 import os
@@ -10,8 +10,9 @@ from pathlib import Path
 
 WITHHELD = "<long name>"
 _LONGEST = 48
-_MOST_WORDS = 3
-_MOST_LETTERS = 24
+_LONGEST_WORD = 24
+_MOST_WORDS = 5
+_MOST_WORDS_IN_ALL = 10  # in the names of one path or qualified id
 _OUR_WORDS = r"(?i)^(?:leaf|node)-(?=\d)|\.md$"
 _SEPARATORS = r"([/\\:])"
 # In Chinese and Japanese, which have no spaces, two characters are counted as a word.
@@ -26,17 +27,24 @@ def is_plain(text: str) -> bool:
 def redacted(text: str) -> str:
     """A path or a qualified id, without the names in it that could be sentences."""
     pieces = re.split(_SEPARATORS, text)
+    words_left = _MOST_WORDS_IN_ALL
     for index in range(0, len(pieces), 2):
-        if not _is_plain_name(pieces[index]):
+        count = _count_words(pieces[index])
+        if count is None or count > min(_MOST_WORDS, words_left):
             pieces[index] = WITHHELD
+        else:
+            words_left -= count
     return "".join(pieces)
 
 
-def _is_plain_name(name: str) -> bool:
-    if len(name) > _LONGEST or not re.fullmatch(r"[\w .+@~-]*", name):
-        return False
+def _count_words(name: str) -> int | None:
+    """How many words a name has, or None if its length or its characters rule it out."""
+    if len(name) > _LONGEST or not re.fullmatch(r"[\w.+@~-]*", name):
+        return None
     words = re.findall(_WORD, re.sub(_OUR_WORDS, "", name))
-    return len(words) <= _MOST_WORDS and sum(map(len, words)) <= _MOST_LETTERS
+    if any(len(word) > _LONGEST_WORD for word in words):
+        return None
+    return len(words)
 
 
 def path_for(path: Path, agents_folder: Path) -> str | None:
