@@ -1,5 +1,6 @@
 """What our calls to git leave alone, and what they cost, with whichever git is on the PATH."""
 
+import os
 import re
 import shutil
 import signal
@@ -18,6 +19,8 @@ def git_version(repo):
 
 
 def test_a_configured_hook_is_not_run(repo):
+    if git_version(repo) < [2, 54]:
+        pytest.skip("this git has no configured hooks")
     repo.ledger(GOOD)
     repo.write("new.txt", "new\n")
     repo.git("config", "--global", "hook.mine.event", "post-index-change")
@@ -70,6 +73,22 @@ def test_a_check_keeps_the_settings_that_a_container_gives_git(repo):
     if git_version(repo) < [2, 31]:
         env = {"GIT_CONFIG_PARAMETERS": "'safe.directory=/granted'"}
     repo.run("--approve", env=env).exits(0)
+
+
+def test_a_filter_in_a_relative_path_entry_gets_a_remedy_that_works(repo):
+    repo.ledger(GOOD)
+    repo.pass_all()
+    repo.write("node_modules/.bin/myclean", "#!/bin/sh\ncat\n").chmod(0o755)
+    repo.write(".gitattributes", "*.dat filter=mine\n")
+    repo.write("a.dat", "data\n")
+    repo.git("config", "filter.mine.clean", "myclean")
+    repo.git("config", "filter.mine.required", "true")
+    path = ":".join(filter(os.path.isabs, repo.env["PATH"].split(":")))
+
+    relative = repo.run("--status", env={"PATH": f"node_modules/.bin:{path}"}).exits(2)
+    assert "relative PATH entries were left out" in relative.text
+    assert "relative PATH" not in repo.run("--status", env={"PATH": path}).exits(2).text
+    repo.run(env={"PATH": f"{repo.root}/node_modules/.bin:{path}"}).exits(0)
 
 
 @pytest.fixture

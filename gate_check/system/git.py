@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
 from gate_check.base.text import one_line, shorten
-from gate_check.system import fs, git_process, installation, worktree
+from gate_check.system import fs, git_process, installation, programs, worktree
 
 OLDEST_VERSION = (2, 25)
 LARGE_FILE = 32 << 20
@@ -81,6 +81,11 @@ def run(
     said = one_line(process.stderr.decode("utf-8", "replace"))
     reason = shorten(said, 400) or f"exit {process.returncode}"
     remedy = "mend that, then try again"
+    if "filter" in said and "PATH" in programs.relative_search_paths(os.environ):
+        remedy = (
+            "relative PATH entries were left out, so if the filter is in one, "
+            "put that folder in PATH by its absolute path; otherwise mend the filter"
+        )
     if command not in ("config", "init", "version"):
         remedy = _partial_clone_remedy(top) or remedy
     raise GateCheckError(f"git {command} failed ({reason}); {remedy}", top)
