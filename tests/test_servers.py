@@ -34,6 +34,10 @@ except BlockingIOError:
     sys.exit()
 print(os.getpid(), file=open(f"{base}/pids", "a"), flush=True)
 print(open("app.txt").read(), file=open(f"{base}/served", "w"), flush=True)
+if "terminal" in sys.argv and os.forkpty()[0]:
+    time.sleep(600)
+if "terminal" in sys.argv:
+    print(os.getpid(), file=open(f"{base}/pids", "a"), flush=True)
 open(f"{base}/ready", "w")
 time.sleep(600)
 """
@@ -159,6 +163,88 @@ def test_prove_starts_a_server_for_each_trial_and_leaves_none(site):
     site.pass_all()
     assert "PROVEN GATES:G2" in site.run("prove").out
     assert [is_alive(pid) for pid in pids(site)] == [False, False, False]
+
+
+def test_prove_says_what_it_ended_and_leaves_the_gate_met(site):
+    site.write("app.txt", "new\n")
+    site.ledger(server_gate(site), client_gate(site, "new"))
+    site.pass_all()
+    out = site.run("prove").out
+    assert f"pid {pids(site)[0]}); a run with `--reverify` starts it again" in out
+    site.run("--status").exits(0)
+    site.run("--reverify").exits(0)
+
+
+@pytest.mark.parametrize("server_ledger", ["GATES.md", "docs/servers.md"])
+def test_the_server_of_a_ledger_that_is_not_named_is_judged_too(site, server_ledger):
+    site.ledger(server_gate(site, cwd=site.root, inputs="app.txt"), name=server_ledger)
+    site.ledger(client_gate(site), name="gates/leaf-1.md")
+    site.run("--approve", server_ledger, "gates/leaf-1.md").exits(0)
+    site.run("--reverify", "gates/leaf-1.md").exits(0)
+    site.write("app.txt", "broken\n")
+    assert "connection refused" in site.run("gates/leaf-1.md").exits(1).out
+    assert "FAIL leaf-1:G2" in site.run(server_ledger, "gates/leaf-1.md").exits(1).out
+
+
+def test_the_server_of_a_deleted_ledger_is_ended(site):
+    site.ledger(server_gate(site), name="gates/server.md")
+    site.ledger(client_gate(site), name="gates/z-client.md")
+    site.pass_all()
+    (site.root / "gates/server.md").unlink()
+    assert "connection refused" in site.run("--reverify", "gates/z-client.md").exits(1).out
+
+
+def test_another_projects_outdated_server_is_spared(site):
+    site.ledger(server_gate(site))
+    site.pass_all()
+    site.write("app.txt", "broken\n")
+    site.ledger(gate("G1", "true"), name="../other/GATES.md")
+    site.at("../other").pass_all()
+    assert is_alive(pids(site)[0])
+
+
+def test_a_gate_whose_server_was_ended_is_due_even_if_the_edit_is_undone(site):
+    site.ledger(server_gate(site), client_gate(site))
+    site.pass_all()
+    site.write("app.txt", "broken\n")
+    site.run("--only", "G2").exits(1)
+    site.git("checkout", "app.txt")
+    assert "stale: what it left running was ended" in site.run("--status").exits(1).out
+    assert "ALL MET" in site.run().exits(0).out
+
+
+def test_a_gate_is_due_if_ctrl_c_comes_before_its_server_is_started_again(site):
+    interrupt = gate("G0", "test ! -e ../stop || { kill -INT $PPID; sleep 30; }")
+    site.ledger(interrupt, server_gate(site))
+    site.pass_all()
+    site.write("../stop", "")
+    site.run("--reverify")
+    assert "stale: what it left running was ended" in site.run("--status").exits(1).out
+
+
+def test_a_rerun_says_what_it_ended(site):
+    site.ledger(server_gate(site))
+    site.pass_all()
+    assert f"pid {pids(site)[0]}), to run that gate again" in site.run("--reverify").out
+
+
+def test_a_server_whose_child_has_a_terminal_is_spared(site):
+    site.ledger(server_gate(site, manner="terminal"))
+    site.pass_all()
+    out = site.run("--reverify").exits(0).out
+    assert [is_alive(pid) for pid in pids(site)] == [True, True]
+    site.sh(re.search(r"did not end what GATES:G1 .* (kill [\d ]+)", out)[1]).exits(0)
+    wait_until(lambda: not any(is_alive(pid) for pid in pids(site)))
+
+
+def test_close_names_the_servers_of_the_closed_ledgers(site):
+    site.ledger(server_gate(site))
+    site.ledger(gate("G1", "true"), name="gates/leaf-1.md")
+    site.pass_all()
+    assert "kill" not in site.run("close", "gates/leaf-1.md").exits(0).out
+    out = site.run("close").exits(0).out
+    site.sh(re.search(r"GATES:G1 left python.* (kill [\d ]+)", out)[1]).exits(0)
+    wait_until(lambda: not is_alive(pids(site)[0]))
 
 
 def test_a_process_that_has_taken_over_the_id_is_not_signalled(site):

@@ -162,7 +162,7 @@ class RunChanges:
                 if gate.id not in present:
                     continue
                 on_disk = present[gate.id]
-                text = _first_line_of_evidence(current, on_disk)
+                text = edit.first_line_of_evidence(current, on_disk)
                 evidence = line_format.parse_pass(text) or line_format.parse_attestation(text)
                 if not evidence:
                     continue
@@ -194,13 +194,6 @@ def _names_a_new_file(ledger: Ledger, gate: Gate, then: Selection, now: Selectio
     if not globs.inclusions(ledger.inputs_of(gate)):
         return False
     return now.entries.keys() != then.entries.keys()
-
-
-def _first_line_of_evidence(ledger: Ledger, gate: Gate) -> str:
-    evidence = gate.fields.get("EVIDENCE")
-    if not evidence:
-        return ""
-    return ledger.source.lines[evidence.row][evidence.value_column :].strip()
 
 
 def _note_as_run_on(after: InputIndex, ledger: Ledger, jobs: list[Job]) -> None:

@@ -26,11 +26,11 @@ _LARGEST_NOTE = 1 << 16
 
 
 class Origin(NamedTuple):
-    """The keys of what a process was started for."""
+    """What a process was started for."""
 
-    ledger: str
-    gate: str
-    command: str
+    ledger: Path
+    gate: str  # its id
+    command: str  # a key
 
 
 class LeftProcess(NamedTuple):
@@ -50,14 +50,17 @@ class Tracker:
     """For one call of gate-check."""
 
     def __init__(self, lock_file: str) -> None:
-        self._call = os.fsencode(lock_file).hex()
+        self._call = _to_hex(lock_file)
         self._inherited_marks = os.environ.get(_MARKS, "").split()
         self._notes_folder = environment.user_state_folder() / "left-running"
         self._own_notes: list[ProcessNote] = []  # in case that folder cannot be written
         self._windows_trees: list[tuple[Origin, ProcessTree]] = []
+        self.ended: list[LeftProcess] = []
+        self.spared: list[LeftProcess] = []  # due to end, but a person may be working in them
 
     def _mark(self, origin: Origin) -> str:
-        return ":".join([*origin, self._call])
+        ledger = _to_hex(str(origin.ledger))
+        return ":".join([ledger, _to_hex(origin.gate), origin.command, self._call])
 
     def marked(self, origin: Origin, variables: dict[str, str]) -> dict[str, str]:
         """The environment for a check."""
@@ -79,21 +82,29 @@ class Tracker:
                 pass  # later calls still have the mark to go by
 
     def end(self, should_end: Callable[[Origin], bool]) -> list[LeftProcess]:
-        """End what the chosen checks left, unless their call still runs. Returns what it was."""
+        """End what the chosen checks left, and return it.
+
+        A process stays if its call still runs, or if it is tied to a terminal.
+        """
         for origin, tree in self._windows_trees:
             if should_end(origin):
                 tree.end()
-        ended = []
-        for left in self._find():
-            if should_end(left.origin) and (left.call == self._call or _has_ended(left.call)):
-                ended.append(left)
+        chosen = []
+        for left in self.find():
+            if (left.call == self._call or _has_ended(left.call)) and should_end(left.origin):
+                chosen.append(left)
+        spared_pids = survivors.tied_to_a_terminal([left.process for left in chosen])
+        ended = [left for left in chosen if left.process.pid not in spared_pids]
         survivors.end([left.process for left in ended])
+        self.ended += ended
+        self.spared += [left for left in chosen if left.process.pid in spared_pids]
         return ended
 
     def left_by_this_call(self) -> list[LeftProcess]:
-        return [left for left in self._find() if left.call == self._call]
+        return [left for left in self.find() if left.call == self._call]
 
-    def _find(self) -> list[LeftProcess]:
+    def find(self) -> list[LeftProcess]:
+        """What the checks of any call and any project have left running."""
         if sys.platform == "win32":
             return []
         process_by_mark_and_pid = {}
@@ -107,10 +118,15 @@ class Tracker:
 
         left = []
         for (mark, _), process in process_by_mark_and_pid.items():
-            *keys, call = mark.split(":")
             # An inherited mark is also on the terminal or the check that started this call.
-            if len(keys) == len(Origin._fields) and mark not in self._inherited_marks:
-                left.append(LeftProcess(process, Origin(*keys), call))
+            if mark in self._inherited_marks:
+                continue
+            try:
+                ledger, gate, command, call = mark.split(":")
+                origin = Origin(Path(_from_hex(ledger)), _from_hex(gate), command)
+            except ValueError:
+                continue
+            left.append(LeftProcess(process, origin, call))
         return left
 
     def _stored_notes(self) -> list[ProcessNote]:
@@ -129,6 +145,18 @@ class Tracker:
         return notes
 
 
+def left_by_any_call() -> list[LeftProcess]:
+    return Tracker(lock_file="").find()
+
+
+def _to_hex(text: str) -> str:
+    return os.fsencode(text).hex()
+
+
+def _from_hex(digits: str) -> str:
+    return os.fsdecode(bytes.fromhex(digits))
+
+
 def _process_of(note: ProcessNote) -> Process | None:
     process = process_table.read(note.pid)
     if process and process.started == note.started:
@@ -138,7 +166,7 @@ def _process_of(note: ProcessNote) -> Process | None:
 
 def _has_ended(call: str) -> bool:
     try:
-        descriptor = os.open(Path(os.fsdecode(bytes.fromhex(call))), os.O_RDWR | fs.OPEN_FLAGS)
+        descriptor = os.open(_from_hex(call), os.O_RDWR | fs.OPEN_FLAGS)
     except FileNotFoundError:
         return True
     except (OSError, ValueError):

@@ -33,7 +33,7 @@ class Job:
     @cached_property
     def origin(self) -> Origin:
         command = store.key(self.resolved.check, str(self.resolved.cwd))
-        return Origin(child_environment.key_of(self.ledger), store.key(self.gate.id), command)
+        return Origin(self.ledger.path, self.gate.id, command)
 
 
 class Result(NamedTuple):

@@ -9,6 +9,7 @@ from gate_check.checks import (
     left_running,
     other_checkouts,
     resolve,
+    server_notes,
     servers,
 )
 from gate_check.checks.approvals import ApprovalStore
@@ -49,7 +50,7 @@ class Run:
     changed_files: ChangedFiles = field(default_factory=ChangedFiles)
     interrupted: bool = False
     left_running: dict[str, list[Process]] = field(default_factory=dict)  # by gate id
-    ended_for: list[str] = field(default_factory=list)  # unmet gates that were not run
+    server_notes: list[str] = field(default_factory=list)  # on what was ended or spared
     warnings: list[str] = field(default_factory=list)
 
     @property
@@ -82,11 +83,14 @@ def run_checks(
         require_failing_shell(jobs[0].resolved.shell, before.project.root)
         listener.starting(jobs)
         with left_running.tracking() as process_tracker:
-            run.ended_for = servers.end_outdated(process_tracker, jobs, before)
+            servers.end_outdated(process_tracker, jobs, before)
             _run_rounds(
                 run, jobs, preflight_failures, options, listener, approvals, process_tracker
             )
+            servers.void_unstarted(process_tracker, run.not_run)
             run.left_running = servers.left_by_gate(process_tracker, run.results)
+        ledgers = before.project.ledgers
+        run.server_notes = server_notes.after_run(process_tracker, ledgers, set(run.latest))
         run.warnings = other_checkouts.warnings([result.job for result in run.results])
     else:
         run.after = _measure_after(run, before.files, options)

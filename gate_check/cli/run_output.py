@@ -1,6 +1,7 @@
 """What is printed when a run has ended."""
 
 from gate_check.base.text import join_limited
+from gate_check.checks import server_notes
 from gate_check.checks.pool import Job, Result
 from gate_check.checks.run import Run
 from gate_check.cli import output, reporter, status_text
@@ -122,18 +123,9 @@ def _notes(run: Run) -> list[str]:
             f"output, add `INPUTS: {excluded}` and `AMENDED: <id> <why>`. "
             "If it is this run's output, send that outside the project"
         )
-    if run.ended_for:
-        notes.append(
-            f"ended what {join_limited(run.ended_for)} had left running, as it may have served "
-            "old code; a gate that needs it must run together with the gate that starts it"
-        )
+    notes += run.server_notes
     for gate_id, processes in run.left_running.items():
-        names = join_limited(dict.fromkeys(process.name for process in processes))
-        pids = " ".join(str(process.pid) for process in processes)
-        notes.append(
-            f"{gate_id} left {names} running, until that gate runs again; "
-            f"to end it now: kill {pids}"
-        )
+        notes.append(server_notes.still_running(gate_id, processes))
     due = [*run.not_run, *(result.job for result in run.results)]
     legacy = [job.id for job in due if _calls_unlazy(job.resolved.check)]
     if legacy:

@@ -11,6 +11,7 @@ from gate_check.ledger.model import Gate
 
 UNBOUND = "none"
 CHANGED_DURING_RUN = "changed-during-run"
+SERVER_ENDED = "server-ended"
 _LONGEST_PASS = 900  # unlazy accepts no longer line
 
 _UNLAZY_FIELDS = (

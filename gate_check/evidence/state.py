@@ -228,6 +228,8 @@ class _Expiry:
         return self._of_inputs(ledger, gate, evidence.inputs, cwd="")
 
     def _of_inputs(self, ledger: Ledger, gate: Gate, recorded: str, cwd: str) -> str | None:
+        if recorded == line_format.SERVER_ENDED:
+            return "what it left running was ended"
         if recorded == inputs_digest(self._files, ledger, gate, cwd):
             return None
         selection = self._files.select(ledger, ledger.inputs_of(gate))

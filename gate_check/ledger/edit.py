@@ -75,6 +75,13 @@ def _json_escape(match: re.Match[str]) -> str:
     return json.dumps(match[0]).strip('"')
 
 
+def first_line_of_evidence(ledger: Ledger, gate: Gate) -> str:
+    evidence = gate.fields.get("EVIDENCE")
+    if not evidence:
+        return ""
+    return ledger.source.lines[evidence.row][evidence.value_column :].strip()
+
+
 def set_evidence(
     ledger: Ledger, gate: Gate, evidence: str, *, ticked: bool, whole: bool = False
 ) -> list[Splice]:

@@ -101,7 +101,7 @@ def prove(
         if each_file:
             project_files = files.project_files(jobs[0].ledger.root)
             unwatched = [project_files.from_root(name) for name in _unwatched(runner, jobs_by_work)]
-        notes = runner.notes()
+        notes = runner.notes([job.ledger for job in jobs])
 
     ordered_proofs = [proofs[job] for job in jobs]
     _record_verdicts(ordered_proofs, files)

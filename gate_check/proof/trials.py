@@ -8,8 +8,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gate_check.base.text import join_limited
-from gate_check.checks import child_environment, editable_installs, left_running, servers
+from gate_check.checks import (
+    child_environment,
+    editable_installs,
+    left_running,
+    server_notes,
+    servers,
+)
+from gate_check.checks.left_running import LeftProcess
 from gate_check.checks.pool import CheckPool, Job, Result
+from gate_check.ledger.model import Ledger
 from gate_check.proof import checkout, worktree_copy
 from gate_check.proof.worktree_copy import WorktreeCopy
 from gate_check.system import git
@@ -35,6 +43,8 @@ class TrialRunner:
         # These would make a check in the copy import the original.
         self.outside_installs = editable_installs.outside(copy.original)
         self._checked_out: dict[ChangedFile, Path] = {}  # where the base's version is kept
+        self._ended: list[LeftProcess] = []  # other than what the trials started
+        self._spared: list[LeftProcess] = []
 
     def leaves_the_copy(self, job: Job) -> bool:
         """Whether the job's command or directory leads to files that are not in the copy."""
@@ -72,6 +82,7 @@ class TrialRunner:
         with left_running.tracking() as tracker:
             # A server from the original, or from another trial, would answer for the wrong code.
             servers.end_for(tracker, jobs)
+            self._ended += tracker.ended
             try:
                 with CheckPool(self._environment, tracker, keep_outputs=False) as pool:
                     for result in pool.results(list(original_jobs), workers=1):
@@ -79,15 +90,16 @@ class TrialRunner:
                             results[original_jobs[result.job]] = result
             finally:
                 servers.end_for(tracker, jobs)
+        self._spared += tracker.spared
         return results
 
     def _moved_into_copy(self, job: Job) -> Job:
         relative_cwd = job.resolved.cwd.resolve().relative_to(self._copy.original)
         return replace(job, resolved=job.resolved._replace(cwd=self._copy.top / relative_cwd))
 
-    def notes(self) -> list[str]:
-        """What the user should know about editable installs."""
-        notes = []
+    def notes(self, ledgers: list[Ledger]) -> list[str]:
+        """What the user should know about servers and editable installs."""
+        notes = server_notes.after_proof(self._ended, self._spared, ledgers)
         if self._copy.redirected_installs:
             installs = join_limited(sorted(self._copy.redirected_installs))
             notes.append(f"an editable install ({installs}) was pointed at the copy")

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from gate_check.system import programs
 
 _ENDED_STATES = ("Z", "X")
+_NO_TERMINAL = ("?", "??", "-")  # as each kind of `ps` shows it
 
 
 class Process(NamedTuple):
@@ -19,6 +20,7 @@ class Process(NamedTuple):
     session: int  # the group, where the system does not say
     started: str  # it tells this process from any other that has had its id
     name: str
+    has_terminal: bool  # a controlling one
 
 
 def read_all() -> dict[int, Process]:
@@ -90,18 +92,18 @@ def _from_proc(pid: int) -> Process | None:
         record = os.fsdecode(Path(f"/proc/{pid}/stat").read_bytes())
     except OSError:
         return None
-    # The record is `pid (name) state parent group session ...`; see proc(5).
+    # The record is `pid (name) state parent group session terminal ...`; see proc(5).
     pid_and_name, _, rest = record.rpartition(")")
     fields = rest.split()
     if not fields:
         return None
-    state, parent, group, session = fields[:4]
+    state, parent, group, session, terminal = fields[:5]
     has_other_threads = fields[17] != "1"
     if state in _ENDED_STATES and not has_other_threads:
         return None
     started = f"{_boot_id()}+{fields[19]}"
     name = pid_and_name.partition("(")[2]
-    return Process(pid, int(parent), int(group), int(session), started, name)
+    return Process(pid, int(parent), int(group), int(session), started, name, terminal != "0")
 
 
 @cache
@@ -118,7 +120,7 @@ def _from_ps(*selection: str) -> list[Process]:
     if not ps or sys.platform == "linux":
         return []
     command = [ps, *selection]
-    for column in ("pid", "ppid", "pgid", "stat", "lstart", "comm"):
+    for column in ("pid", "ppid", "pgid", "stat", "tty", "lstart", "comm"):
         command.extend(("-o", f"{column}="))
     try:
         done = subprocess.run(command, capture_output=True, env={"LC_ALL": "C", "TZ": "UTC"})
@@ -127,10 +129,12 @@ def _from_ps(*selection: str) -> list[Process]:
     processes = []
     for line in os.fsdecode(done.stdout).split("\n"):
         # `lstart` is five words, as in `Mon Jan  5 09:00:00 2026`.
-        fields = line.split(maxsplit=9)
-        if len(fields) < 10 or fields[3].startswith(_ENDED_STATES):
+        fields = line.split(maxsplit=10)
+        if len(fields) < 11 or fields[3].startswith(_ENDED_STATES):
             continue
         pid, parent, group = map(int, fields[:3])
-        started = " ".join(fields[4:9])
-        processes.append(Process(pid, parent, group, group, started, os.path.basename(fields[9])))
+        started = " ".join(fields[5:10])
+        name = os.path.basename(fields[10])
+        has_terminal = fields[4] not in _NO_TERMINAL
+        processes.append(Process(pid, parent, group, group, started, name, has_terminal))
     return processes

@@ -33,7 +33,7 @@ def end(processes: list[Process]) -> None:
     for signal_number in (signal.SIGTERM, signal.SIGKILL):
         if not processes:
             return
-        processes = _with_descendants(processes)
+        processes = _with_descendants(processes, _other_processes())
         for process in processes:
             if process_table.is_alive(process):
                 with suppress(OSError):
@@ -44,17 +44,39 @@ def end(processes: list[Process]) -> None:
             processes = [process for process in processes if process_table.is_alive(process)]
 
 
-def _with_descendants(processes: list[Process]) -> list[Process]:
-    """Those that are alive, and their descendants. This process and its ancestors are left out."""
+def tied_to_a_terminal(processes: list[Process]) -> set[int]:
+    """The ids of those that have a terminal or a descendant with one, and of their descendants.
+
+    A command starts without a terminal, so such a process is like tmux: a person may work in it.
+    """
+    if not processes:
+        return set()
+    table = _other_processes()
+    pids: set[int] = set()
+    for process in processes:
+        if process.pid in pids:
+            continue
+        family = _with_descendants([process], table)
+        if any(member.has_terminal for member in family):
+            pids.update(member.pid for member in family)
+    return pids
+
+
+def _other_processes() -> dict[int, Process]:
+    """Each live process by id, except this one and its ancestors."""
     table = process_table.read_all()
     pid = os.getpid()
     while pid in table:
         pid = table.pop(pid).parent
+    return table
 
+
+def _with_descendants(processes: list[Process], table: dict[int, Process]) -> list[Process]:
+    """Those that are in the table, and their descendants."""
     family = {}
     for process in processes:
         if process.pid in table and table[process.pid].started == process.started:
-            family[process.pid] = process
+            family[process.pid] = table[process.pid]
     while True:
         children = [process for process in table.values() if process.parent in family]
         if all(child.pid in family for child in children):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from gate_check.agents import caller
 from gate_check.base.errors import GateCheckError, Problem
+from gate_check.checks import left_running, server_notes
 from gate_check.contract.from_history import LocalContract
 from gate_check.coordination import leases, sessions
 from gate_check.ledger import discovery, edit, layout
@@ -32,6 +33,7 @@ class Place(NamedTuple):
 class Closed(NamedTuple):
     files: list[str]
     unfinished: list[str]
+    notes: list[str]  # on what their checks left running
 
 
 def close(
@@ -73,7 +75,10 @@ def close(
     if ledgers and is_whole_project and not unfinished and not deleted:
         contract.forget_ended()
     files = [ledger.file for ledger in ledgers] + [place.key for place in deleted]
-    return Closed(files, [ledger.file for ledger in unfinished])
+    paths = {ledger.path for ledger in ledgers} | {root / key for root, key in deleted}
+    servers = [left for left in left_running.left_by_any_call() if left.origin.ledger in paths]
+    notes = server_notes.after_close(servers, ledgers)
+    return Closed(files, [ledger.file for ledger in unfinished], notes)
 
 
 def _refusals(

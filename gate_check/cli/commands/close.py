@@ -31,9 +31,14 @@ def command(
         raise click.UsageError(f'-m needs a reason, and "{reason}" is none')
     closed = close_as_asked(files, root, scope, reason)
     if as_json:
-        output.print_json({"closed": closed.files, "unfinished": closed.unfinished})
+        fields = {"closed": closed.files, "unfinished": closed.unfinished}
+        if closed.notes:
+            fields["notes"] = closed.notes
+        output.print_json(fields)
     elif closed.files:
         output.say(f"CLOSED {join_limited(closed.files, 12)}")
+        for note in closed.notes:
+            output.say(f"note: {note}")
     else:
         output.say("Nothing to close: already closed.")
     return 0
