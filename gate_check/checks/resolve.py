@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gate_check.base.errors import GateCheckError
 from gate_check.evidence import check_folder
 from gate_check.ledger.model import Gate, Ledger
-from gate_check.system import environment, fs, programs, shells
+from gate_check.system import fs, programs, shells
 
 
 class ResolvedCheck(NamedTuple):
@@ -19,7 +19,7 @@ class ResolvedCheck(NamedTuple):
 
 def shell(chosen: str | None = None) -> str:
     """The absolute path of the shell: the chosen one, the environment's or the system's."""
-    name = chosen or environment.setting("SHELL") or shells.default()
+    name = shells.named(chosen)
     path: str | None = name
     if "/" not in name and "\\" not in name:
         path = programs.find(name)

@@ -181,6 +181,7 @@ def _measure_after(run: Run, files: InputIndex, options: RunOptions) -> ProjectS
         strict=run.before.strict,
         just_run=just_run,
         cwd=options.cwd,
+        shell=options.shell,
     )
 
 

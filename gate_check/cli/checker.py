@@ -34,6 +34,7 @@ def check(options: CheckOptions, early: EarlySnapshot | None = None) -> int:
         chosen,
         strict=options.strict,
         cwd=cwd,
+        shell=options.shell,
         needs=Needs.ANY_LEDGER if options.shard else Needs.OPEN_LEDGER,
     )
     if not options.as_json:

@@ -158,6 +158,13 @@ def parse_pass(evidence: str) -> Pass | None:
     )
 
 
+def shell_and_cwd(evidence: str) -> tuple[str, str]:
+    """Those two fields of a valid pass. This is far quicker than parsing it."""
+    fields = evidence.partition("; shell=")[2].partition("; path=")[0]
+    shell, _, cwd = fields.partition("; cwd=")
+    return shell, cwd
+
+
 def rebound(evidence: str, inputs: str) -> str:
     """The same pass or attestation, bound to other inputs."""
     match = _PASS.match(evidence) or re.match(_ATTESTATION, evidence)

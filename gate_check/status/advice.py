@@ -8,7 +8,7 @@ from gate_check.base.text import join_limited, plural, shorten
 from gate_check.contract.disclosure import Disclosure
 from gate_check.ledger import layout, parse, source, unread
 from gate_check.ledger.project import Project
-from gate_check.status import closing
+from gate_check.status import closing, other_flags
 from gate_check.status.model import ProjectStatus
 from gate_check.system import environment, fs, installation
 
@@ -36,6 +36,9 @@ def notes(status: ProjectStatus) -> list[str]:
             "outside git, or in an ignored folder, a pass expires only with the files that "
             "INPUTS: names"
         )
+    flags_note = other_flags.note(status)
+    if flags_note:
+        said.append(flags_note)
     unlazy = closing.unlazy_advice(status)
     if unlazy and unlazy.is_whole_project:
         said.append(unlazy.text(project.arguments))

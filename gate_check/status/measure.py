@@ -36,6 +36,7 @@ def measure(
     disclose: Callable[[Project, InputIndex], list[Disclosure]] = from_history.disclosures,
     just_run: JustRun | None = None,
     cwd: Path | None = None,
+    shell: str | None = None,
     with_leases_and_waves: bool = True,
 ) -> ProjectStatus:
     """What is wrong with the ledgers, the tree, the leases or the waves is among the blockers."""
@@ -57,6 +58,8 @@ def measure(
         tree=tree,
         gate_filter=gate_filter,
         strict=strict,
+        cwd=cwd,
+        shell=shell,
         every_gate=tuple(every_gate),
         gates=tuple(filter(gate_filter.includes, every_gate)),
         disclosures=tuple(disclose(project, files)),

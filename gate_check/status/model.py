@@ -2,6 +2,7 @@
 
 from collections import Counter
 from enum import Enum, StrEnum, auto
+from pathlib import Path
 from typing import NamedTuple
 
 from gate_check.base.errors import Problem
@@ -69,6 +70,8 @@ class ProjectStatus(NamedTuple):
     tree: Tree
     gate_filter: GateFilter
     strict: bool
+    cwd: Path | None  # this call's `--cwd`
+    shell: str | None  # this call's `--shell`
     every_gate: tuple[GateStatus, ...]
     gates: tuple[GateStatus, ...]  # those that the filter lets through
     disclosures: tuple[Disclosure, ...]

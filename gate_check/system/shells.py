@@ -3,7 +3,9 @@
 import os
 import sys
 
-from gate_check.system import programs
+from gate_check.system import environment, programs
+
+POSIX_DEFAULT = "/bin/sh"
 
 # A regex for text in single or double quotes. It knows no escapes.
 QUOTED = r"""'[^']*'|"[^"]*\""""
@@ -12,7 +14,12 @@ QUOTED = r"""'[^']*'|"[^"]*\""""
 def default() -> str:
     if sys.platform == "win32":
         return os.environ.get("COMSPEC") or programs.find("cmd.exe") or "cmd.exe"
-    return "/bin/sh"
+    return POSIX_DEFAULT
+
+
+def named(chosen: str | None) -> str:
+    """The shell for checks: the one from `--shell`, the environment's or the system's."""
+    return chosen or environment.setting("SHELL") or default()
 
 
 def cmd_exe_line(shell: str, command: str) -> str:
