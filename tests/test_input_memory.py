@@ -1,7 +1,13 @@
 """Listings and file contents are let go of as soon as they have been used."""
 
 import sys
+import tracemalloc
 
+import pytest
+
+from gate_check.inputs import snapshot
+from gate_check.inputs.index import InputIndex
+from gate_check.ledger import parse
 from tests.support import GOOD
 
 COUNT_LISTINGS = """
@@ -32,3 +38,18 @@ def test_a_report_does_not_keep_the_listing_of_each_commit(repo):
     counts = repo.call([sys.executable, "-c", COUNT_LISTINGS]).err.split()
     assert len(counts) >= 10
     assert max(map(int, counts)) <= 3
+
+
+@pytest.mark.parametrize("source", [None, snapshot.staged], ids=["on-disk", "staged"])
+def test_large_pages_are_not_all_read_at_once(repo, source):
+    for number in range(30):
+        repo.write(f"docs/{number}.md", f"{number}\n" + "word\n" * 800_000)
+    ledger = parse.load(repo.ledger(GOOD), "GATES.md")
+    repo.git("add", "-A")
+    tracemalloc.start()
+    try:
+        InputIndex([ledger], source).select(ledger, ())
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 80 << 20

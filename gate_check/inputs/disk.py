@@ -33,15 +33,22 @@ def is_in_a_cache(name: str) -> bool:
     return any(segment != ".git" and _skipped_name().match(segment) for segment in name.split("/"))
 
 
-def read_small(top: Path, names: list[str]) -> dict[str, bytes]:
-    """The content of those files that can be read and are small enough to be a ledger."""
-    contents = {}
+def read_small(top: Path, names: list[str]) -> Iterator[tuple[str, bytes]]:
+    """Each file that can be read and is small enough to be a ledger, with its content."""
     for name in names:
         try:
-            contents[name] = fs.read(git.on_disk(top, name), source.LARGEST, allow_hard_links=True)
+            data = fs.read(git.on_disk(top, name), source.LARGEST, allow_hard_links=True)
         except GateCheckError:
             continue
-    return contents
+        yield name, data
+
+
+def size(top: Path, name: str) -> int:
+    """A file's size in bytes, or 0 if it is not there."""
+    try:
+        return os.lstat(git.on_disk(top, name)).st_size
+    except OSError:
+        return 0
 
 
 def files_in(top: Path, folder: str) -> list[str]:

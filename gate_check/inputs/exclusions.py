@@ -5,14 +5,13 @@ references/evidence.md gives these rules to users. Change the two together.
 
 import posixpath
 import re
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from gate_check import REPORT_MARK
 from gate_check.base import digests
 from gate_check.hosts import registry
-from gate_check.inputs.entry import FILE_MODE, format_entry
 from gate_check.ledger import parse
 from gate_check.ledger.model import Ledger
 from gate_check.system import git
@@ -54,15 +53,15 @@ _PREFILTER_WORDS = (
     "ledger",
     *(name for name in registry.private_files() if ".json" not in name),
 )
-_FILES_PER_READ = 200
 
-Reader = Callable[[list[str]], dict[str, bytes]]
+# Gives one name and content at a time, so that they are not all in memory together.
+Reader = Callable[[list[str]], Iterator[tuple[str, bytes]]]
 
 
 class SetApart(NamedTuple):
     own: set[str]  # gate-check's own files: inputs only if a glob matches them
     caches: set[str]  # inputs only if a glob spells out their name or their folder
-    with_gates: dict[str, str]  # other files that hold gates, each with its entry less evidence
+    with_gates: dict[str, str]  # other files that hold gates, each with its `id_less_evidence`
 
 
 def set_apart(
@@ -88,10 +87,9 @@ def set_apart(
             apart.own.add(name)
 
     to_read = [name for name in to_read if _is_worth_reading(name, name in untracked)]
-    for start in range(0, len(to_read), _FILES_PER_READ):
-        for name, data in read(to_read[start : start + _FILES_PER_READ]).items():
-            if name not in apart.own:
-                _set_apart_by_content(name, data, top, apart)
+    for name, data in read(to_read):
+        if name not in apart.own:
+            _set_apart_by_content(name, data, top, apart)
     return apart
 
 
@@ -107,7 +105,7 @@ def _set_apart_by_content(name: str, data: bytes, top: Path, apart: SetApart) ->
     if re.search(_PLACE_FOR_A_LEDGER, name):
         apart.own.add(name)  # it is another project's, in the same repository
     else:
-        apart.with_gates[name] = entry_less_evidence(ledger)
+        apart.with_gates[name] = id_less_evidence(ledger)
 
 
 def is_cache(name: str) -> bool:
@@ -120,18 +118,22 @@ def is_ledger_of(name: str, root: Path, top: Path) -> bool:
     return bool(re.fullmatch(pattern, name))
 
 
-def entry_less_evidence(ledger: Ledger) -> str:
-    """An entry that no run changes: it is of the text without its ticks and its evidence."""
+def id_less_evidence(ledger: Ledger) -> str:
+    """A stand-in for a blob id that no run changes: it leaves out the ticks and the evidence."""
     lines: list[str | None] = list(ledger.source.lines)
     for gate in ledger.gates:
         line = ledger.source.lines[gate.row]
         lines[gate.row] = f"{line[: gate.box_column + 1]} {line[gate.box_column + 2 :]}"
         evidence = gate.fields.get("EVIDENCE")
         if evidence:
-            for row in range(evidence.row, evidence.stop):
+            lines[evidence.row] = None
+            for row in range(evidence.row + 1, evidence.stop):
+                # Markdown joins an unindented line to the one above, but a script does not.
+                if ledger.source.lines[row][:1].strip():
+                    break
                 lines[row] = None
     text = "\n".join(line for line in lines if line is not None)
-    return format_entry(FILE_MODE, f"text-{digests.of_text(text)}")
+    return f"text-{digests.of_text(text)}"
 
 
 def _prefix_pattern(root: Path, top: Path) -> str:

@@ -1,16 +1,19 @@
 """One project's files, each with the entry that it counts by."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 
 from gate_check.base import globs
 from gate_check.inputs import disk, exclusions
-from gate_check.inputs.entry import blob_of
+from gate_check.inputs.entry import FILE_MODE, blob_of, format_entry, mode_of
 from gate_check.inputs.exclusions import Reader, SetApart
-from gate_check.inputs.snapshot import Listing, Snapshot
-from gate_check.ledger import parse
+from gate_check.inputs.snapshot import Listing, Snapshot, is_mount_point
+from gate_check.ledger import parse, source
 from gate_check.system import git
+
+_FILES_PER_READ = 200
+_BYTES_PER_READ = 16 << 20
 
 
 class ListedFiles:
@@ -32,7 +35,8 @@ class ListedFiles:
     @cached_property
     def default(self) -> Listing:
         """The default inputs: all that git lists, less gate-check's own files and caches."""
-        entries = self.snapshot.entries | self._apart.with_gates
+        entries = dict(self.snapshot.entries)
+        _leave_out_evidence(entries, self._apart)
         for name in self._apart.own | self._apart.caches:
             del entries[name]
         return entries
@@ -56,6 +60,7 @@ class ListedFiles:
 
     def unlisted(self, names: list[str], *, with_own: bool, with_caches: bool) -> Listing:
         """The entries of files that git does not list, by the same rules as for those it does."""
+        names = [name for name in names if not is_mount_point(self._top, name)]
         if not names:
             return {}
         apart = exclusions.set_apart(names, set(names), self._top, self._root, self._read_disk)
@@ -65,7 +70,7 @@ class ListedFiles:
         if not with_caches:
             left_out |= apart.caches
         entries = self.on_disk([name for name in names if name not in left_out])
-        entries.update(apart.with_gates)
+        _leave_out_evidence(entries, apart)
         entries.update(self._less_evidence(sorted(apart.own - left_out), self._read_disk))
         return entries
 
@@ -93,26 +98,51 @@ class ListedFiles:
     def _less_evidence(self, own_names: list[str], read: Reader) -> Listing:
         """Entries for the Markdown among our own files. A run must not change its own inputs."""
         entries = {}
-        for name, data in read([name for name in own_names if name.endswith(".md")]).items():
+        for name, data in read([name for name in own_names if name.endswith(".md")]):
             ledger = parse.parse(data, git.on_disk(self._top, name))
             if ledger.source.data == data:  # or it is not text
-                entries[name] = exclusions.entry_less_evidence(ledger)
+                entries[name] = format_entry(FILE_MODE, exclusions.id_less_evidence(ledger))
         return entries
 
-    def _read_listed(self, names: list[str]) -> dict[str, bytes]:
+    def _read_listed(self, names: list[str]) -> Iterator[tuple[str, bytes]]:
         if self._from_disk:
             return self._read_disk(names)
         return self._read_blobs(names)
 
-    def _read_disk(self, names: list[str]) -> dict[str, bytes]:
+    def _read_disk(self, names: list[str]) -> Iterator[tuple[str, bytes]]:
         return disk.read_small(self._top, names)
 
-    def _read_blobs(self, names: list[str]) -> dict[str, bytes]:
+    def _read_blobs(self, names: list[str]) -> Iterator[tuple[str, bytes]]:
         """Read files from the repository. Those that it lacks, such as a submodule's, from disk."""
-        blob_by_name = {name: blob_of(self.snapshot.entries[name]) for name in names}
-        stored = git.blobs_at_hand(self._top, list(blob_by_name.values()))
-        contents = self._read_disk([name for name in names if blob_by_name[name] not in stored])
-        for name, blob in blob_by_name.items():
-            if blob in stored:
-                contents[name] = stored[blob]
-        return contents
+        for batch in _batches(self._top, names):
+            blob_by_name = {name: blob_of(self.snapshot.entries[name]) for name in batch}
+            stored = git.blobs_at_hand(self._top, list(blob_by_name.values()))
+            for name, blob in blob_by_name.items():
+                if blob not in stored:
+                    yield from self._read_disk([name])
+                elif len(stored[blob]) <= source.LARGEST:
+                    yield name, stored[blob]
+
+
+def _leave_out_evidence(entries: Listing, apart: SetApart) -> None:
+    """Make each file that holds gates count by the rest of its text, and by its mode."""
+    for name, text_id in apart.with_gates.items():
+        if name in entries:
+            entries[name] = format_entry(mode_of(entries[name]), text_id)
+
+
+def _batches(top: Path, names: list[str]) -> list[list[str]]:
+    """Groups of files that are small enough to hold in memory together.
+
+    A file's size on disk stands for its blob's, which it would take another call to git to learn.
+    """
+    batches: list[list[str]] = []
+    total = 0
+    for name in names:
+        size = disk.size(top, name)
+        if not batches or len(batches[-1]) == _FILES_PER_READ or total + size > _BYTES_PER_READ:
+            batches.append([])
+            total = 0
+        batches[-1].append(name)
+        total += size
+    return batches

@@ -21,6 +21,8 @@ from gate_check.system import git
 _ANY_FILE = "any-file-at-all"
 _MOST_PATHS_SHOWN = 5
 
+_FixedListing = frozenset[tuple[str, str]]  # the items of a listing, which can be part of a key
+
 
 class Purpose(Enum):
     # What a check can read: not the files that a sparse checkout leaves out.
@@ -58,7 +60,8 @@ class ProjectFiles:
         if not self.in_git:
             take_snapshot = _empty_snapshot
         self._listed = ListedFiles(root, self.top, take_snapshot, from_disk=from_disk)
-        self._selections: dict[tuple[tuple[str, ...], Purpose, bool], Selection] = {}
+        self._selections: dict[tuple[tuple[str, ...], Purpose, _FixedListing], Selection] = {}
+        self._unlisted_by_scope: dict[str, _FixedListing] = {}
         self._matches_by_glob: dict[str, Listing] = {}
         self._unlisted_by_prefix: dict[str, list[str]] = {}
 
@@ -82,10 +85,14 @@ class ProjectFiles:
         self, patterns: tuple[str, ...], ledger: Path, purpose: Purpose = Purpose.INPUTS
     ) -> Selection:
         """The files that the globs name, for the ledger at this path."""
-        is_scoped = purpose is Purpose.INPUTS and layout.scope_of(ledger) is not None
-        key = (patterns, purpose, is_scoped)
+        scope = layout.scope_of(ledger)
+        scope_files: _FixedListing = frozenset()
+        if scope and purpose is Purpose.INPUTS and self._starts_from_default(patterns):
+            scope_files = self._unlisted_for_scope(scope)
+        # Scopes with the same files share one selection, and so one digest.
+        key = (patterns, purpose, scope_files)
         if key not in self._selections:
-            self._selections[key] = self._fit_to(purpose, self._select(patterns, is_scoped))
+            self._selections[key] = self._fit_to(purpose, self._select(patterns, dict(scope_files)))
         selection = self._selections[key]
 
         # A ledger in an unusual place is its own input on the same terms as one in a usual place.
@@ -95,6 +102,30 @@ class ProjectFiles:
         if purpose is Purpose.INPUTS and self._is_asked_for(name, patterns):
             return selection
         return selection.without({name})
+
+    def _starts_from_default(self, patterns: tuple[str, ...]) -> bool:
+        if not self.in_git:
+            return False
+        inclusions = globs.inclusions(patterns)
+        for glob in inclusions:
+            for prefix, rest in self._split(glob):
+                if "**" in rest and self._is_everything(prefix, rest):
+                    return True
+        return not inclusions
+
+    def _unlisted_for_scope(self, scope: str) -> _FixedListing:
+        """The files that git does not list in a scope's folder, and directly in `.unlazy/`.
+
+        That folder is usually ignored, and a scope's checks often keep their scripts there.
+        """
+        if scope not in self._unlisted_by_scope:
+            folder = posixpath.join(self._root_name, layout.SCOPES_FOLDER)
+            shared = [f"{folder}/{name}" for name in disk.files_in(self.top, folder)]
+            names = [name for name in shared if name not in self._listed.snapshot.entries]
+            names += self._unlisted_under(f"{folder}/{scope}")
+            entries = self._listed.unlisted(names, with_own=False, with_caches=False)
+            self._unlisted_by_scope[scope] = frozenset(entries.items())
+        return self._unlisted_by_scope[scope]
 
     def _is_asked_for(self, name: str, patterns: tuple[str, ...]) -> bool:
         for glob in globs.inclusions(patterns):
@@ -117,21 +148,17 @@ class ProjectFiles:
             {name for name in markdown if exclusions.is_ledger_of(name, self.root, self.top)}
         )
 
-    def _select(self, patterns: tuple[str, ...], is_scoped: bool) -> Selection:
+    def _select(self, patterns: tuple[str, ...], scope_files: Listing) -> Selection:
         inclusions = globs.inclusions(patterns)
         if not inclusions and not self.in_git:
             return NOTHING
         default = self._listed.default
-        if not patterns and not is_scoped and not names_with_mode(default, LINK_MODE):
+        if not patterns and not scope_files and not names_with_mode(default, LINK_MODE):
             return Selection(default)
 
-        entries: Listing = {}
+        entries = dict(scope_files)
         if not inclusions:
             entries.update(default)
-        if not inclusions and is_scoped:
-            # `.unlazy/` is usually ignored, and a scope's checks often keep their scripts there.
-            scopes = posixpath.join(self._root_name, layout.SCOPES_FOLDER)
-            entries.update(self._entries_at(scopes, search_disk=True))
         for glob in inclusions:
             entries.update(self._matches(glob))
         self._add_link_targets(entries)

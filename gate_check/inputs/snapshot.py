@@ -120,7 +120,7 @@ def _list_files(top: Path, index: PrivateIndex) -> tuple[Snapshot, list[str]]:
         changes = index.changes()
 
     untracked = [
-        name for name in others if not name.endswith("/") and not _is_mount_point(top, name)
+        name for name in others if not name.endswith("/") and not is_mount_point(top, name)
     ]
     deleted = [name for name, exists in changes.items() if not exists]
     to_hash = []
@@ -136,7 +136,7 @@ def _list_files(top: Path, index: PrivateIndex) -> tuple[Snapshot, list[str]]:
     return Snapshot(entries, set(untracked), absent), nested_repositories
 
 
-def _is_mount_point(top: Path, name: str) -> bool:
+def is_mount_point(top: Path, name: str) -> bool:
     """Whether an untracked file is only a sandbox's way of keeping that name from being created.
 
     Inside the sandbox it is a device, which git cannot hash. Outside it is empty and read-only.
