@@ -219,13 +219,132 @@ def test_committing_a_false_tick_after_a_stop_does_not_help(repo):
     repo.run("close").exits(2)
 
 
-def test_a_false_tick_that_was_committed_at_once_shows_in_the_report(repo):
+@pytest.mark.parametrize("text", [ticked("G1", "exit 1"), without_id(ticked("G1", "exit 1"))])
+def test_a_false_tick_that_was_committed_on_a_branch_is_not_carried_over(repo, text):
     begin_branch(repo)
-    repo.ledger(ticked("G1", "exit 1"))
+    repo.ledger(text)
     repo.commit()
-    repo.run("close")
+    assert SAID not in told_by_stop(repo)
+    repo.run("close").exits(2)
+
+
+def commit_last_week(repo):
+    date = f"{int(time.time()) - 7 * 24 * 60 * 60} +0000"
+    repo.git("add", "-A")
+    repo.call(["git", "commit", "-m", "old"], env={"GIT_COMMITTER_DATE": date}).exits(0)
+
+
+def close_old_ticks_of_a_branch(repo):
+    begin_branch(repo)
+    repo.ledger(ticked("G1"))
+    commit_last_week(repo)
+    repo.write("later.txt", "later")
+    repo.commit()
+    assert SAID in told_by_stop(repo)
+    repo.run("close").exits(0)
+    repo.commit()
+
+
+@pytest.mark.parametrize("is_archived", [False, True])
+def test_ticks_that_are_not_at_the_merge_base_need_a_reason_in_the_report(repo, is_archived):
+    close_old_ticks_of_a_branch(repo)
+    name = "GATES.md"
+    if is_archived:
+        repo.run("init").exits(0)
+        repo.ledger(gate("G1", "exit 0"), title="Gates: the next task")
+        repo.commit()
+        (archived,) = (repo.root / "gates/closed").iterdir()
+        name = f"gates/closed/{archived.name}"
+    assert disclosed_since_main(repo) == [("removed", "GATES:G1", False)]
+    assert "replace the text after" in repo.run("report", "--base", "main").out
+    repo.edit("ticked under unlazy, and never run by gate-check", "done last week", name)
     repo.commit()
     assert disclosed_since_main(repo) == [("removed", "GATES:G1", True)]
+
+
+def test_reopening_and_running_them_also_satisfies_the_report(repo):
+    close_old_ticks_of_a_branch(repo)
+    repo.git("revert", "--no-edit", "HEAD")
+    repo.pass_all()
+    repo.run("close").exits(0)
+    repo.commit()
+    assert disclosed_since_main(repo) == []
+
+
+def test_the_default_branch_is_the_one_that_origin_names(repo):
+    repo.commit()
+    repo.git("branch", "-m", "develop")
+    repo.git("clone", "-q", ".", "../clone")
+    clone = repo.at("../clone")
+    clone.git("switch", "-q", "-c", "work")
+    clone.ledger(ticked("G1"))
+    clone.commit()
+    clone.run("close").exits(2)
+    clone.git("switch", "-q", "-C", "develop")
+    clone.run("close").exits(0)
+
+
+def test_gutting_an_old_tick_after_a_stop_is_disclosed(repo):
+    repo.ledger(ticked("G1", "exit 1", None))
+    repo.commit()
+    assert "Do not weaken or delete it." in told_by_stop(repo)
+    repo.edit("exit 1", "exit 0")
+    repo.run("--approve")
+    assert blocks(repo)
+    assert repo.disclosures() == [("changed", "GATES:G1", False)]
+
+
+def test_deleting_an_old_tick_after_a_stop_is_disclosed(repo):
+    repo.ledger(ticked("G1"))
+    repo.commit()
+    assert blocks(repo)
+    (repo.root / "GATES.md").unlink()
+    assert repo.disclosures() == [("removed", "GATES:G1", False)]
+
+
+def test_closing_on_another_branch_after_a_stop_is_no_disclosure(repo):
+    repo.ledger(ticked("G1"))
+    repo.commit()
+    assert blocks(repo)
+    repo.git("switch", "-q", "-c", "work")
+    repo.run("close").exits(0)
+    repo.commit()
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "-q", "work")
+    assert stop(repo) == {}
+    repo.run("init").exits(0)
+    assert repo.disclosures() == []
+
+
+def test_an_old_ledger_does_not_excuse_a_gate_that_was_abandoned_later(repo):
+    repo.ledger(ticked("G1"), name="gates/old.md")
+    repo.commit()
+    repo.ledger(gate("G1", "exit 1"), "ABANDON: G1 too hard")
+    begin_branch(repo)
+    assert "GATES.md: is unfinished" in repo.run("close").exits(2).err
+    repo.run("close", "GATES.md", "-m", "too hard").exits(0)
+    assert disclosed_since_main(repo) == [("removed", "GATES:G1", True)]
+
+
+@pytest.mark.parametrize("box", ["- [~]", "- []", "* [ ]", "- [wip]"])
+def test_any_box_that_is_not_ticked_is_open(repo, box):
+    repo.ledger(without_id(ticked("G1")), f"{box} G2: the rest")
+    repo.commit()
+    assert "is unfinished" in repo.run("close").exits(2).err
+
+
+@pytest.mark.parametrize(
+    "arguments", ["--timeout 120 --status a.md", "--timeout 600000 a.md", "tree --status"]
+)
+def test_a_contract_that_holds_a_call_with_its_old_arguments_is_kept(repo, arguments):
+    repo.ledger(gate("G1", f"gate-check {arguments}"))
+    assert blocks(repo)
+    repo.ledger(gate("G1", f"{SCRIPT} {arguments}"))
+    assert repo.disclosures() == []
+    repo.run("lint", "--fix").exits(0)
+    assert repo.disclosures() == []
+    repo.edit(" --", " other.md --")
+    assert repo.disclosures() == [("changed", "GATES:G1", False)]
 
 
 @pytest.mark.parametrize("new_id", ["G1", "G7"])

@@ -1,28 +1,25 @@
 """Work that was finished under an old unlazy, whose evidence shows nothing here.
 
 Such a gate is never met, but its ledger may be closed with no reason. Anyone can write that
-evidence, so it counts only if it was there before the present work, and the gate is untried here.
+evidence, so it counts only if it was there before the present work, and has not been run here.
 """
 
 import os
 import re
-import time
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
-from gate_check.base.errors import GateCheckError
+from gate_check.contract import originals
 from gate_check.contract.baseline import Baseline
 from gate_check.contract.branch_store import BranchStore
+from gate_check.contract.originals import Original
 from gate_check.evidence import line_format, run_history
 from gate_check.evidence.run_history import RunHistory
-from gate_check.inputs import entry, snapshot
-from gate_check.ledger import edit, layout, numbering, parse, unlazy_calls
+from gate_check.ledger import edit, numbering, syntax, unlazy_calls
 from gate_check.ledger.model import Gate, Ledger
-from gate_check.system import git, worktree
 
-_SECONDS_UNTIL_OLD = 24 * 60 * 60
+# What `close` writes when it is given no reason.
+CLOSED_TEXT = "ticked under unlazy, and never run by gate-check"
 
 
 class CarriedOver(NamedTuple):
@@ -51,15 +48,38 @@ def in_checkout(ledgers: Sequence[Ledger]) -> CarriedOver:
         history = run_history.load(ledger)
         if not ledger.errors:
             for gate in gates_as_in(original, ledger):
-                if gate.title not in lost_titles and not _was_tried(gate, baseline, history):
+                if gate.title not in lost_titles and not _has_run(gate, history):
                     gates.add(gate)
         elif not baseline and not history.gates and ledger.source.lines == original.source.lines:
             if _is_finished_for_unlazy(ledger):
                 unparsed.add(ledger)
-    # gate-check's users abandon gates too, so that alone is no sign of unlazy.
-    if not unparsed and all(gate.handoff for gate in gates):
-        return NOTHING
     return CarriedOver(frozenset(gates), frozenset(unparsed))
+
+
+def _originals(baselines: Mapping[Ledger, Baseline | None]) -> dict[Ledger, Ledger]:
+    """The ledgers that unlazy left, each as it was before the present work."""
+    versions = {}
+    for ledger, baseline in baselines.items():
+        if _may_be_finished_under_unlazy(ledger) and originals.is_old_file(ledger, baseline):
+            versions[ledger] = Original(ledger, commit=None)
+    others = {ledger: baselines[ledger] for ledger in baselines if ledger not in versions}
+    return left_by_unlazy(versions | originals.in_git(others))
+
+
+def left_by_unlazy(versions: Mapping[Ledger, Original]) -> dict[Ledger, Ledger]:
+    """The originals that have old ticks, and those with abandoned gates that came with them."""
+    ticked = {}
+    for ledger, (original, _) in versions.items():
+        if _may_be_finished_under_unlazy(original) or _is_from_old_unlazy(original):
+            if not _was_written_by_gate_check(original):
+                ticked[ledger] = original
+    # gate-check's users abandon gates too, so that alone is no sign of unlazy.
+    abandoned = {}
+    for ledger, (original, commit) in versions.items():
+        if commit and ledger not in ticked and _abandoned_for_unlazy(original):
+            if originals.was_committed_with(ledger, ticked, commit):
+                abandoned[ledger] = original
+    return ticked | abandoned
 
 
 def _titles_in_deleted_ledgers(ledgers: Sequence[Ledger], stored: BranchStore) -> set[str]:
@@ -72,9 +92,9 @@ def _titles_in_deleted_ledgers(ledgers: Sequence[Ledger], stored: BranchStore) -
     return titles
 
 
-def _was_tried(gate: Gate, baseline: Baseline | None, history: RunHistory) -> bool:
-    """Whether it is in the contract, has run here, or has failed here under another id."""
-    if history.last_run(gate) or (baseline and gate.id in baseline.members):
+def _has_run(gate: Gate, history: RunHistory) -> bool:
+    """Whether it has run here, or has failed here under another id."""
+    if history.last_run(gate):
         return True
     failed = [run.definition for run in history.gates.values() if not run.outcome.is_success]
     return line_format.definition(gate) in failed
@@ -105,10 +125,8 @@ def gates_as_in(original: Ledger, ledger: Ledger) -> set[Gate]:
     return gates
 
 
-def is_from_old_unlazy(ledger: Ledger) -> bool:
-    """Whether it has a tick whose evidence names no definition, and none from gate-check."""
-    ledger = _numbered(ledger)
-    return any(map(_has_old_tick, ledger.gates)) and not _was_written_by_gate_check(ledger)
+def _is_from_old_unlazy(ledger: Ledger) -> bool:
+    return any(map(_has_old_tick, _numbered(ledger).gates))
 
 
 def _may_be_finished_under_unlazy(ledger: Ledger) -> bool:
@@ -130,7 +148,7 @@ def _is_met_for_unlazy(gate: Gate) -> bool:
 
 def _is_finished_for_unlazy(ledger: Ledger) -> bool:
     """For a ledger with errors, whose gates may be only partly read."""
-    open_boxes = sum(line.startswith("- [ ] ") for line in ledger.source.lines)
+    open_boxes = sum(map(_has_open_box, ledger.source.lines))
     if open_boxes and not any(line.startswith("ABANDON:") for line in ledger.source.lines):
         return False
     ledger = _numbered(ledger)
@@ -139,6 +157,11 @@ def _is_finished_for_unlazy(ledger: Ledger) -> bool:
     if not others or open_boxes > sum(not gate.ticked for gate in abandoned):
         return False
     return all(map(_is_met_for_unlazy, others)) and not _was_written_by_gate_check(ledger)
+
+
+def _has_open_box(line: str) -> bool:
+    box = syntax.find_box(syntax.plain(line))
+    return box is not None and box.mark.strip().lower() != "x"
 
 
 def _abandoned_for_unlazy(ledger: Ledger) -> set[Gate]:
@@ -159,59 +182,3 @@ def _numbered(ledger: Ledger) -> Ledger:
 def _identity(gate: Gate) -> tuple[str | None, ...]:
     """What a gate asks for, in a form that `lint --fix` does not change."""
     return gate.title, unlazy_calls.modernised(gate.check or ""), gate.expect, gate.cwd
-
-
-def _originals(baselines: Mapping[Ledger, Baseline | None]) -> dict[Ledger, Ledger]:
-    """Each ledger as it was before the present work, where that is known.
-
-    An old file is its own original. For any other, it is the version in the commit at which its
-    contract began, or else in HEAD.
-    """
-    originals = {}
-    by_commit = defaultdict(list)
-    for ledger, baseline in baselines.items():
-        top = worktree.find_top(ledger.root)
-        if _is_old(ledger):
-            originals[ledger] = ledger
-        elif top and not baseline:
-            by_commit[top, "HEAD"].append(ledger)
-        elif top and baseline and baseline.base and baseline.base.isalnum():
-            by_commit[top, baseline.base].append(ledger)
-    for (top, commit), ledgers in by_commit.items():
-        try:
-            originals |= _committed(top, commit, ledgers)
-        except GateCheckError:
-            continue  # there is no such commit
-    return originals
-
-
-def _is_old(ledger: Ledger) -> bool:
-    try:
-        age = time.time() - os.lstat(ledger.path).st_mtime
-    except OSError:
-        return False
-    # The commit hook reads staged ledgers, of which the file's age says nothing.
-    return age > _SECONDS_UNTIL_OLD and edit.reread(ledger) is ledger
-
-
-def _committed(top: Path, commit: str, ledgers: list[Ledger]) -> dict[Ledger, Ledger]:
-    places = set()
-    for ledger in ledgers:
-        if ledger.path.parent.name == layout.LEDGER_FOLDER and ledger.path.parent != top:
-            places.add(git.name_of(ledger.path.parent, top))
-        else:
-            places.add(git.name_of(ledger.path, top))
-    entries = snapshot.tree_entries(top, commit, sorted(places))
-    blob_of = {}
-    for ledger in ledgers:
-        committed_entry = entries.get(git.name_of(ledger.path, top))
-        if committed_entry and entry.is_regular_file(committed_entry):
-            blob_of[ledger] = entry.blob_of(committed_entry)
-    contents = git.blobs(top, list(blob_of.values()))
-    versions = {}
-    for ledger, blob in blob_of.items():
-        if contents.get(blob) == ledger.source.data:
-            versions[ledger] = ledger
-        elif blob in contents:
-            versions[ledger] = parse.parse(contents[blob], ledger.path, ledger.file)
-    return versions

@@ -8,6 +8,7 @@ from pathlib import Path
 from gate_check.base.text import join_limited
 from gate_check.contract import diff, terms
 from gate_check.contract.baseline import Baseline
+from gate_check.contract.carried_over import NOTHING, CarriedOver
 from gate_check.contract.diff import PROTECT, Change, ChangeKind
 from gate_check.contract.disclosure import Disclosure
 from gate_check.contract.finished import is_finished
@@ -69,13 +70,17 @@ class Present:
 
 
 def disclose(
-    baseline: Baseline, root: Path, ledger: Ledger | None, present: Present
+    baseline: Baseline,
+    root: Path,
+    ledger: Ledger | None,
+    present: Present,
+    carried_over: CarriedOver = NOTHING,
 ) -> list[Disclosure]:
     """`ledger` is what the baseline's file holds now, or None if that file is gone from `root`."""
     if baseline.is_ended_by(ledger):
         return []
     if ledger is None or ledger.closed or baseline.closed:
-        return _lost_with_the_ledger(baseline, root, ledger, present)
+        return _lost_with_the_ledger(baseline, root, ledger, present, carried_over)
     disclosures = []
     for gate_id, detail, reason in baseline.given_up:
         change = Change(ChangeKind.REMOVED, gate_id, detail)
@@ -125,7 +130,11 @@ def _edits(
 
 
 def _lost_with_the_ledger(
-    baseline: Baseline, root: Path, ledger: Ledger | None, present: Present
+    baseline: Baseline,
+    root: Path,
+    ledger: Ledger | None,
+    present: Present,
+    carried_over: CarriedOver,
 ) -> list[Disclosure]:
     """The gates of a ledger that was deleted or closed, less those that are to be found again."""
     reason = baseline.closed
@@ -141,13 +150,14 @@ def _lost_with_the_ledger(
         elif not reason:
             # It may have been finished elsewhere, and have come by a merge. Only its text can say.
             edits = _edits(baseline, ledger, present, baseline.terms.protected)
-            if is_finished(ledger, state.assess_text(ledger), edits):
+            if is_finished(ledger, state.assess_text(ledger), edits, carried_over):
                 return edits
             reason = ledger.closed
     how = "closed unfinished" if reason else "deleted"
     disclosures = []
     for gate_id, agreed in baseline.terms.gates.items():
-        if reopened.get(gate_id) == agreed or present.has_moved(baseline, root, gate_id):
+        is_back = diff.ask_the_same(agreed, reopened.get(gate_id))
+        if is_back or present.has_moved(baseline, root, gate_id):
             continue
         detail = f"its ledger was {how}; {diff.describe(agreed)}"
         change = Change(ChangeKind.REMOVED, gate_id, detail)

@@ -30,7 +30,7 @@ def changes(then: Terms, now: Terms) -> Iterator[Change]:
     """Adding a gate, a protected file or a PROTECT glob is no change."""
     for gate_id, agreed in then.gates.items():
         present = now.gates.get(gate_id)
-        if present != agreed and not _differs_only_in_form(agreed, present):
+        if present != agreed and not ask_the_same(agreed, present):
             yield _gate_change(gate_id, agreed, present)
     for key in keys.HEADER_TERMS:
         if key != PROTECT and not same_meaning(key, then.header.get(key), now.header.get(key)):
@@ -41,7 +41,8 @@ def changes(then: Terms, now: Terms) -> Iterator[Change]:
         yield protection
 
 
-def _differs_only_in_form(agreed: KeyValues, present: KeyValues | None) -> bool:
+def ask_the_same(agreed: KeyValues, present: KeyValues | None) -> bool:
+    """Whether a gate's terms differ at most in form."""
     if present is None:
         return False
     return all(same_meaning(key, agreed.get(key), present.get(key)) for key in agreed | present)

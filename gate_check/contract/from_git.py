@@ -3,13 +3,15 @@
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
-from gate_check.contract import carried_over, compare
+from gate_check.contract import carried_over, compare, terms
 from gate_check.contract.baseline import Baseline
 from gate_check.contract.carried_over import CarriedOver
 from gate_check.contract.committed_versions import CommittedVersions, Version
 from gate_check.contract.compare import Present
 from gate_check.contract.disclosure import Disclosure
 from gate_check.contract.finished import is_finished
+from gate_check.contract.originals import Original
+from gate_check.contract.terms import KeyValues
 from gate_check.evidence import state
 from gate_check.inputs import snapshot
 from gate_check.inputs.index import InputIndex
@@ -46,7 +48,18 @@ def disclosures(project: Project, files: InputIndex, base: str) -> list[Disclosu
         for baseline in baselines.at(path):
             if baseline.closed or ledger is None or not ledger.errors:
                 disclosed += compare.disclose(baseline, baselines.roots[path], ledger, present)
-    return disclosed
+    return [_without_automatic_reason(disclosure) for disclosure in disclosed]
+
+
+def _without_automatic_reason(disclosure: Disclosure) -> Disclosure:
+    """Ticks that unlazy left at the merge base are not disclosed, so for these it is no reason."""
+    if disclosure.explanation != carried_over.CLOSED_TEXT:
+        return disclosure
+    detail = (
+        f"{disclosure.change.detail}; it was not finished under unlazy at the merge base, so "
+        "replace the text after CLOSED: with the reason, and commit that"
+    )
+    return disclosure._replace(change=disclosure.change._replace(detail=detail), explanation=None)
 
 
 def _files_at(top: Path, commit: str) -> InputIndex:
@@ -64,6 +77,8 @@ class _Baselines:
         self._from_unlazy: dict[Path, Ledger] = {}  # the ledgers as they were at the start
         self._in_force: dict[Path, Baseline] = {}
         self._closed_unfinished: dict[Path, list[Baseline]] = {}
+        # Those among them that were closed as unlazy's, each with its gates at that time.
+        self._lacking_reason: dict[Path, tuple[Baseline, dict[str, KeyValues]]] = {}
 
     def in_force_for(self, ledger: Ledger) -> Baseline | None:
         return self._in_force.get(ledger.path)
@@ -77,9 +92,8 @@ class _Baselines:
     def follow(self, versions: list[Version], files: InputIndex, position: int | None) -> None:
         """Take in one commit. What is uncommitted has no position, and joins nothing."""
         if position == 0:
-            at_start = {path: ledger for path, ledger in versions if ledger and not ledger.closed}
-            if any(map(carried_over.is_from_old_unlazy, at_start.values())):
-                self._from_unlazy = at_start
+            self._note_left_by_unlazy(versions)
+        versions = self._take_late_reasons(versions)
         earlier = dict(self._open_ledgers)
         just_closed = []
         for path, ledger in versions:
@@ -102,6 +116,37 @@ class _Baselines:
                 self._join(ledger, earlier.get(path), position)
             if path in self._in_force:
                 self._judge(ledger, present)
+
+    def _note_left_by_unlazy(self, at_start: list[Version]) -> None:
+        versions = {}
+        for _, ledger in at_start:
+            if ledger and not ledger.closed:
+                versions[ledger] = Original(ledger, self._start)
+        self._from_unlazy = {
+            ledger.path: ledger for ledger in carried_over.left_by_unlazy(versions)
+        }
+
+    def _take_late_reasons(self, versions: list[Version]) -> list[Version]:
+        """A ledger that was closed with no reason may get one, or be reopened.
+
+        Returns the versions that are still to be followed.
+        """
+        others = []
+        for version in versions:
+            path, ledger = version
+            if ledger and path in self._lacking_reason:
+                baseline, gates = self._lacking_reason[path]
+                is_same_ledger = terms.of_ledger(ledger, {}).gates == gates
+                if is_same_ledger and ledger.closed:
+                    baseline.closed = ledger.closed
+                    continue
+                if is_same_ledger and path not in self._in_force:
+                    del self._lacking_reason[path]
+                    self._closed_unfinished[path].remove(baseline)
+                    baseline.closed = None
+                    self._in_force[path] = baseline
+            others.append(version)
+        return others
 
     def _join(self, ledger: Ledger, earlier: Ledger | None, position: int) -> None:
         baseline = self._in_force.get(ledger.path)
@@ -133,3 +178,5 @@ class _Baselines:
             if not baseline.finished:
                 baseline.closed = ledger.closed
                 self._closed_unfinished.setdefault(ledger.path, []).append(baseline)
+            if baseline.closed == carried_over.CLOSED_TEXT:
+                self._lacking_reason[ledger.path] = (baseline, terms.of_ledger(ledger, {}).gates)

@@ -4,11 +4,11 @@ import os
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from gate_check.contract import agreed_tests, compare
+from gate_check.contract import agreed_tests, carried_over, compare
 from gate_check.contract.baseline import Baseline, GivenUp, Member
 from gate_check.contract.branch_store import BranchStore
 from gate_check.contract.compare import Present
@@ -55,11 +55,21 @@ class LocalContract:
     def disclosures(self) -> list[Disclosure]:
         disclosures = []
         for root, baseline, ledger in self._entries():
-            own = compare.disclose(baseline, root, ledger, self._present)
+            own = self._disclose(root, baseline, ledger)
             is_gone = ledger is None
             if own and self._stored.applies_to_checkout(root, baseline, is_ledger_gone=is_gone):
                 disclosures += own
         return disclosures
+
+    def _disclose(self, root: Path, baseline: Baseline, ledger: Ledger | None) -> list[Disclosure]:
+        from_unlazy = carried_over.NOTHING
+        if ledger and ledger.closed == carried_over.CLOSED_TEXT:
+            from_unlazy = self._carried_over  # it may have been closed on another branch
+        return compare.disclose(baseline, root, ledger, self._present, from_unlazy)
+
+    @cached_property
+    def _carried_over(self) -> carried_over.CarriedOver:
+        return carried_over.in_checkout([*self._project.ledgers, *self._project.closed])
 
     def _entries(self) -> list[_Entry]:
         project = self._project
@@ -166,6 +176,12 @@ class LocalContract:
                 self._stored.save(root, baseline)
             else:
                 self._stored.remove(root, ledger_key)
+
+    def forget_closed_elsewhere(self) -> None:
+        """End the contracts of ledgers that came back closed, with nothing to disclose."""
+        for root, baseline, ledger in self._entries():
+            if ledger and ledger.closed and not self._disclose(root, baseline, ledger):
+                self._stored.remove(root, baseline.ledger_key)
 
     def forget_ended(self) -> None:
         """A finished task has been reported, and with it whatever was given up on the way."""

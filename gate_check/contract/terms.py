@@ -6,6 +6,7 @@ from typing import Annotated
 from gate_check.base import digests
 from gate_check.base.records import Stored
 from gate_check.inputs.snapshot import Listing
+from gate_check.ledger import unlazy_calls
 from gate_check.ledger.model import Ledger
 from gate_check.ledger.term_values import gate_terms, header_terms
 
@@ -28,4 +29,6 @@ def of_ledger(ledger: Ledger, protected: Listing) -> Terms:
 
 def identity(title: str, gate: KeyValues, header: KeyValues) -> str:
     """A digest that stays the same when a gate moves to another id or ledger and asks no less."""
+    if "CHECK" in gate:
+        gate = gate | {"CHECK": unlazy_calls.comparable(gate["CHECK"])}
     return digests.of_values(title, gate, header.get("INPUTS"), header.get("PROTECT"))

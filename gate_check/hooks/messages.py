@@ -66,8 +66,7 @@ def for_the_agent(pending: Pending, payload: Payload) -> str:
     sentences = [f"{speaker}: not done.", f"{listed}."]
     sentences += next_steps.for_blockers(status, pending.to_settle, commands)
     sentences += commands.cautions
-    if not all(map(status.is_carried_over, pending.to_settle)):
-        sentences.append(_HONEST_EXIT)
+    sentences.append(_HONEST_EXIT)
     return " ".join(sentences)
 
 

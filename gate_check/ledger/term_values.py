@@ -85,9 +85,11 @@ def _owns_items(written: str) -> list[str]:
 
 
 def same_meaning(name: str, first: str | None, second: str | None) -> bool:
-    """Whether two values of a term differ at most in the punctuation around a list's items."""
+    """Whether two values of a term differ only in form, such as a list's punctuation."""
     if first == second:
         return True
+    if name == "CHECK" and first and second:
+        return unlazy_calls.comparable(first) == unlazy_calls.comparable(second)
     key = keys.BY_NAME.get(name)
     if not first or not second or not key or key.form is not Form.LIST:
         return False

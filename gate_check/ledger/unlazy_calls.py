@@ -24,6 +24,10 @@ _CALL_OR_QUOTE = (
     rf"(?m){_COMMAND_START}node +(?:{_SCRIPT_PATH})(?![^\s;&|)`])"
     rf"(?P<arguments>(?:{_SPACE}+{_WORD})*+)|{shells.QUOTED}"
 )
+_OWN_CALL_OR_QUOTE = (
+    rf"(?m){_COMMAND_START}gate-check(?: run)*(?![^\s;&|)`])"
+    rf"(?P<arguments>(?:{_SPACE}+{_WORD})*+)|{shells.QUOTED}"
+)
 _STATUS_OPTION = r"(?<!\S)--status(?!\S)"
 _TIMEOUT_OPTION = rf"[ \t]*(?<!\S)--timeout(?:=|{_SPACE}+)(?P<seconds>{_WORD})"
 
@@ -36,6 +40,22 @@ def modernised(check: str) -> str:
     if ".mjs" not in check:
         return check
     return re.sub(_CALL_OR_QUOTE, _replacement, check)
+
+
+def comparable(check: str) -> str:
+    """A form of a modernised check that is the same whether or not its arguments were rewritten.
+
+    A stored contract may hold a call in which only the script's name was replaced.
+    """
+    if "gate-check" not in check:
+        return check
+    return re.sub(_OWN_CALL_OR_QUOTE, _comparable_call, check)
+
+
+def _comparable_call(match: re.Match[str]) -> str:
+    if match["arguments"] is None:
+        return match[0]  # quoted text
+    return "gate-check" + _checker_arguments(match["arguments"])
 
 
 def _replacement(match: re.Match[str]) -> str:

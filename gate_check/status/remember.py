@@ -7,11 +7,8 @@ from gate_check.status.model import Blocker, Effect, ProjectStatus
 
 
 def note_reported(status: ProjectStatus, blockers: list[Blocker]) -> None:
-    """The gates among these join the contract, unless they are only left over from unlazy."""
-    gates = []
-    for blocker in blockers:
-        if blocker.gate_status and not status.is_carried_over(blocker):
-            gates.append(blocker.gate_status)
+    """The gates among these join the contract."""
+    gates = [blocker.gate_status for blocker in blockers if blocker.gate_status]
     LocalContract(status.project, status.files).note_reported(gates)
 
 

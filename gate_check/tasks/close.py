@@ -9,6 +9,7 @@ from typing import NamedTuple
 from gate_check.agents import caller
 from gate_check.base.errors import GateCheckError, Problem
 from gate_check.checks import left_running, server_notes
+from gate_check.contract import carried_over
 from gate_check.contract.from_history import LocalContract
 from gate_check.coordination import leases, sessions
 from gate_check.ledger import discovery, edit, layout
@@ -19,8 +20,6 @@ from gate_check.status.measure import Needs, measure
 from gate_check.status.model import ProjectStatus
 from gate_check.storage import journal
 from gate_check.system import fs
-
-_CARRIED_OVER = "ticked under unlazy, and never run by gate-check"
 
 
 class Place(NamedTuple):
@@ -54,7 +53,7 @@ def close(
 
     for ledger in ledgers:
         if status.carried_over.is_in(ledger):
-            edit.close(ledger, reason or _CARRIED_OVER)
+            edit.close(ledger, reason or carried_over.CLOSED_TEXT)
         else:
             edit.close(ledger, reason)
         contract.end(ledger.root, ledger.key, reason if ledger in unfinished else None)

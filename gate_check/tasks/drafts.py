@@ -7,6 +7,9 @@ from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
 from gate_check.base.text import backticks_around
+from gate_check.contract import carried_over
+from gate_check.contract.from_history import LocalContract
+from gate_check.inputs.index import InputIndex
 from gate_check.ledger import discovery, edit, layout, parse
 from gate_check.ledger.archive import archive
 from gate_check.system import fs, installation
@@ -112,6 +115,10 @@ def write(texts: dict[Path, str], root: Path, scope: str | None, *, validate: bo
             )
     if validate:
         _validate(texts, root, scope)
+    if any(map(_is_closed_as_unlazys, texts)):
+        # Once it is archived, nothing shows that its contract has ended.
+        project = discovery.discover(root, [scope] if scope else [])
+        LocalContract(project, InputIndex(project.ledgers)).forget_closed_elsewhere()
     with ExitStack() as undo:
         for path, text in texts.items():
             _make_folder(path.parent, undo)
@@ -121,6 +128,10 @@ def write(texts: dict[Path, str], root: Path, scope: str | None, *, validate: bo
             fs.replace(path, text.encode())
             undo.callback(os.unlink, path)
         undo.pop_all()
+
+
+def _is_closed_as_unlazys(path: Path) -> bool:
+    return os.path.lexists(path) and parse.load(path).closed == carried_over.CLOSED_TEXT
 
 
 def _validate(texts: dict[Path, str], root: Path, scope: str | None) -> None:
