@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import sys
+import tempfile
 
 import pytest
 
@@ -27,7 +28,14 @@ CHECK = gate("G1", "grep mended app.txt", "mended")
 
 
 @pytest.fixture
-def isolated(repo):
+def short_folder():
+    """Claude's sandbox makes sockets in TMPDIR, and a socket's path holds only 107 bytes."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        yield folder
+
+
+@pytest.fixture
+def isolated(repo, short_folder):
     """Runs a script beside the scripted model. Returns its result and the model's requests."""
     package_path = f"PYTHONPATH={shlex.quote(str(CHECKOUT))}"
     shim = f'#!/bin/sh\n{package_path} exec {shlex.join(GATE_CHECK)} "$@"\n'
@@ -37,7 +45,7 @@ def isolated(repo):
         repo.write("../requests.jsonl", "")
         model = [sys.executable, HOSTS / "mock_model.py", json.dumps(steps)]
         session = ["timeout", "240", "sh", "-ec", f"PATH=$SCRATCH/bin:$PATH; {script}"]
-        command = [HOSTS / "isolate.sh", repo.base, *model, *session]
+        command = [HOSTS / "isolate.sh", repo.base, f"TMPDIR={short_folder}", *model, *session]
         done = repo.call(command, env={"HOSTS_PREFIX": os.environ["HOSTS_PREFIX"]})
         return done, repo.read("../requests.jsonl").splitlines()
 
