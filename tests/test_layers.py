@@ -12,6 +12,7 @@ PACKAGE = CHECKOUT / "gate_check"
 # Lowest first. A module may import from its own package, and from those before it.
 LAYERS = [
     "base",
+    "runners",
     "system",
     "storage",
     "hosts",
@@ -26,6 +27,7 @@ LAYERS = [
     "checks",
     "proof",
     "lint",
+    "review",
     "tasks",
     "render",
     "hooks",

@@ -39,10 +39,19 @@ def written_again(record_type, stored):
     return json.loads(records.to_json(records.decode(record_type, stored)))
 
 
+def assert_holds(written, stored):
+    """A later release may add fields to a record, and may drop or change none."""
+    if not isinstance(stored, dict):
+        assert written == stored
+        return
+    for name, value in stored.items():
+        assert_holds(written[name], value)
+
+
 @pytest.mark.parametrize("kind", RECORDS)
 def test_every_stored_field_is_read_and_written_again(kind):
     stored = {name: value for name, value in RECORDS[kind].items() if name not in NOT_FIELDS}
-    assert written_again(RECORD_TYPES[kind], RECORDS[kind]) == stored
+    assert_holds(written_again(RECORD_TYPES[kind], RECORDS[kind]), stored)
 
 
 @pytest.mark.parametrize("stage", ["", "draft", "critique", "baseline"])

@@ -5,6 +5,7 @@ from typing import Annotated, NamedTuple
 
 from gate_check.base.records import Stored
 from gate_check.contract.amendments import Amendments
+from gate_check.contract.measurements import Measurements
 from gate_check.contract.terms import Terms
 from gate_check.ledger.model import Gate, Ledger
 from gate_check.ledger.term_values import gate_terms, header_terms
@@ -49,6 +50,7 @@ class Baseline:
     # Why it was closed unfinished, if it was.
     closed: Annotated[str | None, Stored("closed")] = None
     given_up: Annotated[list[GivenUp], Stored("inherited")] = field(default_factory=list)
+    measured: Annotated[Measurements, Stored("measured")] = field(default_factory=Measurements)
 
     @classmethod
     def begin(cls, ledger: Ledger, base: str | None) -> "Baseline":

@@ -17,6 +17,8 @@ class ChangeKind(StrEnum):
     REMOVED = "removed"
     CHANGED = "changed"
     TESTS_CHANGED = "tests-changed"
+    TESTS_WEAKENED = "tests-weakened"
+    TESTS_LOST = "tests-lost"
 
 
 class Change(NamedTuple):

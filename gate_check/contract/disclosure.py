@@ -11,6 +11,10 @@ class Disclosure(NamedTuple):
     file: str
     explanation: str | None = None
     is_after_finish: bool = False  # the ledger's task was finished before this change
+    earlier_reasons: tuple[str, ...] = ()  # given for the same subject, before `explanation`
+    lines: tuple[str, ...] = ()  # the lines that changed, each after its `-` or `+`
+    files: tuple[str, ...] = ()  # for a change to `PROTECT:` files alone: those, from the top
+    awaits_replay: bool = False  # `finish` may clear it
 
     @property
     def id(self) -> str:

@@ -3,7 +3,8 @@
 import os
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -100,6 +101,14 @@ class LocalContract:
                     baseline.finished = False
             if baseline.members:
                 self._stored.save(ledger.root, baseline)
+
+    @contextmanager
+    def editing(self, ledger: Ledger) -> Iterator[Baseline]:
+        """The ledger's baseline, which is begun if need be, and saved afterwards."""
+        with store.locked(ledger.root):
+            baseline = self._with_members(ledger, ())
+            yield baseline
+            self._stored.save(ledger.root, baseline)
 
     def note_reported(self, statuses: Iterable[GateStatus]) -> None:
         """Gates also join when the Stop hook blocks on them, or when they are told as handoffs."""

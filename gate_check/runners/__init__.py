@@ -1,0 +1,1 @@
+"""What gate-check knows of test runners: their output, their commands and their files."""
