@@ -2,11 +2,14 @@
 
 import os
 from collections import defaultdict
+from functools import cached_property
 from typing import NamedTuple
 
 from gate_check.base import clock
 from gate_check.checks.pool import Result
+from gate_check.contract import task_base
 from gate_check.contract.from_history import LocalContract
+from gate_check.contract.work import Work
 from gate_check.evidence import check_folder, line_format, run_history, state
 from gate_check.evidence.line_format import Pass
 from gate_check.evidence.run_history import LastRun
@@ -28,9 +31,17 @@ class Recorder:
 
     def __init__(self, project: Project, files: InputIndex) -> None:
         self.discarded: list[str] = []  # the gates that were edited while they ran
+        self._project = project
         self._files = files
         self._contract = LocalContract(project, files)
         self._path = os.environ.get("PATH", "")
+
+    @cached_property
+    def _is_before_work(self) -> bool:
+        project = self._project
+        if not self._files.project_files(project.ledgers[0].root).in_git:
+            return False
+        return not Work(project.ledgers, self._files, task_base.of(project)).product_changes
 
     def save(self, results: list[Result]) -> None:
         by_ledger = defaultdict(list)
@@ -94,8 +105,9 @@ class Recorder:
             for bound in batch:
                 history.note(bound.result.job.gate, self._last_run(bound, now, path_blob))
         results = [bound.result for bound in batch]
-        passed = {result.job.gate: result.passed for result in results if result.was_run}
-        self._contract.note_runs(ledger, passed)
+        ran = [result for result in results if result.was_run]
+        outcomes = {result.job.gate: result.judgement.outcome for result in ran}
+        self._contract.note_runs(ledger, outcomes, is_before_work=self._is_before_work)
         journal.add_all(ledger.root, [_event(result) for result in results])
 
     def _last_run(self, bound: _Bound, now: str, path_blob: str) -> LastRun:

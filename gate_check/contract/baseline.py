@@ -7,6 +7,7 @@ from gate_check.base.records import Stored
 from gate_check.contract.amendments import Amendments
 from gate_check.contract.measurements import Measurements
 from gate_check.contract.terms import Terms
+from gate_check.ledger import layout
 from gate_check.ledger.model import Gate, Ledger
 from gate_check.ledger.term_values import gate_terms, header_terms
 
@@ -21,6 +22,8 @@ class Member:
     # The test files at its last failure, until it passes.
     failing_tests_blob: Annotated[str, Stored("failing_tests_blob")] = ""
     tests_changed: Annotated[list[str], Stored("tests_changed")] = field(default_factory=list)
+    # Its check passed before any work, or in a copy without the work.
+    passed_without_work: Annotated[bool, Stored("passed_without_work")] = False
 
 
 class GivenUp(NamedTuple):
@@ -57,6 +60,11 @@ class Baseline:
         """With the ledger's header, and no gates yet."""
         terms = Terms(header_terms(ledger))
         return cls(ledger.key, ledger.title, base, terms, amendments=Amendments.at_start(ledger))
+
+    @property
+    def is_retired(self) -> bool:
+        """Whether it went with its ledger into the archive, and so is part of no open task."""
+        return f"/{layout.LEDGER_FOLDER}/{layout.ARCHIVE_FOLDER}/" in f"/{self.ledger_key}"
 
     def join(self, gate: Gate, when: float) -> None:
         """A gate keeps the terms that it first joined with. A placeholder promises nothing."""

@@ -27,7 +27,7 @@ class BranchStore:
         return baseline
 
     def load_others(self, root: Path, known_keys: list[str]) -> list[Baseline]:
-        """This branch's baselines, except those of the given ledgers."""
+        """This branch's baselines, except those of the given ledgers and of retired ones."""
         if not _has_any(root):
             return []
         known = {self._name(root, key) for key in known_keys}
@@ -36,7 +36,7 @@ class BranchStore:
             if name in known:
                 continue
             baseline = store.load(root, name, Baseline)
-            if baseline:
+            if baseline and not baseline.is_retired:
                 baselines.append(baseline)
         return baselines
 

@@ -124,7 +124,7 @@ def _edits(
         return []
     reasons = baseline.amendments.reasons(changes, ledger)
     return [
-        Disclosure(change, ledger.name, ledger.file, reason, baseline.finished)
+        Disclosure(change, ledger.name, ledger.file, reason, baseline.finished, files=change.files)
         for change, reason in zip(changes, reasons, strict=True)
     ]
 

@@ -26,6 +26,7 @@ class Change(NamedTuple):
     subject: str  # a gate's id, or a header key
     detail: str
     fingerprint: str = ""  # tells this change from a later one to the same subject
+    files: tuple[str, ...] = ()  # for a change to `PROTECT:` files alone
 
 
 def changes(then: Terms, now: Terms) -> Iterator[Change]:
@@ -70,14 +71,16 @@ def _protection_change(then: Terms, now: Terms) -> Change | None:
         for name, entry in then.protected.items()
         if now.protected.get(name) != entry
     }
+    files: tuple[str, ...] = ()
     if old_globs != new_globs and _is_protection_narrowed(then, now):
         detail = _difference(then.header, now.header, [PROTECT])
     elif edited:
-        detail = f"protected: {join_limited(sorted(edited))}"
+        files = tuple(sorted(edited))
+        detail = f"protected: {join_limited(files)}"
     else:
         return None
     fingerprint = digests.of_values(sorted(dropped), sorted(edited.items()))
-    return Change(ChangeKind.CHANGED, PROTECT, detail, fingerprint)
+    return Change(ChangeKind.CHANGED, PROTECT, detail, fingerprint, files)
 
 
 def _is_protection_narrowed(then: Terms, now: Terms) -> bool:

@@ -16,6 +16,7 @@ from gate_check.contract.compare import Present
 from gate_check.contract.disclosure import Disclosure
 from gate_check.contract.finished import is_finished_and_fresh
 from gate_check.evidence import run_history
+from gate_check.evidence.run_history import Outcome
 from gate_check.evidence.state import GateStatus
 from gate_check.inputs.index import InputIndex
 from gate_check.ledger.model import Gate, Ledger
@@ -89,18 +90,39 @@ class LocalContract:
                     entries.append(_Entry(project.root, baseline, None))
         return entries
 
-    def note_runs(self, ledger: Ledger, passed: Mapping[Gate, bool]) -> None:
+    def note_runs(
+        self, ledger: Ledger, outcomes: Mapping[Gate, Outcome], *, is_before_work: bool
+    ) -> None:
         """Gates join the contract when their checks run."""
         with store.locked(ledger.root):
-            baseline = self._with_members(ledger, passed)
-            for gate, has_passed in passed.items():
-                if has_passed:
+            baseline = self._with_members(ledger, outcomes)
+            for gate, outcome in outcomes.items():
+                if outcome.is_success:
+                    baseline.members[gate.id].passed_without_work |= is_before_work
                     self._note_pass(baseline.members[gate.id], ledger)
                 else:
                     self._note_failure(baseline.members[gate.id], ledger)
                     baseline.finished = False
             if baseline.members:
                 self._stored.save(ledger.root, baseline)
+
+    def note_passed_without_work(self, ledger: Ledger, gates: Iterable[Gate]) -> None:
+        """A proof has shown that these guard what already worked, so `REGRESSION:` is true."""
+        with self.editing(ledger) as baseline:
+            for gate in gates:
+                if gate.id in baseline.members:
+                    baseline.members[gate.id].passed_without_work = True
+
+    def move(self, root: Path, old_key: str, new_key: str) -> None:
+        """Send a baseline after its retired ledger. Doing it again changes nothing."""
+        with store.locked(root):
+            baseline = self._stored.load(root, old_key)
+            if baseline is None or old_key == new_key:
+                return
+            baseline.ledger_key = new_key
+            baseline.finished = True
+            self._stored.save(root, baseline)
+            self._stored.remove(root, old_key)
 
     @contextmanager
     def editing(self, ledger: Ledger) -> Iterator[Baseline]:
@@ -195,6 +217,8 @@ class LocalContract:
     def forget_ended(self) -> None:
         """A finished task has been reported, and with it whatever was given up on the way."""
         for root, baseline, ledger in self._entries():
+            if baseline.is_retired:
+                continue
             if baseline.closed or baseline.is_ended_by(ledger):
                 self._stored.remove(root, baseline.ledger_key)
 
