@@ -20,6 +20,16 @@ _ACTIVITY = (
 _UNWRITTEN = r"(?i)todo\b.*|tbd|n/a|manual|\.\.\."
 _PATH = r"[\w.~:@-]*(?:/[\w.~:@{}-]*)+"
 
+# The rules for a check that succeeds whether or not the work is done.
+CANNOT_FAIL = frozenset({"tautological-check", "hidden-exit-status"})
+_MAY_PASS_WRONGLY = frozenset(
+    {"error-as-absence", "matches-anything", "count-as-substring", "misses-commits", "unknown-key"}
+)
+_MAY_NEVER_PASS = frozenset(
+    {"never-passes", "prose-expect", "dollar-without-m", "path-read-as-regex"}
+)
+_MATTER = CANNOT_FAIL | _MAY_PASS_WRONGLY | _MAY_NEVER_PASS | {"side-effect"}
+
 
 class Finding(NamedTuple):
     file: str
@@ -69,6 +79,15 @@ def lint(ledger: Ledger) -> list[Finding]:
     for warning in ledger.warnings:
         findings.append(Finding(file, "warn", None, "not-read", warning.message, warning.line))
     return findings
+
+
+def that_matter(ledger: Ledger) -> list[Finding]:
+    """The findings that bear on what a run shows, as opposed to those on style."""
+    return [finding for finding in lint(ledger) if finding.rule in _MATTER]
+
+
+def cannot_fail(ledger: Ledger) -> list[Finding]:
+    return [finding for finding in lint(ledger) if finding.rule in CANNOT_FAIL]
 
 
 def _is_abandoned(gate: Gate) -> bool:
