@@ -2,13 +2,13 @@
 
 import time
 
-from gate_check.cli import output, reporter
+from gate_check.cli import report_output, reporter
 from gate_check.cli.output import Styled, say
 from gate_check.loop import transcripts
 from gate_check.loop.context import LoopListener
 from gate_check.loop.loop_state import LoopState
 from gate_check.loop.supervisor import LoopResult
-from gate_check.render import drawing, markdown, report
+from gate_check.render import drawing, report
 from gate_check.status.model import ProjectStatus, Verdict
 from gate_check.storage import store
 from gate_check.system import installation
@@ -59,7 +59,7 @@ class LoopReporter(reporter.RunReporter, LoopListener):
         # A handoff never shows a report that says that all is met.
         if result.is_complete or (status.gates and status.verdict is not Verdict.MET):
             say()
-            output.print_document(markdown.render(report.gather(status)))
+            report_output.print_report(report.gather(status))
             say()
         folder = f"{store.FOLDER}/{transcripts.FOLDER}/"
         say(f"{self._totals(result.state)}; transcripts are in {folder}")

@@ -61,7 +61,8 @@ def attest(
     inputs = line_format.UNBOUND
     if expires:
         inputs = state.inputs_digest(files, ledger, gate)
-    attestation = Attestation(by, note, line_format.definition(gate), inputs, tuple(contents))
+    definition = line_format.definition(gate)
+    attestation = Attestation(by, note, definition, inputs, tuple(contents), _is_relayed(by))
     edit.update(ledger, lambda current: _tick(current, gate, attestation))
 
     detail = f"by {by}: {note}"
@@ -72,6 +73,19 @@ def attest(
         history.note(gate, run)
     journal.add(ledger.root, "attested", gate=ledger.qualified(gate), text=detail)
     return attestation
+
+
+def is_an_agent(name: str) -> bool:
+    return name.lower() in (*roles.ALL, _AGENT)
+
+
+def _is_relayed(by: str) -> bool:
+    """Anyone can give any name, so only a person at a terminal speaks at first hand."""
+    if caller.session_ids() or is_an_agent(by):
+        return True
+    is_typed = os.isatty(0)
+    is_watched = os.isatty(1) or os.isatty(2)
+    return not (is_typed and is_watched)
 
 
 def originals_among_inputs(
@@ -108,7 +122,7 @@ def _fault(ledger: Ledger, gate: Gate, note: str, by: str) -> str | None:
         return f"line {gate.handoff.line} hands it off; delete that {gate.handoff.key}: line first"
     if gate.placeholder:
         return f"it still holds the placeholder {gate.placeholder}; write the real outcome first"
-    if gate.by and by.lower() in (*roles.ALL, _AGENT) and by.lower() != gate.by.lower():
+    if gate.by and is_an_agent(by) and by.lower() != gate.by.lower():
         return f"it is for {gate.by} to attest, not {by}; have them look at it"
     if line_format.says_nothing(note):
         return "the message does not say what was observed; give that with -m"

@@ -28,7 +28,9 @@ _STRING = r'"(?:[^"\\]|\\.)*+"'
 _ATTESTATION = (
     rf"(?a)attested=v1; by=(?P<by>{_STRING}); note=(?P<note>{_STRING}); "
     r"definition=(?P<definition>[0-9a-f]{32}); inputs=(?P<inputs>\w+)"
-    r"(?P<attached>(?:; attached=[\w.-]+@[0-9a-f]{64})*)(?: |$)"
+    r"(?P<attached>(?:; attached=[\w.-]+@[0-9a-f]{64})*)"
+    # Earlier releases ignore what follows a space, and refuse a further field after a `;`.
+    r"(?: relayed=(?P<relayed>yes|no))?(?: |$)"
 )
 
 # What follows a leading "pending" that is about the gate itself, not about something observed.
@@ -58,6 +60,7 @@ class Attestation(NamedTuple):
     definition: str
     inputs: str
     attachments: tuple[Attachment, ...]
+    relayed: bool | None = None  # no person typed it at a terminal; old lines do not say
 
 
 def definition(gate: Gate) -> str:
@@ -183,7 +186,12 @@ def format_attestation(record: Attestation) -> str:
         f"inputs={record.inputs}",
     ]
     fields.extend(f"attached={name}@{sha256}" for name, sha256 in record.attachments)
-    return "; ".join(fields)
+    text = "; ".join(fields)
+    if record.relayed is None:
+        return text
+    if record.relayed:
+        return f"{text} relayed=yes"
+    return f"{text} relayed=no"
 
 
 def parse_attestation(evidence: str) -> Attestation | None:
@@ -194,12 +202,16 @@ def parse_attestation(evidence: str) -> Attestation | None:
     for attached in match["attached"].split("; attached=")[1:]:
         name, sha256 = attached.split("@")
         attachments.append(Attachment(name, sha256))
+    relayed = None
+    if match["relayed"]:
+        relayed = match["relayed"] == "yes"
     return Attestation(
         by=_unquoted(match["by"]),
         note=_unquoted(match["note"]),
         definition=match["definition"],
         inputs=match["inputs"],
         attachments=tuple(attachments),
+        relayed=relayed,
     )
 
 

@@ -3,8 +3,11 @@
 from collections.abc import Iterable
 
 from gate_check.base.errors import Problem
+from gate_check.base.review_item import ReviewItem
+from gate_check.base.text import mask
 from gate_check.contract.disclosure import Disclosure
 from gate_check.evidence.state import GateStatus
+from gate_check.render import reasons
 from gate_check.status import advice
 from gate_check.status.model import ProjectStatus, ScopedWave
 from gate_check.tree.coverage import UnobservedRequirement
@@ -17,7 +20,7 @@ def of_status(status: ProjectStatus) -> Json:
     return {
         "verdict": status.verdict,
         "gates": [of_gate(gate) for gate in status.gates],
-        "disclosures": [_of_disclosure(disclosure) for disclosure in status.disclosures],
+        "disclosures": [_of_disclosure(status, disclosure) for disclosure in status.disclosures],
         "errors": of_problems(status.errors),
         "warnings": of_problems(status.project.warnings),
         "waves": [_of_wave(wave) for wave in status.waves],
@@ -38,7 +41,7 @@ def of_gate(status: GateStatus) -> Json:
     }
 
 
-def _of_disclosure(disclosure: Disclosure) -> Json:
+def _of_disclosure(status: ProjectStatus, disclosure: Disclosure) -> Json:
     return {
         "kind": disclosure.change.kind,
         "gate": disclosure.id,
@@ -46,6 +49,27 @@ def _of_disclosure(disclosure: Disclosure) -> Json:
         "file": disclosure.file,
         "explained": disclosure.explanation is not None,
         "explanation": disclosure.explanation,
+        "reasons": reasons.given_for(disclosure, status),
+        "lines": [mask(line) for line in disclosure.lines],
+    }
+
+
+def of_review_item(item: ReviewItem) -> Json:
+    return {
+        "kind": item.kind,
+        "file": item.file,
+        "line": item.line,
+        "detail": mask(item.detail),
+        "lines": [mask(line) for line in item.lines],
+    }
+
+
+def of_amendment(amendment: reasons.Amendment) -> Json:
+    return {
+        "gate": amendment.id,
+        "reason": amendment.statement.reason,
+        "file": amendment.ledger.file,
+        "line": amendment.statement.line,
     }
 
 

@@ -1,15 +1,18 @@
-"""What the final report says, before it is put into Markdown or JSON."""
+"""What the final report says, before it is put into words or JSON."""
 
 from dataclasses import dataclass, field
 
-from gate_check.contract import agreed_tests
+from gate_check.base.review_item import ReviewItem
+from gate_check.base.text import mask
+from gate_check.contract.diff import ChangeKind
 from gate_check.coordination import leases
 from gate_check.evidence import attachments, line_format, run_history
 from gate_check.evidence.run_history import ProofVerdict, RunHistory
 from gate_check.evidence.state import GateStatus, State
-from gate_check.inputs.index import InputIndex
-from gate_check.render import json_fields
+from gate_check.render import json_fields, reasons
 from gate_check.render.json_fields import Json
+from gate_check.review import task_review
+from gate_check.review.task_review import ChangedFile, TaskReview
 from gate_check.status.model import ProjectStatus
 from gate_check.tree import coverage, progress
 from gate_check.tree.coverage import UnobservedRequirement
@@ -23,9 +26,11 @@ class GateReport:
     printed: str | None = None
     attested_by: str | None = None
     note: str | None = None
+    relayed: bool | None = None
     attachments: list[str] = field(default_factory=list)
-    seen_to_fail: bool = False  # as far as local history knows
-    proof: str | None = None
+    seen_to_fail: bool = False  # without the work, as far as local history knows
+    proof: ProofVerdict | None = None
+    tests_run: int | None = None
     last_failure: list[str] = field(default_factory=list)
 
 
@@ -34,15 +39,28 @@ class Report:
     status: ProjectStatus
     gates: list[GateReport]
     base: str | None  # what the disclosures are since, if they come from git
+    review: list[ReviewItem]
+    changed_files: list[ChangedFile]
+    note: str | None = None  # the agent's
+    retired_to: str | None = None
     nodes: dict[Node, Progress] = field(default_factory=dict)
     unobserved: list[UnobservedRequirement] = field(default_factory=list)
 
 
-def gather(status: ProjectStatus, base: str | None = None) -> Report:
+def gather(
+    status: ProjectStatus,
+    base: str | None = None,
+    *,
+    note: str | None = None,
+    retired_to: str | None = None,
+) -> Report:
     project = status.project
+    review = task_review.of(status)
     histories = {ledger: run_history.load(ledger) for ledger in project.ledgers}
-    gates = [_gate_report(gate, histories[gate.ledger], status.files) for gate in status.gates]
-    report = Report(status, gates, base)
+    gates = [_gate_report(gate, histories[gate.ledger], review) for gate in status.gates]
+    report = Report(status, gates, base, review.items, review.changed_files, retired_to=retired_to)
+    if note and note.strip():
+        report.note = mask(note)
     if len(project.ledgers) > 1 and not status.errors:
         report.nodes = progress.compute(status.tree, status.gates, leases.live(project.root))
     if not project.named:
@@ -50,7 +68,7 @@ def gather(status: ProjectStatus, base: str | None = None) -> Report:
     return report
 
 
-def _gate_report(status: GateStatus, history: RunHistory, files: InputIndex) -> GateReport:
+def _gate_report(status: GateStatus, history: RunHistory, review: TaskReview) -> GateReport:
     gate = status.gate
     report = GateReport(status)
     passed = line_format.parse_pass(gate.evidence)
@@ -60,17 +78,30 @@ def _gate_report(status: GateStatus, history: RunHistory, files: InputIndex) -> 
     elif attestation:
         report.attested_by = attestation.by
         report.note = attestation.note
+        report.relayed = attestation.relayed
         report.attachments = [attachments.location(item) for item in attestation.attachments]
     elif not gate.check and line_format.is_hand_written(gate.evidence):
         report.note = gate.evidence
 
-    if history.proofs:
-        report.proof = history.proofs.get(agreed_tests.proof_key(status.ledger, gate, files))
+    report.proof = review.proofs.get(gate)
+    report.seen_to_fail = gate in review.proven
+    report.tests_run = review.tests_run.get(gate)
     last = history.last_run(gate)
-    report.seen_to_fail = bool(last and last.failed_at) or report.proof is ProofVerdict.PROVEN
     if last and not status.state.is_met:
         report.last_failure = last.excerpt
     return report
+
+
+def worth_a_look(report: Report) -> list[ReviewItem]:
+    """The review's items, and the disclosures that only inform."""
+    items = list(report.review)
+    for disclosure in report.status.disclosures:
+        change = disclosure.change
+        if change.kind is ChangeKind.TESTS_CHANGED:
+            detail = f"{disclosure.id}: {change.detail}"
+            lines = list(disclosure.lines)
+            items.append(ReviewItem(change.kind, disclosure.file, None, detail, lines))
+    return items
 
 
 def as_json(report: Report) -> Json:
@@ -81,6 +112,14 @@ def as_json(report: Report) -> Json:
         "nodes": [json_fields.of_node(node) for node in report.nodes.values()],
         "unobserved": [json_fields.of_unobserved(row) for row in report.unobserved],
         "base": report.base,
+        "requirements": [],  # only a request has any
+        "review": [json_fields.of_review_item(item) for item in worth_a_look(report)],
+        "amendments": [
+            json_fields.of_amendment(line) for line in reasons.in_ledgers(report.status)
+        ],
+        "note": report.note,
+        "changed_files": [{"file": file.name, "how": file.how} for file in report.changed_files],
+        "retired_to": report.retired_to,
     }
 
 
@@ -90,6 +129,8 @@ def _gate_as_json(gate: GateReport) -> Json:
         "printed": gate.printed,
         "attested_by": gate.attested_by,
         "note": gate.note,
+        "relayed": gate.relayed,
+        "tests_run": gate.tests_run,
         "attachments": gate.attachments,
         "seen_to_fail": gate.seen_to_fail,
         "proof": gate.proof,

@@ -44,7 +44,7 @@ def command(
     """Tick a manual gate, saying what was observed.
 
     Attachments are copied to gates/evidence/ and bound by hash. Attested gates are counted apart
-    from passed ones.
+    from passed ones. In an agent's session, or with no terminal, it is marked as relayed.
     """
     if as_json:
         output.begin_json()
@@ -59,12 +59,15 @@ def command(
     name = ledger.qualified(gate)
     stored = [attachments.location(attachment) for attachment in attestation.attachments]
     if as_json:
-        output.print_json(json_fields.of_status(status) | {"attested": name, "attachments": stored})
+        fields = {"attested": name, "attachments": stored, "relayed": attestation.relayed}
+        output.print_json(json_fields.of_status(status) | fields)
         return 0
     line = f" {name} by {attester}"
     if attestation.inputs != line_format.UNBOUND:
         line += ", until its inputs change"
     output.say(output.Styled("ATTESTED", "green"), line)
+    if attestation.relayed and not attest.is_an_agent(attester):
+        output.say("  marked as relayed, since no person typed it in a terminal of their own")
     for location in stored:
         output.say(f"  attached {location}")
     originals = attest.originals_among_inputs(ledger, paths, status.files)

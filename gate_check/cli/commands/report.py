@@ -4,11 +4,11 @@ from functools import partial
 
 import click
 
-from gate_check.cli import options, output
+from gate_check.cli import options, output, report_output
 from gate_check.cli.exit_codes import for_verdict
 from gate_check.contract import from_git, from_history
 from gate_check.ledger import discovery
-from gate_check.render import markdown, report
+from gate_check.render import report
 from gate_check.status.measure import Needs, measure
 
 
@@ -30,14 +30,12 @@ def command(
     as_json: bool,
     files: tuple[str, ...],
 ) -> int:
-    """Write the final report, as Markdown, from measured state.
+    """Write the final report, from measured state.
 
-    Runs no check and writes no file. The exit code is the checker's.
+    It is drawn on a terminal, and is Markdown anywhere else. Runs no check and writes no file.
+    The exit code is the checker's.
     """
-    if as_json:
-        output.begin_json()
-    else:
-        output.begin_markdown()
+    report_output.begin(as_json)
     disclose = from_history.disclosures
     if base:
         disclose = partial(from_git.disclosures, base=base)
@@ -47,5 +45,5 @@ def command(
     if as_json:
         output.print_json(report.as_json(gathered))
     else:
-        output.print_document(markdown.render(gathered))
+        report_output.print_report(gathered)
     return for_verdict(status.verdict)
