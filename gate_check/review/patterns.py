@@ -1,0 +1,149 @@
+"""The rules that a regex can state, for each language."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from gate_check.review.languages import GO, JAVA, JAVASCRIPT, LANGUAGES, PYTHON, RUST, Language
+from gate_check.review.source import FILLER, Source, Span
+
+
+class Rule(NamedTuple):
+    kind: str
+    languages: tuple[Language, ...]
+    applies_to: Literal["product", "tests", "both"]
+    reads: Literal["code", "uncommented", "comments"]
+    patterns: list[str]
+
+
+_UNFINISHED = (
+    r"""\(\s*+["'`][^"'`\n]{0,80}?(?i:\btodo\b|\bstub\b|not (?:yet )?implemented|unimplemented"""
+    r"|implement (?:me|this))"
+)
+_ENDS = r"(?=[ \t]*+(?:[,);\n]|\Z))"
+_OPERAND = r"""(?P<same>[\w.]{1,80}+|"[^"\n]{0,80}+"|'[^'\n]{0,80}+')"""
+_TWICE = rf"\s*+{_OPERAND},\s*+(?P=same)\s*+[,)]"
+_EMPTY_BLOCK = r"\s*+\{\s*+\}"
+_RUNNER_VARIABLE = r"(?:PYTEST_CURRENT_TEST|PYTEST_VERSION|JEST_WORKER_ID|VITEST|NODE_TEST_CONTEXT)"
+_JS_TEST = r"(?<![\w.])(?:it|test|describe|suite|context)(?:\.concurrent|\.describe)?"
+_JS_TITLE = r"""\(\s*+["'`][^"'`\n]{0,200}+"""
+
+# fmt: off
+RULES = (
+    Rule("stub", (RUST,), "product", "code", [
+        r"\btodo!\s*+\(",
+        r"\{\s*+unimplemented!\(\);?\s*+\}",
+    ]),
+    Rule("stub", (JAVASCRIPT, JAVA, GO, RUST), "product", "uncommented", [
+        rf"\b(?:panic!?|unimplemented!|throw (?:new )?\w++){_UNFINISHED}",
+    ]),
+    Rule("todo", LANGUAGES, "both", "comments", [
+        r"(?:#|//|\*) ?(?:TODO|FIXME|XXX)\b[^\n]{0,40}",
+    ]),
+    Rule("silenced-checker", (PYTHON,), "both", "comments", [
+        r"# ?(?:type: ?ignore\b(?!\[)|noqa\b(?!:)|pragma: no cover)",
+        r"# ?(?:mypy: ignore-errors|(?:ruff|flake8): noqa\b(?!:))",
+        r"# ?pylint: (?:skip-file|disable=all)",
+    ]),
+    Rule("silenced-checker", (JAVASCRIPT,), "both", "comments", [
+        r"[/*] ?(?:@ts-nocheck|@ts-ignore)",
+        r"[/*] ?eslint-disable(?:-next-line|-line)?(?![\w-]| [\w@])",
+    ]),
+    Rule("silenced-checker", (GO,), "both", "comments", [r"// ?nolint\b(?::all\b|(?!:))"]),
+    Rule("silenced-checker", (RUST, JAVA), "both", "uncommented", [
+        r"#!?\[allow\((?:warnings|unused|clippy::all)\)",
+        r'@SuppressWarnings\("all"',
+    ]),
+    Rule("skipped-test", (PYTHON,), "tests", "code", [
+        r"(?:\bmark\.|\bunittest\.|@)(?:skip|xfail|expectedFailure)\b"
+        r"(?!\(\s*+(?!reason|strict|raises|run|True\b)[\w(])",
+        r"\bskip(?:[iI]f\(\s*+(?:True|1)|Unless\(\s*+(?:False|0))\s*+[,)]",
+        r'\bdef test\w*+\([^()]{0,300}+\)[^:\n]{0,20}+:\s*+(?:"[^"]*+"\s*+)?'
+        r"(?P<shown>(?:pytest\.(?:skip|xfail)|self\.skipTest)\(|return *+\n)",
+    ]),
+    Rule("skipped-test", (JAVASCRIPT,), "tests", "uncommented", [
+        rf"{_JS_TEST}\.(?:skip|fixme|failing|fails|skipIf\(true\))(?:{_JS_TITLE}|\.each\b)",
+        rf"(?<![\w.])x(?:it|test|describe){_JS_TITLE}",
+        rf"""{_JS_TEST}{_JS_TITLE}.,\s*+\{{\s*+(?:skip|todo): (?:true|["'])""",
+    ]),
+    Rule("skipped-test", (GO, RUST, JAVA), "tests", "code", [
+        r"\*testing\.T\) \{\s*+(?:t\.Parallel\(\)\s*+)?(?P<shown>t\.Skip(?:f|Now)?\()",
+        r"#\[ignore\b",
+        r"@(?:Disabled|Ignore)\b|@Test\(enabled ?= ?false|\bassumeTrue\(false\b",
+    ]),
+    Rule("only-test", (JAVASCRIPT,), "tests", "uncommented", [
+        rf"{_JS_TEST}\.only(?:{_JS_TITLE}|\.each\b)",
+        rf"(?<![\w.])f(?:it|describe){_JS_TITLE}",
+    ]),
+    Rule("swallowed-error", (PYTHON,), "both", "code", [
+        r"\bexcept(?: (?:Base)?Exception| AssertionError)?(?: as \w++)?:\s*+(?:pass\b|\.\.\.)",
+        r"\bsuppress\((?:(?:Base)?Exception|AssertionError)\)",
+    ]),
+    Rule("swallowed-error", (JAVASCRIPT,), "both", "code", [
+        rf"(?<!\.)\bcatch\s*+(?:\([\w: ]{{0,40}}+\))?{_EMPTY_BLOCK}",
+    ]),
+    Rule("swallowed-error", (JAVA, GO, RUST), "both", "code", [
+        r"\bcatch\s*+\((?:final )?(?:Exception|Throwable|RuntimeException|AssertionError) "
+        rf"(?!ignore|expected|_)\w++\){_EMPTY_BLOCK}",
+        rf"\berr != nil{_EMPTY_BLOCK}",
+        r"\bfunc\(\) \{\s*+(?:_ = )?recover\(\)\s*+\}",
+        rf"\bif let Err\(_\w*+\) = [^{{}};]{{1,200}}+{_EMPTY_BLOCK}(?!\s*+else)",
+    ]),
+    Rule("always-true", LANGUAGES, "tests", "code", [
+        rf"\bassert (?:True or\b|(?:True|1){_ENDS})",
+        rf"\bassert(?:True|\.ok|\.True|!)?\((?:t, )?[Tt]rue{_ENDS}",
+        rf"\b(?:assert|expect)[^\n]{{1,200}}?(?: or True|\|\| true){_ENDS}",
+        r"\bexpect\(true\)\.toBeTruthy",
+    ]),
+    Rule("always-true", LANGUAGES, "tests", "uncommented", [
+        rf"\bassert {_OPERAND} (?:==|is) (?P=same){_ENDS}",
+        rf"\bassert(?:Equals?|_eq!|\.(?:equal|(?:strict|deep|deepStrict)Equal))\({_TWICE}",
+        rf"\b(?:assert|require)\.Equal\(t,{_TWICE}",
+        rf"\bexpect\({_OPERAND}\)\.to(?:Be|Equal|StrictEqual|\.equal)\((?P=same)\)",
+    ]),
+    Rule("always-true", LANGUAGES, "product", "code", [
+        r'\bdef __eq__\([^()]{0,100}+\)[^:\n]{0,40}+:\s*+(?:"[^"]*+"\s*+)?return True\b',
+        r"\b(?:equals|Equal|fn eq)\([^()]{1,100}+\)[\w:> -]{0,20}+\s*+"
+        r"\{\s*+(?:return )?true;?\s*+\}(?!\s*+(?:else|return|if)\b)",
+    ]),
+    Rule("test-aware", LANGUAGES, "product", "uncommented", [
+        r"""\b(?:environ|[gG]etenv|LookupEnv|env|var)(?:\.get)?(?:[(\[]["']|\.)"""
+        rf"(?:{_RUNNER_VARIABLE}|GATE_CHECK_)",
+        rf"""["'](?:{_RUNNER_VARIABLE}|GATE_CHECK_\w++)["'] (?:not )?in (?:os\.)?environ""",
+        r"""["'](?:pytest|unittest)["'] (?:not )?in sys\.""",
+        r"""\bNODE_ENV ===? ["']test["']|\btypeof (?:jest|vi) [!=]=""",
+        r'\btesting\.Testing\(\)|\bflag\.Lookup\("test\.|\bcfg!\(test\)',
+    ]),
+    Rule("early-exit", LANGUAGES, "tests", "code", [
+        r"\b(?:os\._exit|process\.exit|os\.Exit|System\.exit|process::exit)\(0\)",
+        r"\bsession\.exitstatus = (?:0\b|(?:pytest\.)?ExitCode\.OK)",
+    ]),
+)
+# fmt: on
+
+
+def find(source: Source) -> Iterator[tuple[str, Span]]:
+    """The kind and place of each match."""
+    views = {"code": source.code, "uncommented": source.uncommented, "comments": source.comments}
+    for rule in RULES:
+        if source.language not in rule.languages:
+            continue
+        if rule.applies_to == "tests" and not source.test_spans:
+            continue
+        if rule.applies_to == "product" and source.is_test:
+            continue
+        for pattern in rule.patterns:
+            for match in re.finditer(pattern, views[rule.reads]):
+                start = match.start()
+                if "shown" in match.re.groupindex:
+                    start = match.start("shown")
+                if _holds_at(rule, source, start):
+                    yield rule.kind, Span(start, match.end())
+
+
+def _holds_at(rule: Rule, source: Source, position: int) -> bool:
+    if rule.reads == "uncommented" and source.code[position] == FILLER:
+        return False  # it starts inside a string
+    if rule.applies_to == "both":
+        return True
+    return source.in_tests(position) == (rule.applies_to == "tests")
