@@ -6,11 +6,13 @@ moved, indented or wrapped anew adds nothing, and no diff is needed.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from gate_check.base.review_item import ReviewItem
 from gate_check.base.text import shorten
-from gate_check.review import languages, patterns
+from gate_check.review import answers, hard_coded, languages, patterns, stubs
+from gate_check.review.hard_coded import Suspect
 from gate_check.review.source import Source, Span, without_form
 
 # In the order in which they are shown, and kept if there are too many.
@@ -46,13 +48,17 @@ class _Finding(NamedTuple):
     key: str  # what was found, whatever its form
     function: str
     surroundings: int  # a hash of the lines around it
+    suspect: Suspect | None = None  # it counts only if a test has the same values
+    test: str = ""
 
 
 def can_read(name: str) -> bool:
     return languages.of(name) is not None
 
 
-def read(changes: Sequence[ChangedText], tests: Iterable[tuple[str, str]]) -> list[ReviewItem]:
+def read(
+    changes: Sequence[ChangedText], tests: Iterable[tuple[str, str]], limit: int | None = MOST_ITEMS
+) -> list[ReviewItem]:
     """One item for each kind of finding in each file.
 
     `tests` gives the name and text of each test file. It is read only if a rule needs it.
@@ -64,12 +70,33 @@ def read(changes: Sequence[ChangedText], tests: Iterable[tuple[str, str]]) -> li
         if language and not languages.says_it_is_generated(change.after):
             old.extend(_findings(change.name, Source(change.before, language, change.is_test)))
             new.extend(_findings(change.name, Source(change.after, language, change.is_test)))
-    return _items(_added(old, new))
+    added = _added(old, new)
+    test_files = ((name, text, True) for name, text in tests)
+    inline_tests = ((it.name, it.after, False) for it in changes if it.name.endswith(".rs"))
+    confirmed = _confirmed(added, chain(test_files, inline_tests))
+    return _items([finding for finding in added if not finding.suspect] + confirmed)[:limit]
+
+
+def _confirmed(findings: list[_Finding], tests: Iterable[tuple[str, str, bool]]) -> list[_Finding]:
+    suspected = [finding for finding in findings if finding.suspect]
+    suspects = [finding.suspect for finding in suspected if finding.suspect]
+    places = hard_coded.confirm(suspects, tests)
+    return [suspected[index]._replace(test=place) for index, place in places.items()]
 
 
 def _findings(name: str, source: Source) -> Iterator[_Finding]:
     for kind, span in patterns.find(source):
         yield _finding(kind, name, source, span)
+    for span in stubs.find(source):
+        yield _finding("stub", name, source, span)
+    if source.is_test:
+        return
+    functions = frozenset(function for _, function in source.definitions)
+    for answer in answers.find(source):
+        finding = _finding("hard-coded-answer", name, source, answer.span)
+        suspect = Suspect(name, answer, finding.function, functions)
+        key = repr((sorted(answer.given), sorted(answer.result)))
+        yield finding._replace(key=key, suspect=suspect)
 
 
 def _finding(kind: str, name: str, source: Source, span: Span) -> _Finding:
@@ -87,7 +114,7 @@ def _finding(kind: str, name: str, source: Source, span: Span) -> _Finding:
 
 
 def _added(old: list[_Finding], new: list[_Finding]) -> list[_Finding]:
-    """Pair findings off, the most alike first, so that of several equal ones the new one is left."""
+    """Pair findings off, the most alike first, so that of equal ones the new one is left."""
     likenesses: list[Callable[[_Finding], Hashable]] = [
         lambda finding: (finding.key, finding.file, finding.function, finding.surroundings),
         lambda finding: (finding.key, finding.surroundings),
@@ -118,12 +145,12 @@ def _items(findings: list[_Finding]) -> list[ReviewItem]:
     kinds = list(DETAILS)
     for finding in sorted(findings, key=lambda it: (kinds.index(it.kind), it.file, it.line)):
         groups[finding.kind, finding.file].append(finding)
-    return [_item(group) for group in groups.values()][:MOST_ITEMS]
+    return [_item(group) for group in groups.values()]
 
 
 def _item(group: list[_Finding]) -> ReviewItem:
     first = group[0]
-    detail = DETAILS[first.kind]
+    detail = DETAILS[first.kind].format(test=first.test)
     if len(group) > 1:
         detail += f" ({len(group)} places)"
     lines = [line for finding in group[:_MOST_LINES] for line in finding.lines]

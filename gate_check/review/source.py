@@ -104,8 +104,9 @@ class Source:
         position = opener + 1
         while position < end:
             comma = self.find(",", position, end)
-            if re.compile(r"\S").search(self.code, position, comma.start):
-                yield Span(position, comma.start)
+            first = re.compile(r"\S").search(self.code, position, comma.start)
+            if first:
+                yield Span(first.start(), comma.start)
             position = comma.start + 1
 
     @cached_property
