@@ -12,6 +12,7 @@ from gate_check.base import clock, digests, json_input, records
 from gate_check.base.errors import GateCheckError, cause
 from gate_check.base.records import Stored
 from gate_check.checks.resolve import ResolvedCheck
+from gate_check.ledger import retired
 from gate_check.system import environment, fs, worktree
 
 _SUFFIX = ".approval"
@@ -66,7 +67,7 @@ class ApprovalStore:
         if caller.worker_role():
             return  # a worker may run what it likes, but its consent is not the user's
         approval = Approval(
-            ledger=str(ledger),
+            ledger=str(retired.origin_of(ledger)),
             gate=gate,
             check=resolved.check,
             expect=resolved.expect,
@@ -97,7 +98,8 @@ class ApprovalStore:
         return approvals
 
     def _file(self, ledger: Path, resolved: ResolvedCheck) -> Path:
-        approved = (str(ledger), resolved.check, resolved.expect, str(resolved.cwd), resolved.shell)
+        origin = retired.origin_of(ledger)  # retiring a ledger keeps its approvals
+        approved = (str(origin), resolved.check, resolved.expect, str(resolved.cwd), resolved.shell)
         return self.folder / (digests.of_values("gate-check.approval", 1, *approved) + _SUFFIX)
 
 

@@ -8,10 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError, cause
+from gate_check.ledger import retired
 from gate_check.ledger.model import Ledger
 from gate_check.storage import store
 from gate_check.system import git, installation
-from gate_check.system.environment import RUNNING_VARIABLE
+from gate_check.system.environment import RETIRED_VARIABLE, RUNNING_VARIABLE
 
 _MOST_KEYS = 1000
 
@@ -45,7 +46,12 @@ def _write_launchers(folder: Path) -> None:
 
 def with_running_marker(ledgers: Iterable[Ledger], environment: dict[str, str]) -> dict[str, str]:
     """Tell a nested gate-check which ledgers' checks it is part of."""
-    keys = _running_keys() + [key_of(ledger) for ledger in ledgers]
+    keys = _running_keys()
+    for ledger in ledgers:
+        keys.append(key_of(ledger))
+        folder = retired.folder_of(ledger.path)
+        if folder:
+            environment = environment | {RETIRED_VARIABLE: folder.name}
     distinct_keys = list(dict.fromkeys(keys))
     return environment | {RUNNING_VARIABLE: " ".join(distinct_keys[:_MOST_KEYS])}
 

@@ -113,6 +113,14 @@ def editing(ledger: Ledger) -> Iterator[RunHistory]:
         store.save(ledger.root, _name(ledger), history)
 
 
+def move(root: Path, old_key: str, new_key: str) -> None:
+    """Send a ledger's history after it. Doing it again changes nothing."""
+    with store.locked(root):
+        history = store.load(root, _name_for(old_key), RunHistory)
+        if history and store.save(root, _name_for(new_key), history):
+            store.remove(root, _name_for(old_key))
+
+
 def last_litter(root: Path) -> Litter:
     """That of the project's last run, whichever ledgers it ran."""
     return store.load(root, _LAST_LITTER, Litter) or Litter()
@@ -134,4 +142,8 @@ def listing(root: Path, blob: str) -> Listing | None:
 
 
 def _name(ledger: Ledger) -> str:
-    return f"runs/{store.key(ledger.key)}.json"
+    return _name_for(ledger.key)
+
+
+def _name_for(ledger_key: str) -> str:
+    return f"runs/{store.key(ledger_key)}.json"

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from gate_check import REPORT_MARK
 from gate_check.base import digests
 from gate_check.hosts import registry
-from gate_check.ledger import parse
+from gate_check.ledger import parse, retired
 from gate_check.ledger.model import Ledger
 from gate_check.system import git
 
@@ -21,7 +21,10 @@ _PLAN_OR_CAPTURE = r"PLAN\.md|gates/evidence/.+"
 _SCOPE_STATE = r"dispatch\.json|status\.log|session|hook-state\.json"
 _IN_SCOPES = rf"\.unlazy/(?:locks/.+|(?:[^/]+/)?(?:{_LEDGERS}|{_PLAN_OR_CAPTURE}|{_SCOPE_STATE}))"
 _ATTACHMENT = r"gates/evidence/(?:\.gitattributes|[^/]*-[0-9a-f]{12}(?:\.\w+)?)"
-_OURS_IN_ANY_FOLDER = rf"(?:GATES\.md|\.unlazy-hook-state\.json|{_ATTACHMENT}|{_IN_SCOPES})"
+_RETIRED = rf"{retired.FOLDER_PATTERN}/.+\.md"
+_OURS_IN_ANY_FOLDER = (
+    rf"(?:GATES\.md|\.unlazy-hook-state\.json|{_ATTACHMENT}|{_IN_SCOPES}|{_RETIRED})"
+)
 _PLACE_FOR_A_LEDGER = rf"(?:^|/)(?:{_LEDGERS})$"
 
 _HOST_FILES = "|".join(map(re.escape, registry.private_files()))
@@ -81,7 +84,8 @@ def set_apart(
         else:
             to_read.append(name)
 
-    beside_a_ledger = {posixpath.dirname(name) for name in apart.own if _is_named(name, "GATES.md")}
+    root_ledgers = [name for name in apart.own if _is_named(name, "GATES.md")]
+    beside_a_ledger = {posixpath.dirname(retired.origin_of_name(name)) for name in root_ledgers}
     for name in to_read:
         if _is_named(name, "PLAN.md") and posixpath.dirname(name) in beside_a_ledger:
             apart.own.add(name)
@@ -114,7 +118,7 @@ def is_cache(name: str) -> bool:
 
 def is_ledger_of(name: str, root: Path, top: Path) -> bool:
     """Whether a file is in one of the places where the project at `root` keeps its ledgers."""
-    pattern = rf"{_prefix_pattern(root, top)}(?:\.unlazy/[^/]+/)?(?:{_LEDGERS})"
+    pattern = rf"{_prefix_pattern(root, top)}(?:{_RETIRED}|(?:\.unlazy/[^/]+/)?(?:{_LEDGERS}))"
     return bool(re.fullmatch(pattern, name))
 
 

@@ -63,7 +63,7 @@ class InputIndex:
 
     def digest(self, ledger: Ledger, patterns: tuple[str, ...], *about: str) -> str:
         """What evidence records as `inputs=`. `about` is the gate's definition and directory."""
-        folder = git.name_of(ledger.path.parent, self.project_files(ledger.root).top)
+        folder = git.name_of(ledger.origin.parent, self.project_files(ledger.root).top)
         files_digest = self.select(ledger, patterns).digest
         return digests.of_values("gate-check.inputs", 1, about, folder, patterns, files_digest)[:32]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
 from gate_check.base.text import join_limited
-from gate_check.ledger import edit, layout, parse
+from gate_check.ledger import edit, layout, parse, retired
 from gate_check.ledger.model import Ledger, stem
 from gate_check.ledger.project import Project
 from gate_check.system import environment, fs
@@ -17,7 +17,8 @@ from gate_check.system import environment, fs
 def find_root(root: str | None = None) -> Path:
     """`--root`, else the nearest folder upward that holds ledgers, else the current one."""
     if root is None:
-        return layout.find_root(Path.cwd()) or Path.cwd()
+        here = Path.cwd()
+        return layout.find_root(here) or layout.find_root_of_retired(here) or here
     if not os.path.isdir(root):
         raise GateCheckError("--root is not a directory; name the project's folder", root)
     return Path(os.path.realpath(root))
@@ -27,7 +28,7 @@ def choose_scope(root: Path, scope: str | None) -> str | None:
     """`--scope`, else the environment's, else the only one there is."""
     scope = scope or environment.setting("SCOPE")
     present = layout.scopes(root)
-    if scope and not layout.scope_folder(root, scope).is_dir():
+    if scope and not layout.scope_folder(root, scope).is_dir() and not _was_retired(root, scope):
         listed = join_limited(present, 12) or "none"
         raise GateCheckError(f'no such scope "{scope}" under .unlazy/ (have: {listed})')
     if scope:
@@ -42,6 +43,11 @@ def choose_scope(root: Path, scope: str | None) -> str | None:
     return None
 
 
+def _was_retired(root: Path, scope: str) -> bool:
+    """git keeps no empty folder, so a clone lacks that of a scope whose ledgers have moved."""
+    return any(scope in layout.scopes(folder) for folder in retired.folders_in(root))
+
+
 def find(names: Sequence[str] = (), root: str | None = None, scope: str | None = None) -> Project:
     """The project as the command line describes it."""
     if names and scope:
@@ -49,18 +55,38 @@ def find(names: Sequence[str] = (), root: str | None = None, scope: str | None =
     if names:
         project = _load_named(names, root)
     else:
-        folder = find_root(root)
-        chosen_scope = choose_scope(folder, scope)
-        if chosen_scope:
-            project = discover(folder, [chosen_scope])
-        else:
-            project = discover(folder)
+        project = _find_in(find_root(root), scope)
     options = []
     if root:
         options += ["--root", root]
     if scope:
         options += ["--scope", scope]
     return replace(project, arguments=(*options, *names))
+
+
+def _find_in(root: Path, scope: str | None) -> Project:
+    folder = _folder_of_running_task(root)
+    if folder:
+        scopes = tuple(layout.scopes(folder))
+        homes = [folder, *(layout.scope_folder(folder, name) for name in scopes)]
+        paths = [path for home in homes for path in layout.ledgers_in(home)]
+        ledgers = [parse.load(path, fs.label(path, root)) for path in paths]
+        return Project(root, named_apart(ledgers), discover(root, scopes).closed, scopes)
+    chosen_scope = choose_scope(root, scope)
+    if chosen_scope:
+        return discover(root, [chosen_scope])
+    return discover(root)
+
+
+def _folder_of_running_task(root: Path) -> Path | None:
+    """Inside a check of a retired ledger, its task's folder: such a check means its own ledgers."""
+    name = os.environ.get(environment.RETIRED_VARIABLE, "")
+    if not retired.is_folder_name(name):
+        return None
+    folder = retired.folder_in(root, name)
+    if not folder.is_dir():
+        return None
+    return folder
 
 
 def _load_named(names: Sequence[str], root: str | None) -> Project:
@@ -83,8 +109,20 @@ def ledger_path(name: str, start: Path) -> Path:
     Links are resolved up to the ledger's base. Below it they could have been planted, so they are
     refused.
     """
-    path = Path(os.path.abspath(start / name))
+    path = _without_links(Path(os.path.abspath(start / name)))
+    if environment.RETIRED_VARIABLE not in os.environ:
+        return path
+    for root in path.parents:
+        folder = _folder_of_running_task(root)
+        if folder and os.path.lexists(folder / path.relative_to(root)):
+            return _without_links(folder / path.relative_to(root))
+    return path
+
+
+def _without_links(path: Path) -> Path:
     base = layout.base_of(path)
+    if retired.folder_of(path):
+        base = layout.root_of(path)
     real_base = Path(os.path.realpath(base))
     folder = fs.real_folder(real_base, *path.parent.relative_to(base).parts)
     return folder / path.name
@@ -111,7 +149,7 @@ def discover(root: Path, scopes: Sequence[str] = (), known: Sequence[Ledger] = (
 
 def reread(project: Project) -> Project:
     """The same ledgers as they are now, with any that have appeared since."""
-    if project.named:
+    if project.named or project.retired_folder:
         return replace(project, ledgers=[edit.reread(ledger) for ledger in project.ledgers])
     current = discover(project.root, project.scopes, [*project.ledgers, *project.closed])
     return replace(current, arguments=project.arguments)
@@ -120,7 +158,12 @@ def reread(project: Project) -> Project:
 def named_apart(ledgers: list[Ledger]) -> list[Ledger]:
     """Rename ledgers that share a file name after their folders, as in `api/GATES`."""
     uses = Counter(stem(ledger.path) for ledger in ledgers)
+    origins = Counter(ledger.origin for ledger in ledgers)
     for ledger in ledgers:
-        if uses[stem(ledger.path)] > 1:
-            ledger.name = ledger.file.removeprefix(f"{layout.SCOPES_FOLDER}/").removesuffix(".md")
+        if uses[stem(ledger.path)] == 1:
+            continue
+        file = ledger.file
+        if origins[ledger.origin] == 1:
+            file = retired.origin_of_name(file)
+        ledger.name = file.removeprefix(f"{layout.SCOPES_FOLDER}/").removesuffix(".md")
     return ledgers

@@ -138,10 +138,10 @@ def _add_header(ledger: Ledger, key: str, value: str) -> list[Splice]:
     return [Splice(row, row, [text, ""])]
 
 
-def close(ledger: Ledger, reason: str | None) -> None:
+def close(ledger: Ledger, text: str) -> None:
     """Write `CLOSED:` into the ledger's header."""
 
     def add_closed(current: Ledger) -> list[Splice]:
-        return _add_header(current, "CLOSED", reason or "finished")
+        return _add_header(current, "CLOSED", text)
 
     update(ledger, add_closed, even_if_broken=True)

@@ -6,11 +6,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
+from gate_check.ledger import retired
 from gate_check.system import fs, worktree
 
 ROOT_LEDGER = "GATES.md"
-LEDGER_FOLDER = "gates"
-ARCHIVE_FOLDER = "closed"  # inside LEDGER_FOLDER
+PLAN = "PLAN.md"
+LEDGER_FOLDER, ARCHIVE_FOLDER = retired.PARENT
+FINISHED_RECORD = "finished.json"  # in local history, until the last finished task is released
 SCOPES_FOLDER = ".unlazy"
 LEASES_FOLDER = "locks"  # inside SCOPES_FOLDER
 STATUS_LOG = "status.log"
@@ -83,7 +85,7 @@ def home_of(ledger: Path) -> Path:
 
 
 def scope_of(ledger: Path) -> str | None:
-    folder = home_of(ledger)
+    folder = home_of(retired.origin_of(ledger))
     if folder.parent.name == SCOPES_FOLDER:
         return folder.name
     return None
@@ -91,6 +93,7 @@ def scope_of(ledger: Path) -> str | None:
 
 def base_of(ledger: Path) -> Path:
     """Where a ledger's checks run: the folder that holds its `gates/` or `.unlazy/`, or its own."""
+    ledger = retired.origin_of(ledger)
     folder = ledger.parent
     # A project may itself be called `gates`.
     if (
@@ -108,6 +111,9 @@ def base_of(ledger: Path) -> Path:
 
 def root_of(ledger: Path) -> Path:
     """The project that a ledger belongs to, wherever it was named from."""
+    retired_folder = retired.folder_of(ledger)
+    if retired_folder:
+        return retired.root_of(retired_folder)
     base = base_of(ledger)
     if base != ledger.parent or ledger.name == ROOT_LEDGER:
         return base
@@ -129,12 +135,24 @@ def find_root(start: Path) -> Path | None:
     return None
 
 
+def find_root_of_retired(start: Path) -> Path | None:
+    """The nearest folder upward that holds finished tasks, which is all that a clone may have."""
+    for folder in _possible_roots(start):
+        if retired.folders_in(folder):
+            return folder
+    return None
+
+
 def _holds_ledgers(folder: Path) -> bool:
-    return bool(ledgers_in(folder) or scopes(folder))
+    """Those of a task that has just been finished count, as closed ones do."""
+    if ledgers_in(folder) or scopes(folder):
+        return True
+    return os.path.lexists(folder / ".gate-check" / FINISHED_RECORD)
 
 
 def _possible_roots(start: Path) -> list[Path]:
     """The folders from `start` up to the top of its worktree. Outside git there is only one."""
+    start = retired.outside(start)
     if SCOPES_FOLDER in start.parts:
         start = Path(*start.parts[: start.parts.index(SCOPES_FOLDER)])
     top = worktree.find_top(start)

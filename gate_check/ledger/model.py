@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from gate_check.base.errors import Problem
-from gate_check.ledger import layout
+from gate_check.ledger import layout, retired
 from gate_check.ledger.source import Source
 
 HUMAN = "human"
@@ -133,6 +134,8 @@ class Ledger:
     name: to qualify its gates' ids, as in `leaf-1:G1`. It is the file's stem, with folders in front
         if another ledger of the same command has that stem.
     key: for stored records. It is the path from `root`, the same however the ledger was found.
+
+    A retired ledger has a new path, file and key. Its name, root, base and scope are as they were.
     """
 
     path: Path
@@ -171,6 +174,19 @@ class Ledger:
     @property
     def closed(self) -> str | None:
         return self.header_texts.get("CLOSED")
+
+    @cached_property
+    def origin(self) -> Path:
+        """Its path while its task was open."""
+        return retired.origin_of(self.path)
+
+    @property
+    def is_retired(self) -> bool:
+        return self.origin != self.path
+
+    @property
+    def is_open(self) -> bool:
+        return self.closed is None and not self.is_retired
 
     @property
     def base(self) -> Path:

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from gate_check.base.errors import GateCheckError, Problem
 from gate_check.base.text import join_limited, plural
+from gate_check.ledger import retired
 from gate_check.ledger.model import Gate, Ledger, stem
-from gate_check.system import installation
+from gate_check.system import fs, installation
 
 
 @dataclass(eq=False, repr=False)
@@ -27,6 +28,18 @@ class Project:
         return None
 
     @property
+    def retired_folder(self) -> Path | None:
+        """Where its first ledger lies, if they are all retired."""
+        if self.ledgers and all(ledger.is_retired for ledger in self.ledgers):
+            return retired.folder_of(self.ledgers[0].path)
+        return None
+
+    @property
+    def has_ended_tasks(self) -> bool:
+        """Whether it holds closed ledgers or retired ones."""
+        return bool(self.closed or retired.folders_in(self.root))
+
+    @property
     def errors(self) -> list[Problem]:
         return [problem for ledger in self.ledgers for problem in ledger.errors]
 
@@ -40,10 +53,14 @@ class Project:
 
     def nothing_found(self) -> Problem:
         """The error for a project that has no open ledger."""
+        skipped = []
         if self.closed:
-            looked = f"{plural(len(self.closed), 'closed ledger')} skipped"
-        else:
-            looked = "GATES.md, gates/*.md"
+            skipped.append(f"{plural(len(self.closed), 'closed ledger')} skipped")
+        finished = [fs.label(folder, self.root) for folder in retired.folders_in(self.root)]
+        if finished:
+            count = plural(len(finished), "finished task")
+            skipped.append(f"{count} skipped: {join_limited(finished, 2)}")
+        looked = "; ".join(skipped) or "GATES.md, gates/*.md"
         remedy = f"name a file, or start one with `{installation.command('init')}`"
         return Problem(f"no gate files found in {self.root} ({looked}); {remedy}")
 

@@ -6,7 +6,7 @@ from gate_check.loop.context import Context
 from gate_check.loop.loop_state import LoopState
 from gate_check.status.closing import unfinished_among
 from gate_check.system import fs
-from gate_check.tasks import close
+from gate_check.tasks import close, ending
 
 
 def begin(context: Context, task: str | None, *, reset: bool) -> None:
@@ -31,6 +31,7 @@ def _start_over(context: Context, task: str) -> None:
         state.promise = previous.promise
     if task:
         state.ask_for_draft()
+        ending.release_last_finished(context.project.root, context.project.scope)
         if _close_earlier_ledgers(context, had_task=bool(previous.task)):
             return
     # The ledgers stay, so any tampering with them still stands.

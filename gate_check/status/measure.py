@@ -88,7 +88,7 @@ def _read_waves(project: Project) -> tuple[list[ScopedWave], list[Problem]]:
 def _lacks_ledgers(project: Project, needs: Needs) -> bool:
     if project.ledgers or needs is Needs.NOTHING:
         return False
-    return needs is Needs.OPEN_LEDGER or not project.closed
+    return needs is Needs.OPEN_LEDGER or not project.has_ended_tasks
 
 
 def _decides_the_verdict(blocker: Blocker) -> bool:

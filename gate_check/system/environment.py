@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 RUNNING_VARIABLE = "GATE_CHECK_RUNNING"  # the keys of the ledgers whose checks are running
+RETIRED_VARIABLE = "GATE_CHECK_RETIRED"  # the name of their folder, if they are retired
 
 
 def is_inside_a_check() -> bool:

@@ -8,18 +8,16 @@ from typing import NamedTuple
 
 from gate_check.agents import caller
 from gate_check.base.errors import GateCheckError, Problem
-from gate_check.checks import left_running, server_notes
 from gate_check.contract import carried_over
 from gate_check.contract.from_history import LocalContract
-from gate_check.coordination import leases, sessions
 from gate_check.ledger import discovery, edit, layout
 from gate_check.ledger.model import Ledger
 from gate_check.ledger.project import Project
 from gate_check.status.closing import unfinished_among
 from gate_check.status.measure import Needs, measure
 from gate_check.status.model import ProjectStatus
-from gate_check.storage import journal
 from gate_check.system import fs
+from gate_check.tasks import ending
 
 
 class Place(NamedTuple):
@@ -51,32 +49,35 @@ def close(
     if refusals:
         raise GateCheckError.of(refusals)
 
+    not_met = {gate.ledger for gate in status.every_gate if not gate.state.is_met}
+    keys_of = defaultdict(list)  # by root, and by what the journal says of them
     for ledger in ledgers:
-        if status.carried_over.is_in(ledger):
-            edit.close(ledger, reason or carried_over.CLOSED_TEXT)
+        if reason:
+            text = reason
+        elif status.carried_over.is_in(ledger):
+            text = carried_over.CLOSED_TEXT
+        elif ledger in not_met:
+            text = "stale"
         else:
-            edit.close(ledger, reason)
+            text = "finished"
+        edit.close(ledger, text)
         contract.end(ledger.root, ledger.key, reason if ledger in unfinished else None)
-        lease = leases.wanted_by(ledger)
-        leases.release(ledger.root, lease.scope, lease.leaf)
+        keys_of[ledger.root, text].append(ledger.key)
+        if not ledger.is_retired:
+            ending.release_lease(ledger)
+            ending.release_last_finished(ledger.root, ledger.scope)
     for root, key in deleted:
         contract.end(root, key, reason)
-
-    keys_of = defaultdict(list)
-    for root, key in [*(Place(ledger.root, ledger.key) for ledger in ledgers), *deleted]:
-        keys_of[root].append(key)
-    text = reason or "finished"
-    for root, keys in keys_of.items():
-        sessions.forget(root, keys)
-        journal.add_all(root, [{"event": "closed", "ledger": key, "text": text} for key in keys])
+        keys_of[root, reason or "finished"].append(key)
+    for (root, text), keys in keys_of.items():
+        ending.record(root, keys, text)
 
     is_whole_project = not status.project.named and len(ledgers) == len(status.project.ledgers)
     if ledgers and is_whole_project and not unfinished and not deleted:
         contract.forget_ended()
     files = [ledger.file for ledger in ledgers] + [place.key for place in deleted]
     paths = {ledger.path for ledger in ledgers} | {root / key for root, key in deleted}
-    servers = [left for left in left_running.left_by_any_call() if left.origin.ledger in paths]
-    notes = server_notes.after_close(servers, ledgers)
+    notes = ending.notes_on_servers(paths, ledgers)
     return Closed(files, [ledger.file for ledger in unfinished], notes)
 
 
@@ -112,9 +113,12 @@ def close_as_asked(
         project = discovery.find((), root, scope)
         status = measure(project, needs=Needs.NOTHING)
         deleted = _deleted_unfinished(status)
-        if not (project.ledgers or project.closed or deleted):
+        if not (project.ledgers or project.has_ended_tasks or deleted):
             raise GateCheckError.of([project.nothing_found()])
     still_open = [ledger for ledger in project.ledgers if ledger.closed is None]
+    if not reason:
+        # A retired ledger is closed already, but one that was put there unfinished takes a reason.
+        still_open = [ledger for ledger in still_open if not ledger.is_retired]
     return close(status, still_open, reason, deleted)
 
 

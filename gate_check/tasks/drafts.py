@@ -13,6 +13,7 @@ from gate_check.inputs.index import InputIndex
 from gate_check.ledger import discovery, edit, layout, parse
 from gate_check.ledger.archive import archive
 from gate_check.system import fs, installation
+from gate_check.tasks import ending, retire
 from gate_check.tasks.imported_text import as_title, harmless
 from gate_check.tree import shape
 from gate_check.tree.names import Number
@@ -105,12 +106,13 @@ def _default_gate(draft: Draft) -> DraftGate:
 
 def write(texts: dict[Path, str], root: Path, scope: str | None, *, validate: bool) -> None:
     """Write all of the ledgers, or none. A closed ledger that is in the way is archived."""
+    retire.complete_interrupted(root)
     for path in texts:
         if os.path.lexists(path) and parse.load(path).closed is None:
             file = fs.label(path, Path.cwd())
             close = installation.command("close", file)
             raise GateCheckError(
-                f"exists and is not a closed ledger; edit it, or retire it first with `{close}`",
+                f"exists and is not a closed ledger; edit it, or close it first with `{close}`",
                 file,
             )
     if validate:
@@ -128,6 +130,7 @@ def write(texts: dict[Path, str], root: Path, scope: str | None, *, validate: bo
             fs.replace(path, text.encode())
             undo.callback(os.unlink, path)
         undo.pop_all()
+    ending.release_last_finished(root, scope or layout.scope_of(next(iter(texts))))
 
 
 def _is_closed_as_unlazys(path: Path) -> bool:

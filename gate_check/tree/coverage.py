@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from gate_check.base.errors import GateCheckError
 from gate_check.ledger import blocks, layout, source, syntax
 from gate_check.ledger.project import Project
 from gate_check.system import fs
@@ -35,18 +36,27 @@ class _Requirement(NamedTuple):
 def unobserved(project: Project) -> list[UnobservedRequirement]:
     """The requirements in the project's plans that no gate observes."""
     gates = _gate_names(project)
-    folders = [project.root]
-    folders.extend(layout.scope_folder(project.root, scope) for scope in project.scopes)
+    home = project.retired_folder or project.root
+    folders = [home]
+    folders.extend(layout.scope_folder(home, scope) for scope in project.scopes)
 
     missing = []
     for folder in folders:
-        plan = folder / "PLAN.md"
+        plan = folder / layout.PLAN
         file = fs.label(plan, project.root)
         for row in _requirements(plan, file):
             why = _why_unobserved(row, gates)
             if why:
                 missing.append(UnobservedRequirement(row.id, row.outcome, file, row.line, why))
     return missing
+
+
+def has_inventory(plan: Path) -> bool:
+    """Plenty of projects have a PLAN.md that is about something else."""
+    try:
+        return bool(_requirements(plan, plan.name))
+    except GateCheckError:
+        return False
 
 
 def _gate_names(project: Project) -> set[_GateName]:

@@ -9,7 +9,7 @@ from gate_check.base import records
 from gate_check.base.text import plural
 from gate_check.checks.approvals import Approval, ApprovalStore
 from gate_check.cli import options, output
-from gate_check.ledger import discovery
+from gate_check.ledger import discovery, retired
 from gate_check.system import worktree
 
 
@@ -30,7 +30,7 @@ def command(
     listed = sorted(store.listed(), key=lambda item: (item[1].ledger, item[1].gate))
     if files:
         start = folder if root else Path.cwd()
-        named = {discovery.ledger_path(name, start) for name in files}
+        named = {retired.origin_of(discovery.ledger_path(name, start)) for name in files}
         chosen = {file: approval for file, approval in listed if Path(approval.ledger) in named}
     elif everywhere:
         chosen = dict(listed)
