@@ -25,11 +25,19 @@ def test_the_report_gives_the_measured_state(repo):
     shot = repo.write("../shot.png", PNG)
     repo.run("attest", "G3", "-m", "it lines up", "--by", "Ann", "--attach", shot)
     out = repo.run("report").exits(1).out
-    assert "## HANDOFF REQUIRED: 3 of 4 gates met" in out
-    assert "| 2 | 1 | 0 | 0 | 1 | 0 |" in out
-    for text in ("`new feature`", "no device", "by Ann: it lines up", "](gates/evidence/shot-"):
+    counts = "1 blocked, 1 proven, 1 passed, 1 attested (relayed)"
+    assert f"## HANDOFF REQUIRED: {counts} (task: test)\n" in out
+    for text in (
+        "`new feature`",
+        "no device",
+        "Ann is said to report: it lines up",
+        "](gates/evidence/shot-",
+    ):
         assert text in out
-    assert re.findall("Seen to fail: (.*)", out) == ["yes", "not on record here"]
+    assert re.findall(r"- \*\*(\w+)\*\*: outcome (G[12])", out) == [
+        ("proven", "G1"),
+        ("passed", "G2"),
+    ]
     assert repo.run("report", "--json").json["counts"]["passed"] == 2
 
 
@@ -56,12 +64,9 @@ def test_other_peoples_text_stays_text_in_markdown(nasty):
     assert set(re.findall(r"<(\w+)", html)) == {
         "h2",
         "h3",
-        "table",
-        "thead",
-        "tbody",
-        "tr",
-        "th",
-        "td",
+        "details",
+        "summary",
+        "p",
         "ul",
         "li",
         "strong",

@@ -13,7 +13,7 @@ from gate_check.render import json_fields, reasons
 from gate_check.render.json_fields import Json
 from gate_check.review import task_review
 from gate_check.review.task_review import ChangedFile, TaskReview
-from gate_check.status.model import ProjectStatus
+from gate_check.status.model import Effect, ProjectStatus
 from gate_check.tree import coverage, progress
 from gate_check.tree.coverage import UnobservedRequirement
 from gate_check.tree.progress import Progress
@@ -31,6 +31,8 @@ class GateReport:
     seen_to_fail: bool = False  # without the work, as far as local history knows
     proof: ProofVerdict | None = None
     tests_run: int | None = None
+    why_unmet: str | None = None
+    how_it_failed: str | None = None  # its last run, if that failed
     last_failure: list[str] = field(default_factory=list)
 
 
@@ -58,6 +60,12 @@ def gather(
     review = task_review.of(status)
     histories = {ledger: run_history.load(ledger) for ledger in project.ledgers}
     gates = [_gate_report(gate, histories[gate.ledger], review) for gate in status.gates]
+    why_unmet = {}
+    for blocker in status.blockers_that_are(Effect.UNMET):
+        if blocker.gate_status:
+            why_unmet[blocker.gate_status.gate] = blocker.reason
+    for gate in gates:
+        gate.why_unmet = why_unmet.get(gate.status.gate)
     report = Report(status, gates, base, review.items, review.changed_files, retired_to=retired_to)
     if note and note.strip():
         report.note = mask(note)
@@ -89,6 +97,8 @@ def _gate_report(status: GateStatus, history: RunHistory, review: TaskReview) ->
     last = history.last_run(gate)
     if last and not status.state.is_met:
         report.last_failure = last.excerpt
+        if not last.outcome.is_success:
+            report.how_it_failed = last.detail or last.outcome
     return report
 
 

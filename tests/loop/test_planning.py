@@ -38,8 +38,8 @@ def test_a_task_is_planned_criticised_and_seen_to_fail(repo):
         assert "do the thing" in brief
     assert "fixed-output" in briefs[1]
     assert "the docs have no gate" in briefs[3]
-    assert out.count("Seen to fail: yes") == 2
-    assert "Disclosures" not in out
+    assert out.count("- **proven**: ") == 2
+    assert "Changes to what was agreed" not in out
 
 
 @pytest.fixture

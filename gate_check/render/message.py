@@ -1,0 +1,144 @@
+"""The final report as a message to the person who asked: its sections, in their order."""
+
+from gate_check.base.review_item import ReviewItem
+from gate_check.contract.diff import ChangeKind
+from gate_check.contract.disclosure import Disclosure
+from gate_check.render import drawing, gate_sections, reasons, standing
+from gate_check.render.document import (
+    Code,
+    Document,
+    Item,
+    Label,
+    Line,
+    Section,
+    Tone,
+    Words,
+    joined,
+    source_lines,
+)
+from gate_check.render.report import Report, worth_a_look
+from gate_check.status import advice
+from gate_check.status.model import Effect, ProjectStatus
+
+_MOST_REVIEW_ITEMS = 20
+_MOST_FILES = 12  # of each kind of change
+_LONGEST_NOTE_LINE = 4000
+
+
+def compose(report: Report) -> Document:
+    status = report.status
+    paragraphs: list[Line] = []
+    if report.retired_to:
+        paragraphs.append(["The task is retired to ", Code(report.retired_to), "."])
+    sections = [
+        Section(["Errors"], [Item([Code(str(error))]) for error in status.errors]),
+        gate_sections.needs_you(report),
+        *gate_sections.asked(report),
+        *_other_blockers(status),
+        _unobserved(report),
+        Section(["Tree"], tree=drawing.outline(report.nodes)),
+        _changes(report),
+        _worth_a_look(report),
+        _agents_note(report),
+        _changed_files(report),
+        Section(["Notes"], [Item([Words(note)]) for note in advice.notes(status)]),
+        gate_sections.checks(report),
+    ]
+    sections = [section for section in sections if not section.is_empty]
+    return Document(standing.verdict(status), standing.summary(report), paragraphs, sections)
+
+
+def _other_blockers(status: ProjectStatus) -> list[Section]:
+    """Those that no other section lists."""
+    sections: dict[str, Section] = {}
+    for blocker in status.blockers:
+        if blocker.effect in (Effect.ERROR, Effect.HANDOFF):
+            continue
+        if blocker.gate_status or blocker.disclosure:
+            continue
+        section = sections.setdefault(blocker.heading, Section([blocker.heading]))
+        section.items.append(Item([Code(blocker.id), ": ", Words(blocker.reason)]))
+    return list(sections.values())
+
+
+def _unobserved(report: Report) -> Section:
+    items = [Item([Code(row.id), ": ", Words(row.outcome)]) for row in report.unobserved]
+    return Section(["Required outcomes that no gate observes"], items)
+
+
+def _changes(report: Report) -> Section:
+    status = report.status
+    heading: Line = ["Changes to what was agreed"]
+    if report.base:
+        heading += [", since ", Code(report.base)]
+    items = []
+    shown: set[tuple[str, str]] = set()
+    unexplained_first = sorted(status.disclosures, key=lambda one: not one.needs_explaining)
+    for disclosure in unexplained_first:
+        if disclosure.change.kind is ChangeKind.TESTS_CHANGED:
+            continue
+        given = reasons.given_for(disclosure, status)
+        shown.update((disclosure.id, reason) for reason in given)
+        items.append(_change(disclosure, given, status))
+    for amendment in reasons.in_ledgers(status):
+        reason = amendment.statement.reason
+        if (amendment.id, reason) not in shown:
+            shown.add((amendment.id, reason))
+            label = Label("amended", Tone.CAUTION)
+            items.append(Item([label, " ", Code(amendment.id), ": ", Words(reason)]))
+    return Section(heading, items)
+
+
+def _change(disclosure: Disclosure, given: list[str], status: ProjectStatus) -> Item:
+    change = disclosure.change
+    label = Label(change.kind, Tone.CAUTION)
+    item = Item([label, " ", Code(disclosure.id), ": ", Words(change.detail)])
+    item.source = source_lines(disclosure.lines)
+    for reason in given:
+        if reason == disclosure.explanation:
+            item.details.append(["Reason: ", Words(reason)])
+        else:
+            item.details.append(["Earlier reason: ", Words(reason)])
+    if disclosure.needs_explaining:
+        label = Label("Unexplained:", Tone.BAD)
+        if disclosure.awaits_replay:
+            label = Label("Not yet checked:", Tone.CAUTION)
+        item.details.append([label, " ", Words(advice.how_to_explain(status.project, disclosure))])
+    return item
+
+
+def _worth_a_look(report: Report) -> Section:
+    found = worth_a_look(report)
+    section = Section(["Worth a look"], [_look(item) for item in found[:_MOST_REVIEW_ITEMS]])
+    if len(found) > _MOST_REVIEW_ITEMS:
+        more = len(found) - _MOST_REVIEW_ITEMS
+        section.paragraphs.append([f"And {more} more; ", Code("--json"), " lists them all."])
+    return section
+
+
+def _look(found: ReviewItem) -> Item:
+    line: Line = [Label(found.kind, Tone.CAUTION)]
+    if found.file and found.line:
+        line += [" ", Code(f"{found.file}:{found.line}")]
+    elif found.file:
+        line += [" ", Code(found.file)]
+    return Item([*line, ": ", Words(found.detail)], source=source_lines(found.lines))
+
+
+def _agents_note(report: Report) -> Section:
+    lines = (report.note or "").splitlines()
+    quotation = [Words(line, _LONGEST_NOTE_LINE) for line in lines if line.strip()]
+    return Section(["The agent's note, in its own words"], quotation=quotation)
+
+
+def _changed_files(report: Report) -> Section:
+    names_by_how: dict[str, list[str]] = {}
+    for file in report.changed_files:
+        names_by_how.setdefault(file.how, []).append(file.name)
+    items = []
+    for how, names in sorted(names_by_how.items()):
+        listed: list[Line] = [[Code(name)] for name in names[:_MOST_FILES]]
+        if len(names) > _MOST_FILES:
+            listed.append([f"and {len(names) - _MOST_FILES} more"])
+        items.append(Item([f"{how}: ", *joined(listed, ", ")]))
+    return Section(["Files changed"], items)

@@ -1,0 +1,143 @@
+"""How each gate stands, in a word, and the verdict's line that counts those words."""
+
+from collections import Counter
+from enum import StrEnum
+
+from gate_check.base.text import join_limited, plural
+from gate_check.evidence.state import State
+from gate_check.render.document import Label, Line, Tone, Words
+from gate_check.render.report import GateReport, Report, worth_a_look
+from gate_check.status.model import Effect, ProjectStatus, Verdict
+
+_LONGEST_TITLE = 120
+_VERDICTS = {
+    Verdict.MET: Label("ALL MET", Tone.GOOD),
+    Verdict.PARTIAL: Label("PARTIAL", Tone.CAUTION),
+    Verdict.UNMET: Label("UNMET", Tone.BAD),
+    Verdict.HANDOFF: Label("HANDOFF REQUIRED", Tone.CAUTION),
+    Verdict.ERROR: Label("ERROR", Tone.BAD),
+}
+
+
+class Standing(StrEnum):
+    """In the order in which they are counted."""
+
+    UNMET = "unmet"
+    STALE = "stale"
+    BLOCKED = "blocked"
+    ABANDONED = "abandoned"
+    PROVEN = "proven"
+    PASSED = "passed"
+    GUARD = "regression guard"
+    ATTESTED = "attested"
+    RELAYED = "attested (relayed)"
+
+    @property
+    def label(self) -> Label:
+        if self in (Standing.UNMET, Standing.STALE):
+            return Label(self, Tone.BAD)
+        if self in (Standing.BLOCKED, Standing.ABANDONED, Standing.RELAYED):
+            return Label(self, Tone.CAUTION)
+        return Label(self, Tone.GOOD)
+
+
+def of(gate: GateReport) -> Standing:
+    state = gate.status.state
+    if state is State.STALE or state.is_handoff:
+        return Standing(state)
+    if state is State.OPEN or gate.why_unmet:
+        return Standing.UNMET
+    if state is State.ATTESTED:
+        if gate.relayed:
+            return Standing.RELAYED
+        return Standing.ATTESTED
+    if gate.seen_to_fail:
+        return Standing.PROVEN
+    if gate.status.gate.regression:
+        return Standing.GUARD
+    return Standing.PASSED
+
+
+def verdict(status: ProjectStatus) -> Label:
+    if status.verdict is Verdict.PARTIAL and not status.project.ledgers:
+        return Label("NO OPEN LEDGER", Tone.CAUTION)
+    label = _VERDICTS[status.verdict]
+    if status.verdict is Verdict.MET and status.unexplained:
+        return label._replace(tone=Tone.CAUTION)
+    return label
+
+
+def summary(report: Report) -> Line:
+    """What decides the verdict comes first, so that the line never argues with itself."""
+    status = report.status
+    gates = _gate_counts(report)
+    obstacles = _other_obstacles(status)
+    if status.verdict in (Verdict.MET, Verdict.PARTIAL):
+        clauses = [", but ".join(filter(None, [gates, obstacles]))]
+    elif status.errors or status.met == len(status.gates):
+        clauses = [obstacles, gates]
+    else:
+        clauses = [gates, obstacles]
+    looks = len(worth_a_look(report))
+    if looks:
+        clauses.append(f"{plural(looks, 'thing')} worth a look")
+    line: Line = ["; ".join(filter(None, clauses)) or "no task is under way"]
+    title = title_of_task(status)
+    if title:
+        line += [" (task: ", Words(title, _LONGEST_TITLE), ")"]
+    return line
+
+
+def _gate_counts(report: Report) -> str:
+    counts = Counter(of(gate) for gate in report.gates)
+    counted = []
+    for standing in Standing:
+        if not counts[standing]:
+            continue
+        if standing is Standing.GUARD:
+            counted.append(plural(counts[standing], standing))
+        else:
+            counted.append(f"{counts[standing]} {standing}")
+    return ", ".join(counted)
+
+
+def _other_obstacles(status: ProjectStatus) -> str:
+    errors = 0
+    unexplained = 0
+    not_replayed = 0
+    others = 0
+    for blocker in status.blockers:
+        if blocker.effect is Effect.ERROR:
+            errors += 1
+        elif blocker.disclosure and blocker.disclosure.awaits_replay:
+            not_replayed += 1
+        elif blocker.disclosure:
+            unexplained += 1
+        elif not blocker.gate_status:
+            others += 1
+    counted = []
+    if errors:
+        counted.append(plural(errors, "error"))
+    if unexplained:
+        counted.append(f"{plural(unexplained, 'change')} unexplained")
+    if not_replayed:
+        counted.append(f"{plural(not_replayed, 'change')} to the tests not yet checked")
+    if others:
+        counted.append(f"{plural(others, 'other thing')} in the way")
+    return ", ".join(counted)
+
+
+def title_of_task(status: ProjectStatus) -> str:
+    """That of `GATES.md`, or with no such ledger, those of the others."""
+    ledgers = status.project.ledgers
+    roots = [ledger for ledger in ledgers if ledger.path.name == "GATES.md"]
+    titles = [without_prefix(ledger.title) for ledger in roots or ledgers]
+    return join_limited(dict.fromkeys(filter(None, titles)), 2)
+
+
+def without_prefix(title: str) -> str:
+    """A ledger's title, less the `Gates:` that the templates begin it with."""
+    prefix, _, rest = title.partition(":")
+    if prefix.strip().lower() == "gates":
+        return rest.strip()
+    return title
