@@ -169,7 +169,7 @@ def test_switching_branch_is_not_disclosed(tried, switch):
 )
 def test_a_new_task_after_a_finished_one_is_not_disclosed(repo, how, next_title):
     repo.ledger(GOOD)
-    assert " close" in repo.pass_all().out
+    assert " finish" in repo.pass_all().out
     repo.commit()
     repo.git("tag", "base")
     if how == "closed":

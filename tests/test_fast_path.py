@@ -1,5 +1,6 @@
 """The commonest calls skip click, and have git start early. Nobody should be able to tell."""
 
+import shutil
 import sys
 
 import pytest
@@ -27,9 +28,10 @@ def test_click_reads_the_same_options(monkeypatch, words):
 @CALLS
 def test_the_output_is_the_same_without_click(repo, words):
     repo.ledger(GOOD, gate("G2", "exit 1"), gate("G3"))
-    repo.run("--approve").exits(1)
+    repo.run("--approve", "--json").exits(1)
     code = "import sys; from gate_check.__main__ import main; main(); print('click' in sys.modules)"
     fast = repo.call([sys.executable, "-c", code, *words]).out
+    shutil.rmtree(repo.root / ".gate-check/said", ignore_errors=True)
     through_click = repo.call([sys.executable, "-c", code, *words, "--root", "."]).out
     assert fast.removesuffix("False\n") + "True\n" == through_click.replace(" --root .", "")
 

@@ -19,7 +19,7 @@ def test_from_status_through_approve_to_reverify(folder):
     done = folder.pass_all()
     assert "  PASS GATES:G1: " in done.out
     assert "GATES.md: 2 gates\nALL MET (2 met)" in done.out
-    assert done.out.count("PATH: ") == 1
+    assert "PATH: " not in done.out
     written = folder.read()
     assert 'printed="12 passed"' in written
     assert "PASS" not in folder.run().exits(0).out

@@ -82,6 +82,16 @@ def test_progress_is_shown_and_ctrl_c_keeps_finished_results(folder, terminal):
     assert not folder.exists("../ran")
 
 
+def test_a_person_is_told_everything_each_time(folder, terminal):
+    folder.ledger(gate("G1", "echo broken; exit 1"))
+    child = terminal()
+    for text in (f"CWD: {folder.root}", "SHELL: ", "PATH: ", "[y/N]"):
+        child.expect_exact(text)
+    child.sendline("y")
+    end_of(child)
+    assert "broken" in end_of(terminal())[1]
+
+
 def test_colour_is_for_terminals_that_want_it(folder, terminal):
     folder.ledger(gate("G1", "echo ok"))
     assert "\x1b" not in folder.pass_all().text

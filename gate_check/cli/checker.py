@@ -1,6 +1,7 @@
 """The checker, once its options are known. It needs no click, so that it can start sooner."""
 
 import os
+from contextlib import closing
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
@@ -71,16 +72,16 @@ def _run(before: ProjectStatus, options: CheckOptions, cwd: Path | None) -> int:
         cwd=cwd,
         take_ownership=True,
     )
-    reporter = RunReporter()
-    try:
-        run = run_checks(before, run_options, RunListener() if options.as_json else reporter)
-    finally:
-        reporter.live.clear()
-    _write_junit(run.after, options)
     if options.as_json:
+        run = run_checks(before, run_options, RunListener())
+        _write_junit(run.after, options)
         run_output.print_json(run)
     else:
-        run_output.print_text(run, is_reverify=options.reverify)
+        with closing(RunReporter(before.project)) as reporter:
+            run = run_checks(before, run_options, reporter)
+            reporter.live.clear()
+            _write_junit(run.after, options)
+            run_output.print_text(run, reporter.said, is_reverify=options.reverify)
     if run.interrupted:
         return INTERRUPTED
     return for_verdict(run.after.verdict)

@@ -4,19 +4,20 @@ from gate_check.base.text import join_limited
 from gate_check.checks import server_notes
 from gate_check.checks.pool import Job, Result
 from gate_check.checks.run import Run
-from gate_check.cli import output, reporter, status_text
+from gate_check.cli import check_advice, output, reporter, status_text
 from gate_check.cli.output import Styled, say
+from gate_check.cli.said import Said
 from gate_check.ledger import unlazy_calls
 from gate_check.render import json_fields
 from gate_check.render.json_fields import Json
 from gate_check.status import advice
-from gate_check.status.model import Verdict
+from gate_check.status.model import ProjectStatus, Verdict
 from gate_check.system import environment, installation
 
 
 def print_json(run: Run) -> None:
     fields = json_fields.of_status(run.after) | {
-        "notes": run.warnings + _notes(run) + advice.notes(run.after),
+        "notes": run.warnings + _notes(run, Said()) + advice.notes(run.after),
         "results": [_result_as_json(result) for result in run.results],
         "unapproved": [_job_as_json(job) for job in run.unapproved],
         "interrupted": run.interrupted,
@@ -56,18 +57,19 @@ def _job_as_json(job: Job) -> Json:
     }
 
 
-def print_text(run: Run, *, is_reverify: bool) -> None:
+def print_text(run: Run, said: Said | None = None, *, is_reverify: bool) -> None:
+    said = said or Said()
     status = run.after
     for gate_id in run.discarded:
         why = "its definition changed while it ran; result not written"
         say("  ", Styled("STALE", "yellow"), f" {gate_id}: {why}")
-    _print_other_unmet_gates(run)
+    _print_other_unmet_gates(run, said)
     reporter.print_unapproved(run.unapproved)
     for warning in run.warnings:
         say(Styled("warning:", "yellow"), f" {warning}")
-    for note in _notes(run):
+    for note in _notes(run, said):
         say(Styled(f"note: {note}", "dim"))
-    status_text.print_handoffs_and_notes(status)
+    status_text.print_handoffs_and_notes(status, said)
     if status.errors:
         output.problems(status.errors)
         return
@@ -76,18 +78,27 @@ def print_text(run: Run, *, is_reverify: bool) -> None:
         say(Styled("INTERRUPTED:", "yellow"), f" {counts}")
         return
     status_text.print_verdict(status, _rerun_counts(run) if is_reverify else ())
-    if status.verdict is Verdict.MET and not environment.is_inside_a_check():
-        close = status.project.command("close")
-        say(Styled(f"When the task is over, retire its gates: {close}", "dim"))
+    is_ready = _is_ready_to_finish(status)
+    if said.is_news("next step", str(is_ready)) and is_ready:
+        say(Styled(f"When the work is done: {status.project.command('finish')}", "dim"))
 
 
-def _print_other_unmet_gates(run: Run) -> None:
+def _is_ready_to_finish(status: ProjectStatus) -> bool:
+    if status.verdict is not Verdict.MET or environment.is_inside_a_check():
+        return False
+    return not status_text.needing_a_reason(status)
+
+
+def _print_other_unmet_gates(run: Run, said: Said) -> None:
     """Those that no line has yet spoken of."""
     told = {result.job.id for result in run.results if not result.passed}
     told.update(job.id for job in run.not_run)
     manual = []
     for status in run.after.gates:
         if not status.state.is_unmet or status.id in told:
+            continue
+        if not said.is_news(f"result {status.id}", status.reason, status.gate.title):
+            say("  ", Styled("UNMET", "red"), f" {status.id}: as before")
             continue
         say("  ", Styled("UNMET", "red"), f" {status.id} ({status.reason}): {status.gate.title}")
         if not status.gate.check and not status.gate.placeholder:
@@ -103,13 +114,14 @@ def _rerun_counts(run: Run) -> list[str]:
     return [f"reran: {len(run.results)}", f"previously met reverified: {again}"]
 
 
-def _notes(run: Run) -> list[str]:
+def _notes(run: Run, said: Said) -> list[str]:
+    """Those on what this run did, or could not do, are given every time. Advice is given once."""
     notes = []
     if run.approval_fault:
         notes.append(run.approval_fault)
     changed = run.changed_files
-    if changed.litter:
-        names = join_limited(sorted(changed.litter))
+    names = join_limited(sorted(changed.litter))
+    if names and said.is_news("litter", names):
         notes.append(
             f"the checks left files behind: {names}; add them to .gitignore, "
             "unless another check reads them"
@@ -117,20 +129,28 @@ def _notes(run: Run) -> list[str]:
     if changed.invalidated:
         edited = sorted(changed.edited)
         excluded = ", ".join(f"!{name}" for name in edited[:5])
-        notes.append(
+        note = (
             f"{join_limited(edited)} changed during the run, which leaves "
-            f"{join_limited(changed.invalidated)} stale. Run again; or, if that is a check's own "
-            f"output, add `INPUTS: {excluded}` and `AMENDED: <id> <why>`. "
-            "If it is this run's output, send that outside the project"
+            f"{join_limited(changed.invalidated)} stale"
         )
+        if said.is_news("edited", excluded):
+            note += (
+                ". Run again; or, if that is a check's own "
+                f"output, add `INPUTS: {excluded}` and `AMENDED: <id> <why>`. "
+                "If it is this run's output, send that outside the project"
+            )
+        notes.append(note)
     notes += run.server_notes
     for gate_id, processes in run.left_running.items():
         notes.append(server_notes.still_running(gate_id, processes))
     due = [*run.not_run, *(result.job for result in run.results)]
     legacy = [job.id for job in due if _calls_unlazy(job.resolved.check)]
-    if legacy:
+    if legacy and said.is_news("unlazy's scripts", *legacy):
         fix = installation.command("lint", "--fix")
         notes.append(f"{join_limited(legacy)} call unlazy's Node scripts; `{fix}` rewrites that")
+    too_soon = check_advice.passed_too_soon(run)
+    if too_soon:
+        notes.append(too_soon)
     return notes
 
 

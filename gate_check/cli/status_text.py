@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from gate_check.base.text import join_limited, shorten
+from gate_check.base.text import join_limited, plural, shorten
 from gate_check.cli import output
 from gate_check.cli.output import Styled, say
+from gate_check.cli.said import Said
 from gate_check.contract.disclosure import Disclosure
 from gate_check.evidence.state import State
 from gate_check.status import advice
@@ -30,26 +31,43 @@ def print_status(status: ProjectStatus) -> None:
     print_verdict(status)
 
 
-def print_handoffs_and_notes(status: ProjectStatus) -> None:
+def print_handoffs_and_notes(status: ProjectStatus, said: Said | None = None) -> None:
     """All but the unmet gates: handoffs, other blockers, disclosures and notes."""
+    said = said or Said()
     for blocker in status.blockers_that_are(Effect.HANDOFF):
         marker = Styled(blocker.state.upper(), "yellow")
         say("  ", marker, f" {blocker.id}: {shorten(blocker.reason, 300)}")
     for blocker in status.blockers_that_are(Effect.UNMET):
         if not blocker.gate_status and not blocker.disclosure:
             say("  ", _UNMET, f" {blocker.id} {blocker.reason}")
+
+    # A verdict of "met" never goes without the things that qualify it.
+    is_met = status.verdict in (Verdict.MET, Verdict.PARTIAL)
     for disclosure in status.disclosures:
-        say("  ", Styled("DISCLOSED", "yellow"), f" {_disclosure_text(disclosure)}")
-    if status.unexplained:
-        say(f"    {advice.how_to_explain(status.project, status.unexplained[0])}")
+        text = _disclosure_text(disclosure)
+        if said.is_news(text) or is_met or disclosure.needs_explaining:
+            say("  ", Styled("DISCLOSED", "yellow"), f" {text}")
+    unexplained = needing_a_reason(status)
+    if unexplained:
+        remedy = advice.how_to_explain(status.project, unexplained[0])
+        if said.is_news("how to explain", remedy, unexplained[0].change.detail):
+            say(f"    {remedy}")
     for note in advice.notes(status):
-        say(Styled(f"note: {note}", "dim"))
+        if said.is_news(note) or is_met:
+            say(Styled(f"note: {note}", "dim"))
+
+
+def needing_a_reason(status: ProjectStatus) -> list[Disclosure]:
+    """The unexplained changes, less those that `finish` may clear."""
+    return [disclosure for disclosure in status.unexplained if not disclosure.awaits_replay]
 
 
 def _disclosure_text(disclosure: Disclosure) -> str:
     text = f"{disclosure.change.kind} {disclosure.id}: {disclosure.change.detail}"
     if disclosure.explanation:
         return f"{text} (explained: {disclosure.explanation})"
+    if disclosure.awaits_replay:
+        return f"{text} (`finish` will judge it)"
     if disclosure.needs_explaining:
         return f"{text} (unexplained)"
     return text
@@ -95,13 +113,15 @@ def _print_ledger_sizes(status: ProjectStatus) -> None:
         return
     for ledger, size in sizes.items():
         is_name_shared = "/" in ledger.name
-        say(f"{ledger.file if is_name_shared else ledger.path.name}: {size} gates")
+        say(f"{ledger.file if is_name_shared else ledger.path.name}: {plural(size, 'gate')}")
 
 
 def _print_names(blockers: list[Blocker]) -> None:
     names = []
     for blocker in blockers:
-        if blocker.disclosure:
+        if blocker.disclosure and blocker.disclosure.awaits_replay:
+            names.append(f"{blocker.id} (awaits `finish`)")
+        elif blocker.disclosure:
             names.append(f"{blocker.id} (unexplained change)")
         else:
             names.append(blocker.id)

@@ -5,7 +5,14 @@ from typing import NamedTuple
 
 from gate_check.base import js_regex
 from gate_check.ledger.model import Gate, Ledger
-from gate_check.lint import check_rules, expect_rules, never_passes, numbers, unknown_keys
+from gate_check.lint import (
+    check_rules,
+    expect_rules,
+    git_rules,
+    never_passes,
+    numbers,
+    unknown_keys,
+)
 from gate_check.lint.advice import Advice
 
 _WEAK_EXPECT = (
@@ -23,12 +30,14 @@ _PATH = r"[\w.~:@-]*(?:/[\w.~:@{}-]*)+"
 # The rules for a check that succeeds whether or not the work is done.
 CANNOT_FAIL = frozenset({"tautological-check", "hidden-exit-status"})
 _MAY_PASS_WRONGLY = frozenset(
-    {"error-as-absence", "matches-anything", "count-as-substring", "misses-commits", "unknown-key"}
+    {"error-as-absence", "matches-anything", "count-as-substring", "unknown-key"}
 )
 _MAY_NEVER_PASS = frozenset(
     {"never-passes", "prose-expect", "dollar-without-m", "path-read-as-regex"}
 )
-_MATTER = CANNOT_FAIL | _MAY_PASS_WRONGLY | _MAY_NEVER_PASS | {"side-effect"}
+# These do not fail `--strict`, since the check may be just what its author meant.
+_NOTES = frozenset({"misses-commits", "ignored-script"})
+_MATTER = CANNOT_FAIL | _NOTES | _MAY_PASS_WRONGLY | _MAY_NEVER_PASS | {"side-effect"}
 
 
 class Finding(NamedTuple):
@@ -52,11 +61,16 @@ def lint(ledger: Ledger) -> list[Finding]:
 
     findings = []
     live_gates = [gate for gate in ledger.gates if not _is_abandoned(gate)]
+    ignored_scripts = git_rules.ignored_scripts(ledger, live_gates)
     for gate in live_gates:
-        for advice in _advise(gate):
+        own_advice = _advise(gate)
+        if gate in ignored_scripts:
+            own_advice.append(ignored_scripts[gate])
+        for advice in own_advice:
+            level = "note" if advice.rule in _NOTES else "warn"
             line = _line_to_replace(gate, advice)
             findings.append(
-                Finding(file, "warn", gate.id, advice.rule, advice.message, line, advice.better)
+                Finding(file, level, gate.id, advice.rule, advice.message, line, advice.better)
             )
         for line, message, better in unknown_keys.find(ledger, gate):
             findings.append(Finding(file, "warn", gate.id, "unknown-key", message, line, better))
@@ -151,4 +165,7 @@ def _advise(gate: Gate) -> list[Advice]:
         advice += check_rules.advise(gate)
         advice += never_passes.advise(gate)
         advice += expect_rules.advise(gate)
+    misses_commits = git_rules.misses_commits(gate)
+    if misses_commits:
+        advice.append(misses_commits)
     return advice

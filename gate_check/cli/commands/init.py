@@ -49,7 +49,20 @@ def command(
         return 0
     output.problems(started.warnings, warnings=True)
     output.say(f"Wrote {join_limited(written, 12)}")
-    lint = installation.command("lint")
-    status = installation.command("--status")
-    output.say(f"{advice}, then run `{lint}` and `{status}`.")
+    approve = installation.command("--approve", *_words_that_find(file, root, scope))
+    output.say(f"{advice}, then run: {approve}")
     return 0
+
+
+def _words_that_find(file: str | None, root: str | None, scope: str | None) -> list[str]:
+    words = []
+    if root:
+        words += ["--root", root]
+    if scope:
+        words += ["--scope", scope]
+    if file:
+        path = Path(file)
+        is_discovered = path == Path("GATES.md") or path.parent == Path("gates")
+        if not is_discovered and path.name != "PLAN.md":
+            words.append(file)
+    return words

@@ -12,10 +12,15 @@ from gate_check.lint.rules import Finding
 from gate_check.lint.whole_project import lint_project
 
 _MOST_FINDINGS = 64
+_LEVELS = {
+    "error": Styled("ERROR", "red"),
+    "warn": Styled("WARN ", "yellow"),
+    "note": Styled("NOTE ", "cyan"),
+}
 
 
 @options.command("lint")
-@click.option("--strict", is_flag=True, help="Exit 1 if there is any warning.")
+@click.option("--strict", is_flag=True, help="Exit 1 if there is any warning. A note is none.")
 @click.option(
     "--fix", "fixing", is_flag=True, help="First rewrite what has one reading to the usual form."
 )
@@ -38,14 +43,15 @@ def command(
     project = discovery.find(files, root, scope)
     fixed, findings = lint_project(project, fixing=fixing)
     errors = [finding for finding in findings if finding.level == "error"]
-    warnings = [finding for finding in findings if finding.level != "error"]
+    warnings = [finding for finding in findings if finding.level == "warn"]
+    notes = [finding for finding in findings if finding.level == "note"]
     if errors:
         code = 2
     elif strict and warnings:
         code = 1
     else:
         code = 0
-    shown = [_shortened(finding) for finding in (errors + warnings)[:_MOST_FINDINGS]]
+    shown = [_shortened(finding) for finding in (errors + warnings + notes)[:_MOST_FINDINGS]]
     omitted = len(findings) - len(shown)
 
     if as_json:
@@ -107,7 +113,6 @@ def _print_finding(finding: Finding) -> None:
         better = f"better (line {finding.line})"
     elif finding.line:
         subject = f"line {finding.line}: "
-    level = Styled("ERROR", "red") if finding.level == "error" else Styled("WARN ", "yellow")
-    say("  ", level, f" {subject}{finding.message}  [{finding.rule}]")
+    say("  ", _LEVELS[finding.level], f" {subject}{finding.message}  [{finding.rule}]")
     if finding.better:
         say(Styled(f"        {better}: ", "dim"), finding.better)

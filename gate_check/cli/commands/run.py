@@ -82,15 +82,15 @@ def command(
     bind: str | None,
     **check_options: Any,
 ) -> int:
-    """Run the approved checks of the gates that are open or stale.
-
-    Evidence is written back to the ledger. With no FILE, the ledgers are GATES.md and gates/*.md.
+    """Hold a task to its gates, in three commands:
 
     \b
-    A first run:
-      gate-check --status     read what would run
-      gate-check --approve    approve it, and run it
-      gate-check --reverify   run everything again before saying "done"
+      gate-check init         start GATES.md; write each outcome and its check there
+      gate-check --approve    approve the checks and run them; repeat as you work
+      gate-check finish       verify the work, report on it, and retire the gates
+
+    With no command, it runs the approved checks of the gates that are open or stale, and writes
+    the evidence to the ledger. With no FILE, the ledgers are GATES.md and gates/*.md.
 
     Exit codes: 0 all met; 1 unmet, unapproved or handed off; 2 usage, ledger or system error;
     3 lease conflict; 130 interrupted.

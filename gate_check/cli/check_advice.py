@@ -1,0 +1,71 @@
+"""What a run says of the checks themselves: lint's findings, and passes that came too soon."""
+
+from collections import defaultdict
+
+from gate_check.base.text import join_limited, plural, shorten
+from gate_check.checks.pool import Job
+from gate_check.checks.run import Run
+from gate_check.cli.output import Styled, say
+from gate_check.cli.said import Said
+from gate_check.contract import task_base
+from gate_check.contract.work import Work
+from gate_check.evidence import run_history
+from gate_check.ledger.model import NO_INPUTS, Ledger
+from gate_check.lint import rules
+
+_MOST_FINDINGS = 8
+
+
+def print_findings(jobs: list[Job], said: Said) -> None:
+    news = []
+    for ledger, own_jobs in _by_ledger(jobs).items():
+        job_of = {job.gate.id: job for job in own_jobs}
+        for finding in rules.that_matter(ledger):
+            job = job_of.get(finding.gate or "")
+            if job and said.is_news(f"lint {job.id} {finding.message}", job.resolved.check):
+                news.append((job, finding))
+    for job, finding in news[:_MOST_FINDINGS]:
+        message = shorten(finding.message, 300)
+        say(Styled("lint:", "yellow"), f" {job.id}: {message} [{finding.rule}]")
+        if finding.better:
+            say(Styled("    better: ", "dim"), shorten(finding.better, 1024))
+    if len(news) > _MOST_FINDINGS:
+        more = plural(len(news) - _MOST_FINDINGS, "more finding")
+        say(Styled("lint:", "yellow"), f" {more}; `lint` lists them")
+
+
+def passed_too_soon(run: Run) -> str | None:
+    """A note on the gates that passed on their first run, before there was any work to observe."""
+    project = run.before.project
+    names = _first_time_passes(run)
+    if not names or not run.before.files.project_files(project.ledgers[0].root).in_git:
+        return None
+    work = Work(project.ledgers, run.before.files, task_base.of(project))
+    if work.product_changes:
+        return None
+    if work.changed and all(result.passed for result in run.results):
+        return None  # the new tests may be the whole task
+    return f"{join_limited(names)} passed before any work; sharpen the check, or add REGRESSION:"
+
+
+def _first_time_passes(run: Run) -> list[str]:
+    passed = [result.job for result in run.results if result.passed]
+    unticked = [job for job in passed if not job.gate.ticked and not job.gate.regression]
+    names = []
+    for ledger, jobs in _by_ledger(unticked).items():
+        history = run_history.load(ledger)
+        already_told = {finding.gate for finding in rules.cannot_fail(ledger)}
+        for job in jobs:
+            last = history.last_run(job.gate)
+            if not last or last.failed_at or job.gate.id in already_told:
+                continue
+            if ledger.inputs_of(job.gate) != NO_INPUTS:  # or else its work is not in the files
+                names.append(job.id)
+    return names
+
+
+def _by_ledger(jobs: list[Job]) -> dict[Ledger, list[Job]]:
+    grouped = defaultdict(list)
+    for job in jobs:
+        grouped[job.ledger].append(job)
+    return grouped
