@@ -14,6 +14,7 @@ from gate_check.render import markdown, message, report, terminal
 from gate_check.review.task_review import ChangedFile
 from gate_check.status.measure import measure
 from tests.support import CHECKOUT, GATE_CHECK, GOOD, gate, posix_only
+from tests.test_retire import retire
 
 SESSION = {"CLAUDE_CODE_SESSION_ID": "one"}
 TOKEN = "ghp_" + "a1" * 18
@@ -124,6 +125,33 @@ def test_every_reason_reaches_the_reader(repo):
     fields = repo.run("report", "--json").json
     assert fields["disclosures"][0]["reasons"] == reasons
     assert [line["reason"] for line in fields["amendments"]] == [*reasons, "matches no change"]
+
+
+def test_with_no_open_task_it_shows_the_last_finished_one(repo):
+    repo.ledger(GOOD, title="Gates: safe writes")
+    repo.pass_all()
+    folder = retire(repo)["folder"]
+    date = folder.removeprefix("gates/closed/").removesuffix("-safe-writes")
+    out = repo.run("report").exits(0).out
+    assert headline(out) == "## NO OPEN LEDGER: no task is under way"
+    assert f"- Now: 1 passed (task: safe writes)\n- Retired on {date} to `{folder}`\n" in out
+    assert "Its evidence still holds" in out
+    assert "**passed**: outcome G1 holds" in out
+    assert "ALL MET" not in out
+
+    repo.write("app.txt", "bad\n")
+    assert "Its files have changed since" in repo.run("report", "--strict").exits(0).out
+    fields = repo.run("report", "--json").exits(0).json
+    assert (fields["verdict"], fields["gates"]) == ("partial", [])
+    finished = fields["finished"]
+    assert (finished["retired_to"], finished["retired_on"]) == (folder, date)
+    assert finished["stale"]
+    assert [entry["state"] for entry in finished["gates"]] == ["stale"]
+
+    (repo.root / folder / "GATES.md").write_text("- [ ] broken\n")
+    assert "It is not finished any more" in repo.run("report").exits(0).out
+    repo.ledger(GOOD)
+    assert repo.run("report", "--json").json["finished"] is None
 
 
 @posix_only

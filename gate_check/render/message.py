@@ -6,6 +6,7 @@ from gate_check.contract.disclosure import Disclosure
 from gate_check.render import drawing, gate_sections, reasons, standing
 from gate_check.render.document import (
     Code,
+    Command,
     Document,
     Item,
     Label,
@@ -16,7 +17,7 @@ from gate_check.render.document import (
     joined,
     source_lines,
 )
-from gate_check.render.report import Report, worth_a_look
+from gate_check.render.report import Finished, Report, worth_a_look
 from gate_check.status import advice
 from gate_check.status.model import Effect, ProjectStatus
 
@@ -30,6 +31,16 @@ def compose(report: Report) -> Document:
     paragraphs: list[Line] = []
     if report.retired_to:
         paragraphs.append(["The task is retired to ", Code(report.retired_to), "."])
+    sections = _sections(report)
+    if report.finished:
+        # Both may have the same notes.
+        its_own = [one for one in _sections(report.finished.report) if one not in sections]
+        sections += [_finished(report.finished, status), *its_own]
+    return Document(standing.verdict(status), standing.summary(report), paragraphs, sections)
+
+
+def _sections(report: Report) -> list[Section]:
+    status = report.status
     sections = [
         Section(["Errors"], [Item([Code(str(error))]) for error in status.errors]),
         gate_sections.needs_you(report),
@@ -44,8 +55,24 @@ def compose(report: Report) -> Document:
         Section(["Notes"], [Item([Words(note)]) for note in advice.notes(status)]),
         gate_sections.checks(report),
     ]
-    sections = [section for section in sections if not section.is_empty]
-    return Document(standing.verdict(status), standing.summary(report), paragraphs, sections)
+    return [section for section in sections if not section.is_empty]
+
+
+def _finished(finished: Finished, status: ProjectStatus) -> Section:
+    """It has no verdict of its own, which a program could take for the report's."""
+    report = finished.report
+    items = [
+        Item(["Now: ", *standing.summary(report)]),
+        Item([f"Retired on {finished.retired_on} to ", Code(report.retired_to or "")]),
+    ]
+    check_again: Line = ["To check it again, run ", Command(status.project.command("finish"))]
+    if finished.is_stale:
+        items.append(Item([Label("Its files have changed since", Tone.CAUTION)], [check_again]))
+    elif report.status.blockers:
+        items.append(Item([Label("It is not finished any more", Tone.CAUTION)], [check_again]))
+    else:
+        items.append(Item(["Its evidence still holds"]))
+    return Section(["The last finished task"], items)
 
 
 def _other_blockers(status: ProjectStatus) -> list[Section]:

@@ -9,11 +9,15 @@ from gate_check.coordination import leases
 from gate_check.evidence import attachments, line_format, run_history
 from gate_check.evidence.run_history import ProofVerdict, RunHistory
 from gate_check.evidence.state import GateStatus, State
+from gate_check.ledger import last_finished
+from gate_check.ledger.project import Project
 from gate_check.render import json_fields, reasons
 from gate_check.render.json_fields import Json
 from gate_check.review import task_review
 from gate_check.review.task_review import ChangedFile, TaskReview
+from gate_check.status.measure import measure
 from gate_check.status.model import Effect, ProjectStatus
+from gate_check.system import fs
 from gate_check.tree import coverage, progress
 from gate_check.tree.coverage import UnobservedRequirement
 from gate_check.tree.progress import Progress
@@ -47,6 +51,19 @@ class Report:
     retired_to: str | None = None
     nodes: dict[Node, Progress] = field(default_factory=dict)
     unobserved: list[UnobservedRequirement] = field(default_factory=list)
+    finished: "Finished | None" = None  # only when no task is open
+
+
+@dataclass
+class Finished:
+    """The last finished task, as it stands on today's files."""
+
+    report: Report
+    retired_on: str
+
+    @property
+    def is_stale(self) -> bool:
+        return any(gate.state is State.STALE for gate in self.report.status.gates)
 
 
 def gather(
@@ -67,6 +84,8 @@ def gather(
     for gate in gates:
         gate.why_unmet = why_unmet.get(gate.status.gate)
     report = Report(status, gates, base, review.items, review.changed_files, retired_to=retired_to)
+    if project.retired_folder and not retired_to:
+        report.retired_to = fs.label(project.retired_folder, project.root)
     if note and note.strip():
         report.note = mask(note)
     if len(project.ledgers) > 1 and not status.errors:
@@ -74,6 +93,17 @@ def gather(
     if not project.named:
         report.unobserved = coverage.unobserved(project)
     return report
+
+
+def last_finished_task(project: Project) -> Finished | None:
+    """None if a task is open, or if the user named ledgers."""
+    if project.ledgers or project.named:
+        return None
+    task = last_finished.find(project.root, project.scope)
+    if not task or not task.retired_folder:
+        return None
+    date = task.retired_folder.name[: len("YYYY-MM-DD")]
+    return Finished(gather(measure(task)), date)
 
 
 def _gate_report(status: GateStatus, history: RunHistory, review: TaskReview) -> GateReport:
@@ -130,6 +160,16 @@ def as_json(report: Report) -> Json:
         "note": report.note,
         "changed_files": [{"file": file.name, "how": file.how} for file in report.changed_files],
         "retired_to": report.retired_to,
+        "finished": _finished_as_json(report.finished),
+    }
+
+
+def _finished_as_json(finished: Finished | None) -> Json | None:
+    if not finished:
+        return None
+    return as_json(finished.report) | {
+        "retired_on": finished.retired_on,
+        "stale": finished.is_stale,
     }
 
 

@@ -33,7 +33,7 @@ def command(
     """Write the final report, from measured state.
 
     It is drawn on a terminal, and is Markdown anywhere else. Runs no check and writes no file.
-    The exit code is the checker's.
+    The exit code is the checker's. With no open task, it also shows the last finished one.
     """
     report_output.begin(as_json)
     disclose = from_history.disclosures
@@ -42,6 +42,7 @@ def command(
     project = discovery.find(files, root, scope)
     status = measure(project, strict=strict, needs=Needs.ANY_LEDGER, disclose=disclose)
     gathered = report.gather(status, base)
+    gathered.finished = report.last_finished_task(project)
     if as_json:
         output.print_json(report.as_json(gathered))
     else:
