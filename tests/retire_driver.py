@@ -13,13 +13,21 @@ from gate_check.tasks import retire
 KILLED = 9
 
 
+def changes_a_folder(event, arguments):
+    if event == "os.mkdir":
+        return not os.path.lexists(arguments[0])
+    if event == "os.remove":
+        return os.path.lexists(arguments[0])
+    return event == "os.rename"
+
+
 def strike_at(step, fault):
     """Each change to a folder's entries is a step."""
     seen = 0
 
-    def audit(event, _arguments):
+    def audit(event, arguments):
         nonlocal seen
-        if event in ("os.rename", "os.mkdir", "os.remove"):
+        if changes_a_folder(event, arguments):
             seen += 1
             if seen == step:
                 fault()

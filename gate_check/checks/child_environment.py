@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError, cause
-from gate_check.ledger import retired
 from gate_check.ledger.model import Ledger
 from gate_check.storage import store
 from gate_check.system import git, installation
@@ -49,9 +48,8 @@ def with_running_marker(ledgers: Iterable[Ledger], environment: dict[str, str]) 
     keys = _running_keys()
     for ledger in ledgers:
         keys.append(key_of(ledger))
-        folder = retired.folder_of(ledger.path)
-        if folder:
-            environment = environment | {RETIRED_VARIABLE: folder.name}
+        if ledger.retired_folder:
+            environment = environment | {RETIRED_VARIABLE: ledger.retired_folder.name}
     distinct_keys = list(dict.fromkeys(keys))
     return environment | {RUNNING_VARIABLE: " ".join(distinct_keys[:_MOST_KEYS])}
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gate_check.base.errors import GateCheckError
 from gate_check.inputs import entry, snapshot
-from gate_check.ledger import archive, layout, parse, source
+from gate_check.ledger import archive, layout, parse, retired, source
 from gate_check.ledger.model import Ledger
 from gate_check.ledger.project import Project
 from gate_check.system import fs, git
@@ -22,29 +22,38 @@ class CommittedVersions:
         self._project = project
         self._top = top
         self._blobs: dict[str, str] = {}  # by name, at the last commit that was read
+        self._retired_at_start: set[str] = set()  # these are no part of the work since
         if project.named:
-            paths = [ledger.path for ledger in project.ledgers if ledger.path.is_relative_to(top)]
+            inside = [ledger for ledger in project.ledgers if ledger.path.is_relative_to(top)]
+            paths = [path for ledger in inside for path in (ledger.origin, ledger.path)]
         else:
             usual = (layout.ROOT_LEDGER, layout.LEDGER_FOLDER, layout.SCOPES_FOLDER)
             paths = [project.root / name for name in usual]
-        self._watched = [git.name_of(path, top) for path in paths]
+        self._watched = [git.name_of(path, top) for path in dict.fromkeys(paths)]
 
     def since(self, start: str) -> Iterator[tuple[str, list[Version]]]:
         """Every ledger at `start`, then each later commit with the ledgers that it changed."""
-        yield start, self._changed_by(start, with_archive=False)
+        self._blobs = self._blobs_at(start)
+        self._retired_at_start = set(filter(_is_retired, self._blobs))
+        self._blobs = {name: blob for name, blob in self._blobs.items() if not _is_retired(name)}
+        yield start, self._versions(list(self._blobs), with_archive=False)
         log = ("rev-list", "--reverse", "--topo-order", f"{start}..HEAD", "--", *self._watched)
         for commit in git.line(self._top, "--literal-pathspecs", *log).split():
-            yield commit, self._changed_by(commit, with_archive=True)
+            yield commit, self._changed_by(commit)
 
-    def _changed_by(self, commit: str, *, with_archive: bool) -> list[Version]:
+    def _changed_by(self, commit: str) -> list[Version]:
         before = self._blobs
         after = self._blobs_at(commit)
         self._blobs = after
         changed = [name for name in after | before if after.get(name) != before.get(name)]
-        contents = git.blobs(self._top, [after[name] for name in changed if name in after])
+        return self._versions(changed, with_archive=True)
+
+    def _versions(self, names: list[str], *, with_archive: bool) -> list[Version]:
+        blobs = self._blobs
+        contents = git.blobs(self._top, [blobs[name] for name in names if name in blobs])
         versions = []
-        for name in changed:
-            data = contents.get(after.get(name, ""))
+        for name in names:
+            data = contents.get(blobs.get(name, ""))
             if not _is_archived(name) or (data and with_archive):
                 versions.append(self._version(name, data))
         return versions
@@ -59,8 +68,31 @@ class CommittedVersions:
         if self._project.named:
             names += [name for name in self._watched if name in entries]
         else:
-            names += layout.ledgers_among(entries, git.name_of(self._project.root, self._top))
+            root = git.name_of(self._project.root, self._top)
+            names += layout.ledgers_among(entries, root)
+            for name in entries:
+                if name not in self._retired_at_start and _is_retired(name):
+                    if layout.ledgers_among([retired.origin_of_name(name)], root):
+                        names.append(name)
+        names = [name for name in names if name not in self._retired_at_start]
         return {name: entry.blob_of(entries[name]) for name in names}
+
+    def retired_on_disk(self) -> dict[Path, Ledger]:
+        """The ledgers that have been retired since the start, as they are now."""
+        project = self._project
+        if project.named:
+            paths = [ledger.path for ledger in project.ledgers if ledger.is_retired]
+        else:
+            folders = retired.folders_in(project.root)
+            paths = [path for folder in folders for path in layout.ledgers_with_scopes(folder)]
+        known = {ledger.path: ledger for ledger in project.ledgers}
+        ledgers = {}
+        for path in paths:
+            if not path.is_relative_to(self._top):
+                continue
+            if git.name_of(path, self._top) not in self._retired_at_start:
+                ledgers[path] = known.get(path) or parse.load(path, fs.label(path, project.root))
+        return ledgers
 
     def archived_since_the_last_commit(self) -> list[Version]:
         folder = archive.folder_in(self._project.root)
@@ -81,6 +113,10 @@ class CommittedVersions:
         if data is None:
             return Version(path, None)
         return Version(path, parse.parse(data, path, fs.label(path, self._project.root)))
+
+
+def _is_retired(name: str) -> bool:
+    return retired.origin_of_name(name) != name
 
 
 def _is_archived(name: str) -> bool:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
-from gate_check.contract import carried_over, compare, terms
+from gate_check.contract import carried_over, compare, retired_in_git, terms
 from gate_check.contract.baseline import Baseline
 from gate_check.contract.carried_over import CarriedOver
 from gate_check.contract.committed_versions import CommittedVersions, Version
@@ -15,9 +15,10 @@ from gate_check.contract.terms import KeyValues
 from gate_check.evidence import state
 from gate_check.inputs import snapshot
 from gate_check.inputs.index import InputIndex
+from gate_check.ledger import retired
 from gate_check.ledger.model import Ledger
 from gate_check.ledger.project import Project
-from gate_check.system import git, worktree
+from gate_check.system import fs, git, worktree
 
 
 def disclosures(project: Project, files: InputIndex, base: str) -> list[Disclosure]:
@@ -34,19 +35,31 @@ def disclosures(project: Project, files: InputIndex, base: str) -> list[Disclosu
     for position, (commit, versions) in enumerate(history.since(start)):
         baselines.follow(versions, _files_at(top, commit), position)
 
+    retired_since = history.retired_on_disk()
     on_disk = {ledger.path: ledger for ledger in (*project.ledgers, *project.closed)}
-    # A ledger that exists, but not in this project, is in another scope.
-    paths = [path for path in baselines.roots if path in on_disk or not path.exists()]
+    on_disk |= retired_since
+
+    def is_ours(path: Path) -> bool:
+        """A ledger that exists, but not in this project, is in another scope."""
+        return path in on_disk or not path.exists()
+
     uncommitted = history.archived_since_the_last_commit()
-    uncommitted += [Version(path, on_disk.get(path)) for path in paths]
+    for path in filter(is_ours, dict.fromkeys((*baselines.roots, *retired_since))):
+        uncommitted.append(Version(path, on_disk.get(path)))
     baselines.follow(uncommitted, files, position=None)
 
-    present = Present(project.ledgers, files, baselines.in_force_for)
-    disclosed = []
-    for path in paths:
+    unclosed = [ledger for ledger in retired_since.values() if not ledger.closed]
+    present = Present(
+        list(dict.fromkeys(project.ledgers + unclosed)), files, baselines.in_force_for
+    )
+    disclosed: list[Disclosure] = []
+    for path in filter(is_ours, baselines.roots):
         ledger = on_disk.get(path)
         for baseline in baselines.at(path):
-            if baseline.closed or ledger is None or not ledger.errors:
+            if ledger and ledger.is_retired and not baseline.closed:
+                disclosed += baselines.edits_when_retired.get(path, ())
+                disclosed += retired_in_git.left_unmet(baseline, ledger)
+            elif baseline.closed or ledger is None or not ledger.errors:
                 disclosed += compare.disclose(baseline, baselines.roots[path], ledger, present)
     return [_without_automatic_reason(disclosure) for disclosure in disclosed]
 
@@ -71,6 +84,10 @@ class _Baselines:
 
     def __init__(self, start: str, files_at_start: InputIndex) -> None:
         self.roots: dict[Path, Path] = {}  # by the path of each ledger that had a baseline
+        # What later work does to a retired ledger's `PROTECT:` files is no concern of its own.
+        self.edits_when_retired: dict[Path, list[Disclosure]] = {}
+        self._retired: dict[Path, Ledger] = {}  # as they were last seen
+        self._destinations: dict[Path, Path] = {}  # by origin, until the baseline has gone there
         self._start = start
         self._files_at_start = files_at_start
         self._open_ledgers: dict[Path, Ledger] = {}
@@ -93,6 +110,7 @@ class _Baselines:
         """Take in one commit. What is uncommitted has no position, and joins nothing."""
         if position == 0:
             self._note_left_by_unlazy(versions)
+        versions = self._follow_moves(versions)
         versions = self._take_late_reasons(versions)
         earlier = dict(self._open_ledgers)
         just_closed = []
@@ -116,6 +134,48 @@ class _Baselines:
                 self._join(ledger, earlier.get(path), position)
             if path in self._in_force:
                 self._judge(ledger, present)
+
+    def _follow_moves(self, versions: list[Version]) -> list[Version]:
+        """Send baselines after their ledgers, into a finished task's folder or back out of it.
+
+        The two halves of a move may be in different commits. Returns the versions to be followed.
+        """
+        changed = dict(versions)
+        to_follow = {}
+        for path, ledger in versions:
+            origin = retired.origin_of(path)
+            if origin != path and self._note_retired(path, ledger):
+                to_follow[path] = ledger
+                if ledger is None and changed.get(origin) and origin not in self._in_force:
+                    self._move(path, origin)
+        for origin, path in list(self._destinations.items()):
+            if origin in changed or origin not in self._open_ledgers:
+                del self._destinations[origin]
+                if path in self._retired:
+                    self._move(origin, path)
+                    to_follow[path] = self._retired[path]
+        others = [version for version in versions if not retired.folder_of(version.path)]
+        return [*(Version(path, ledger) for path, ledger in to_follow.items()), *others]
+
+    def _note_retired(self, path: Path, ledger: Ledger | None) -> bool:
+        """Returns whether the file has changed."""
+        earlier = self._retired.pop(path, None)
+        if ledger is None:
+            return True
+        self._retired[path] = ledger
+        if earlier:
+            return earlier.source.lines != ledger.source.lines
+        # Several tasks may have come and gone in that file between two commits.
+        baseline = self._in_force.get(ledger.origin)
+        if baseline and (baseline.title == ledger.title or ledger.origin not in self._destinations):
+            self._destinations[ledger.origin] = path
+        return True
+
+    def _move(self, old: Path, new: Path) -> None:
+        if old in self._in_force:
+            self.roots[new] = self.roots[old]
+            self._in_force[new] = self._in_force.pop(old)
+            self._in_force[new].ledger_key = fs.label(new, self.roots[new])
 
     def _note_left_by_unlazy(self, at_start: list[Version]) -> None:
         versions = {}
@@ -168,6 +228,9 @@ class _Baselines:
     def _judge(self, ledger: Ledger, present: Present) -> None:
         baseline = self._in_force[ledger.path]
         edits = compare.update(baseline, ledger, present)
+        if ledger.is_retired:
+            edits = retired_in_git.with_tests_unjudged(edits)
+            self.edits_when_retired[ledger.path] = edits
         unchanged = carried_over.NOTHING
         if ledger.path in self._from_unlazy:
             gates = carried_over.gates_as_in(self._from_unlazy[ledger.path], ledger)

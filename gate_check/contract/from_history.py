@@ -219,7 +219,8 @@ class LocalContract:
         for root, baseline, ledger in self._entries():
             if baseline.is_retired:
                 continue
-            if baseline.closed or baseline.is_ended_by(ledger):
+            has_handed_on = ledger is None and not self._disclose(root, baseline, ledger)
+            if baseline.closed or baseline.is_ended_by(ledger) or has_handed_on:
                 self._stored.remove(root, baseline.ledger_key)
 
 

@@ -16,13 +16,13 @@ from gate_check.inputs import entry, snapshot
 from gate_check.inputs.index import InputIndex
 from gate_check.inputs.selection import differences
 from gate_check.inputs.snapshot import Snapshot
-from gate_check.ledger import discovery, edit, layout, parse
+from gate_check.ledger import archive, discovery, edit, last_finished, layout, parse
 from gate_check.ledger.model import Gate, Ledger
 from gate_check.ledger.project import Project
 from gate_check.status import closing
 from gate_check.status.measure import Needs, measure
 from gate_check.status.model import Blocker, Effect
-from gate_check.system import fs, git, worktree
+from gate_check.system import fs, git, installation, worktree
 
 
 @dataclass(eq=False, repr=False)
@@ -111,11 +111,26 @@ def _weigh(
         decision.left_out |= unstaged.new_inputs(gate)
     elif allow_unmet and not (gate and gate.is_false_tick):
         decision.allowed.append(blocker)
+    elif gate and _has_been_retired(gate.ledger):
+        add = installation.shell_line(["git", "add", "-A", "--", *_moved_paths(gate.ledger)])
+        decision.refused.append((blocker, f"its task is finished; stage the move with `{add}`"))
     elif gate and unstaged.is_met_on_disk(gate):
         reason = f"met only with unstaged edits; stage {join_limited(unstaged.edits(gate))}"
         decision.refused.append((blocker, reason))
     else:
         decision.refused.append((blocker, blocker.reason))
+
+
+def _has_been_retired(staged: Ledger) -> bool:
+    """Whether a ledger that the commit still holds has left for a finished task's folder."""
+    if os.path.lexists(staged.path):
+        return False
+    return any(staged.key in task.ledgers for task in last_finished.tasks(staged.root))
+
+
+def _moved_paths(ledger: Ledger) -> list[str]:
+    paths = (ledger.path, archive.folder_in(ledger.root))
+    return [fs.label(path, _users_folder()) for path in paths]
 
 
 def _index_of_this_commit() -> Path | None:
@@ -153,9 +168,7 @@ def _projects(top: Path, roots: list[Path], staged: Snapshot) -> list[Project]:
 
 
 def _ledger_paths(top: Path, root: Path, staged: Snapshot) -> list[Path]:
-    paths = layout.ledgers_in(root)
-    for scope in layout.scopes(root):
-        paths += layout.ledgers_in(root / layout.SCOPES_FOLDER / scope)
+    paths = layout.ledgers_with_scopes(root)
     for name in layout.ledgers_among(staged.entries, git.name_of(root, top)):
         paths.append(git.on_disk(top, name))
     return paths

@@ -30,30 +30,36 @@ class InputIndex:
         self._ledgers = ledgers
         self._from_disk = source is None
         self._snapshots = _Snapshots(source, early)
-        self._projects: dict[Path, ProjectFiles] = {}
+        self._projects: dict[tuple[Path, Path | None], ProjectFiles] = {}
 
     def project_files(self, root: Path) -> ProjectFiles:
-        if root not in self._projects:
-            self._projects[root] = ProjectFiles(
+        return self._files_of(root, None)
+
+    def _files_of(self, root: Path, retired_folder: Path | None) -> ProjectFiles:
+        if (root, retired_folder) not in self._projects:
+            self._projects[root, retired_folder] = ProjectFiles(
                 root,
                 _worktree_that_lists(root),
                 self._declared_globs(root),
                 self._snapshots.of,
                 from_disk=self._from_disk,
+                retired_folder=retired_folder,
             )
-        return self._projects[root]
+        return self._projects[root, retired_folder]
+
+    def _select(self, ledger: Ledger, patterns: tuple[str, ...], purpose: Purpose) -> Selection:
+        if patterns == NO_INPUTS:
+            return NOTHING
+        files = self._files_of(ledger.root, ledger.retired_folder)
+        return files.select(patterns, ledger.origin, purpose)
 
     def select(self, ledger: Ledger, patterns: tuple[str, ...]) -> Selection:
         """The files that `INPUTS:` globs name. No globs mean the default."""
-        if patterns == NO_INPUTS:
-            return NOTHING
-        return self.project_files(ledger.root).select(patterns, ledger.path)
+        return self._select(ledger, patterns, Purpose.INPUTS)
 
     def to_compare(self, ledger: Ledger, patterns: tuple[str, ...]) -> Selection:
         """As `select`, but for seeing what has changed since some earlier time."""
-        if patterns == NO_INPUTS:
-            return NOTHING
-        return self.project_files(ledger.root).select(patterns, ledger.path, Purpose.COMPARISON)
+        return self._select(ledger, patterns, Purpose.COMPARISON)
 
     def protected(self, ledger: Ledger) -> Listing:
         """The files that a ledger's `PROTECT:` names. Unlike `INPUTS:`, it has no default."""

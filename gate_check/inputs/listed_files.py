@@ -8,6 +8,7 @@ from gate_check.base import globs
 from gate_check.inputs import disk, exclusions
 from gate_check.inputs.entry import FILE_MODE, blob_of, format_entry, mode_of
 from gate_check.inputs.exclusions import Reader, SetApart
+from gate_check.inputs.moved_back import MovedBack
 from gate_check.inputs.snapshot import Listing, Snapshot, is_mount_point
 from gate_check.ledger import parse, source
 from gate_check.system import git
@@ -20,17 +21,24 @@ class ListedFiles:
     """`from_disk` says that the snapshot is of the working tree, and not a commit or the index."""
 
     def __init__(
-        self, root: Path, top: Path, take_snapshot: Callable[[Path], Snapshot], *, from_disk: bool
+        self,
+        root: Path,
+        top: Path,
+        take_snapshot: Callable[[Path], Snapshot],
+        moved: MovedBack,
+        *,
+        from_disk: bool,
     ) -> None:
         self._root = root
         self._top = top
         self._take_snapshot = take_snapshot
+        self._moved = moved
         self._from_disk = from_disk
         self._disk_entries: dict[str, str | None] = {}
 
     @cached_property
     def snapshot(self) -> Snapshot:
-        return self._take_snapshot(self._top)
+        return self._moved.snapshot(self._take_snapshot(self._top))
 
     @cached_property
     def default(self) -> Listing:
@@ -79,7 +87,8 @@ class ListedFiles:
         entries = {}
         for name in names:
             if name not in self._disk_entries:
-                self._disk_entries[name] = self.default.get(name) or disk.entry(self._top, name)
+                on_disk = self._moved.on_disk(name)
+                self._disk_entries[name] = self.default.get(name) or disk.entry(self._top, on_disk)
             entry = self._disk_entries[name]
             if entry:
                 entries[name] = entry
@@ -110,7 +119,9 @@ class ListedFiles:
         return self._read_blobs(names)
 
     def _read_disk(self, names: list[str]) -> Iterator[tuple[str, bytes]]:
-        return disk.read_small(self._top, names)
+        name_of = {self._moved.on_disk(name): name for name in names}
+        for on_disk, data in disk.read_small(self._top, list(name_of)):
+            yield name_of[on_disk], data
 
     def _read_blobs(self, names: list[str]) -> Iterator[tuple[str, bytes]]:
         """Read files from the repository. Those that it lacks, such as a submodule's, from disk."""

@@ -12,6 +12,7 @@ from gate_check.base.text import join_limited
 from gate_check.inputs import disk, exclusions, snapshot
 from gate_check.inputs.entry import LINK_MODE, names_with_mode
 from gate_check.inputs.listed_files import ListedFiles
+from gate_check.inputs.moved_back import MovedBack
 from gate_check.inputs.selection import NOTHING, Selection
 from gate_check.inputs.snapshot import Listing, Snapshot
 from gate_check.ledger import layout
@@ -40,7 +41,8 @@ class ProjectFiles:
 
     Names are from the top of its worktree or, if `top` is None because git does not list the
     project, from its root. `declared_globs` are all those in its ledgers. `from_disk` says that
-    `take_snapshot` lists the working tree, and not a commit or the index.
+    `take_snapshot` lists the working tree, and not a commit or the index. With `retired_folder`,
+    they are the files as that task's ledgers knew them.
     """
 
     def __init__(
@@ -51,6 +53,7 @@ class ProjectFiles:
         take_snapshot: Callable[[Path], Snapshot],
         *,
         from_disk: bool,
+        retired_folder: Path | None = None,
     ) -> None:
         self.root = root
         self.top = top or root
@@ -59,7 +62,8 @@ class ProjectFiles:
         self._root_name = git.name_of(root, self.top)
         if not self.in_git:
             take_snapshot = _empty_snapshot
-        self._listed = ListedFiles(root, self.top, take_snapshot, from_disk=from_disk)
+        self._moved = MovedBack(self.top, retired_folder)
+        self._listed = ListedFiles(root, self.top, take_snapshot, self._moved, from_disk=from_disk)
         self._selections: dict[tuple[tuple[str, ...], Purpose, _FixedListing], Selection] = {}
         self._unlisted_by_scope: dict[str, _FixedListing] = {}
         self._matches_by_glob: dict[str, Listing] = {}
@@ -238,7 +242,7 @@ class ProjectFiles:
         """The sorted files at or under `prefix` that git does not list."""
         if prefix not in self._unlisted_by_prefix:
             listed = self._listed.snapshot.entries
-            names = [name for name in disk.walk(self.top, prefix) if name not in listed]
+            names = [name for name in self._moved.walk(prefix) if name not in listed]
             self._unlisted_by_prefix[prefix] = sorted(names)
         return self._unlisted_by_prefix[prefix]
 

@@ -68,8 +68,7 @@ def _find_in(root: Path, scope: str | None) -> Project:
     folder = _folder_of_running_task(root)
     if folder:
         scopes = tuple(layout.scopes(folder))
-        homes = [folder, *(layout.scope_folder(folder, name) for name in scopes)]
-        paths = [path for home in homes for path in layout.ledgers_in(home)]
+        paths = [_without_links(path) for path in layout.ledgers_with_scopes(folder)]
         ledgers = [parse.load(path, fs.label(path, root)) for path in paths]
         return Project(root, named_apart(ledgers), discover(root, scopes).closed, scopes)
     chosen_scope = choose_scope(root, scope)

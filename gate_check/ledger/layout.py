@@ -45,6 +45,14 @@ def ledgers_in(folder: Path) -> list[Path]:
     return paths
 
 
+def ledgers_with_scopes(root: Path) -> list[Path]:
+    """A project's own ledgers, then those of each of its scopes."""
+    paths = ledgers_in(root)
+    for scope in scopes(root):
+        paths += ledgers_in(root / SCOPES_FOLDER / scope)
+    return paths
+
+
 def ledgers_among(names: Iterable[str], root: str) -> list[str]:
     """The ledgers, scopes included, in a listing from git. `root` is the project's path in it."""
     prefix = ""

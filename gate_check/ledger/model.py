@@ -180,9 +180,13 @@ class Ledger:
         """Its path while its task was open."""
         return retired.origin_of(self.path)
 
+    @cached_property
+    def retired_folder(self) -> Path | None:
+        return retired.folder_of(self.path)
+
     @property
     def is_retired(self) -> bool:
-        return self.origin != self.path
+        return self.retired_folder is not None
 
     @property
     def is_open(self) -> bool:

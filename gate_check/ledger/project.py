@@ -31,7 +31,7 @@ class Project:
     def retired_folder(self) -> Path | None:
         """Where its first ledger lies, if they are all retired."""
         if self.ledgers and all(ledger.is_retired for ledger in self.ledgers):
-            return retired.folder_of(self.ledgers[0].path)
+            return self.ledgers[0].retired_folder
         return None
 
     @property
