@@ -181,6 +181,20 @@ def test_a_retired_task_counts_as_closed_here_and_in_a_clone(repo):
     assert "markdown_it" not in loaded_by(clone.at(folder), "hook stop")
 
 
+def test_a_ledger_that_was_committed_half_done_is_not_missed_once_it_is_retired(repo):
+    repo.ledger(GOOD, gate("G2", "grep better app.txt"))
+    repo.run("--approve").exits(1)
+    repo.commit()
+    repo.write("app.txt", "good, better\n")
+    repo.pass_all()
+    retire(repo)
+    assert repo.disclosures() == []
+    repo.run("init").exits(0)
+    repo.ledger(gate("G7", "grep good app.txt"), title="Gates: the next task")
+    repo.pass_all()
+    assert repo.disclosures() == []
+
+
 def test_a_gate_that_moved_to_another_ledger_is_not_missed_afterwards(repo):
     moving = gate("G2", "grep better app.txt")
     repo.ledger(GOOD)
@@ -238,6 +252,7 @@ def test_git_follows_a_finished_ledger_with_its_reasons(branch, first_half):
     branch.append("\nAMENDED: G1 the user settled for good\n")
     branch.pass_all()
     retire(branch)
+    assert branch.disclosures() == []
     explained = [("changed", "GATES:G1", True)]
     assert since_main(branch) == explained
     if first_half:

@@ -84,11 +84,11 @@ def set_apart(
         else:
             to_read.append(name)
 
-    root_ledgers = [name for name in apart.own if _is_named(name, "GATES.md")]
-    beside_a_ledger = {posixpath.dirname(retired.origin_of_name(name)) for name in root_ledgers}
-    for name in to_read:
-        if _is_named(name, "PLAN.md") and posixpath.dirname(name) in beside_a_ledger:
-            apart.own.add(name)
+    plans = [name for name in to_read if _is_named(name, "PLAN.md")]
+    if plans:
+        root_ledgers = [name for name in apart.own if _is_named(name, "GATES.md")]
+        homes = {posixpath.dirname(retired.origin_of_name(name)) for name in root_ledgers}
+        apart.own.update(name for name in plans if posixpath.dirname(name) in homes)
 
     to_read = [name for name in to_read if _is_worth_reading(name, name in untracked)]
     for name, data in read(to_read):
