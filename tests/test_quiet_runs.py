@@ -164,6 +164,12 @@ def test_a_pass_before_any_work_is_noted_once(repo, written, is_noted):
     assert "before any work" not in repo.pass_all("--reverify").out
 
 
+def test_a_committed_ledger_that_passes_may_have_come_with_its_work(repo):
+    repo.ledger(GOOD)
+    repo.commit()
+    assert "before any work" not in repo.pass_all().out
+
+
 def test_an_unexplained_change_is_never_silenced_and_does_not_lead_to_finish(repo):
     repo.ledger(GOOD, gate("G2", "grep fine app.txt"))
     repo.run("--approve").exits(1)

@@ -12,6 +12,7 @@ from gate_check.contract.work import Work
 from gate_check.evidence import run_history
 from gate_check.ledger.model import NO_INPUTS, Ledger
 from gate_check.lint import rules
+from gate_check.system import git
 
 _MOST_FINDINGS = 8
 
@@ -43,9 +44,17 @@ def passed_too_soon(run: Run) -> str | None:
     work = Work(project.ledgers, run.before.files, task_base.of(project))
     if work.product_changes:
         return None
-    if work.changed and all(result.passed for result in run.results):
-        return None  # the new tests may be the whole task
+    if all(result.passed for result in run.results) and _may_be_done(work):
+        return None
     return f"{join_limited(names)} passed before any work; sharpen the check, or add REGRESSION:"
+
+
+def _may_be_done(work: Work) -> bool:
+    """New tests may be the whole task, and a committed ledger may have come with its work."""
+    if work.changed:
+        return True
+    names = [git.name_of(ledger.path, work.top) for ledger in work.ledgers]
+    return not all(work.project_files.is_untracked(name) for name in names)
 
 
 def _first_time_passes(run: Run) -> list[str]:
