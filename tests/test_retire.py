@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import sys
 
 import pytest
@@ -15,7 +16,7 @@ from gate_check.tasks.retire import Retiring
 from gate_check.tasks.retired_files import safe_title
 from tests.hook_calls import stop
 from tests.retire_driver import KILLED
-from tests.support import CHECKOUT, GOOD, disclosures_in, gate, posix_only
+from tests.support import CHECKOUT, GOOD, disclosures_in, gate, pid_in, posix_only
 from tests.test_layers import loaded_by
 
 PLAN = "| ID | Required outcome | Observing gate |\n|---|---|---|\n| R1 | it works | leaf-1:G1 |\n"
@@ -303,7 +304,7 @@ def copy_of(repo):
     shutil.copytree(repo.root, repo.base / "saved")
 
     def restore():
-        (repo.root).rename(repo.base / f"used-{len(os.listdir(repo.base))}")
+        repo.root.rename(repo.base / f"used-{len(os.listdir(repo.base))}")
         shutil.copytree(repo.base / "saved", repo.root)
 
     return restore
@@ -393,6 +394,17 @@ def test_a_ledger_that_an_open_one_needs_is_not_retired(repo):
     passed_tree(repo)
     assert "NEEDS leaf-1" in drive(repo, names=["gates/leaf-1.md"]).exits(2).err
     assert all(map(repo.exists, TREE))
+
+
+@posix_only
+def test_what_a_check_left_running_is_named(repo):
+    repo.ledger(gate("G1", "sleep 300 >/dev/null 2>&1 & echo $! > ../pid"))
+    repo.pass_all()
+    pid = pid_in(repo.base / "pid")
+    try:
+        assert retire(repo)["notes"] == [f"GATES:G1 left sleep running; to end it: kill {pid}"]
+    finally:
+        os.kill(pid, signal.SIGTERM)
 
 
 @posix_only

@@ -11,7 +11,8 @@ from gate_check.system import fs, worktree
 
 ROOT_LEDGER = "GATES.md"
 PLAN = "PLAN.md"
-LEDGER_FOLDER, ARCHIVE_FOLDER = retired.PARENT
+LEDGER_FOLDER = retired.PARENT[0]
+ARCHIVE_FOLDER = retired.PARENT[1]  # inside LEDGER_FOLDER
 FINISHED_RECORD = "finished.json"  # in local history, until the last finished task is released
 SCOPES_FOLDER = ".unlazy"
 LEASES_FOLDER = "locks"  # inside SCOPES_FOLDER
