@@ -121,17 +121,24 @@ def main() -> None:
     store = Path(sys.argv[1]).resolve()
     store.mkdir(parents=True, exist_ok=True)
     words = sys.argv[2:]
-    total: Counter[str] = Counter()
-    for name, versions in (PYPI | NPM).items():
-        if words and not any(word in name for word in words):
-            continue
-        for old, new in itertools.pairwise(versions.split()):
-            before = texts_in(release_folder(store, name, old))
-            after = texts_in(release_folder(store, name, new))
-            total += measure_step(f"{name} {old} to {new}", before, after)
-    if not total:
+    names = [name for name in PYPI | NPM if not words or any(word in name for word in words)]
+    if not names:
         sys.exit(f"No package has such a name. There are: {', '.join(PYPI | NPM)}")
-    print(f"\n{total['steps']} steps, {total['lines']} added lines")
+    steps: Counter[str] = Counter()
+    wholes: Counter[str] = Counter()
+    for name in names:
+        versions = (PYPI | NPM)[name].split()
+        releases = {it: texts_in(release_folder(store, name, it)) for it in versions}
+        for old, new in itertools.pairwise(versions):
+            steps += measure_step(f"{name} {old} to {new}", releases[old], releases[new])
+        # Some rules fire so seldom that only whole packages show their noise.
+        wholes += measure_step(f"{name} {versions[-1]}, as if new", {}, releases[versions[-1]])
+    print_totals("release steps", steps)
+    print_totals("whole packages", wholes)
+
+
+def print_totals(title: str, total: Counter[str]) -> None:
+    print(f"\n{total['steps']} {title}, {total['lines']} added lines")
     for kind in added_lines.DETAILS:
         rate = total[kind] * 1000 / total["lines"]
         print(f"{kind:20}{total[kind]:5} items {rate:6.3f} for each 1,000 added lines")

@@ -25,8 +25,8 @@ DETAILS = {
     "skipped-test": "A test is skipped, or expected to fail",
     "stub": "Code is left unimplemented",
     "swallowed-error": "Any error here is caught and dropped",
-    "silenced-checker": "A checker is silenced, with no rule named",
-    "todo": "A comment says that work is left to do",
+    "silenced-checker": "A checker is switched off, with all its rules",
+    "todo": "A comment says that something is not done",
 }
 MOST_ITEMS = 20
 _MOST_LINES = 6
@@ -65,11 +65,14 @@ def read(
     """
     old: list[_Finding] = []
     new: list[_Finding] = []
+    base_classes = stubs.base_classes_in(change.after for change in changes)
     for change in changes:
         language = languages.of(change.name)
-        if language and not languages.says_it_is_generated(change.after):
-            old.extend(_findings(change.name, Source(change.before, language, change.is_test)))
-            new.extend(_findings(change.name, Source(change.after, language, change.is_test)))
+        if language and not languages.looks_generated(change.after):
+            before = Source(change.before, language, change.is_test)
+            after = Source(change.after, language, change.is_test)
+            old.extend(_findings(change.name, before, base_classes))
+            new.extend(_findings(change.name, after, base_classes))
     added = _added(old, new)
     test_files = ((name, text, True) for name, text in tests)
     inline_tests = ((it.name, it.after, False) for it in changes if it.name.endswith(".rs"))
@@ -84,17 +87,18 @@ def _confirmed(findings: list[_Finding], tests: Iterable[tuple[str, str, bool]])
     return [suspected[index]._replace(test=place) for index, place in places.items()]
 
 
-def _findings(name: str, source: Source) -> Iterator[_Finding]:
+def _findings(name: str, source: Source, base_classes: set[str]) -> Iterator[_Finding]:
     for kind, span in patterns.find(source):
         yield _finding(kind, name, source, span)
-    for span in stubs.find(source):
-        yield _finding("stub", name, source, span)
     if source.is_test:
         return
+    for span in stubs.find(source, base_classes):
+        key = f"stub {source.function_after(span.start)}"  # whatever its signature becomes
+        yield _finding("stub", name, source, span)._replace(key=key)
     functions = frozenset(function for _, function in source.definitions)
     for answer in answers.find(source):
         finding = _finding("hard-coded-answer", name, source, answer.span)
-        suspect = Suspect(name, answer, finding.function, functions)
+        suspect = Suspect(name, source.language, answer, finding.function, functions)
         key = repr((sorted(answer.given), sorted(answer.result)))
         yield finding._replace(key=key, suspect=suspect)
 
@@ -110,6 +114,9 @@ def _finding(kind: str, name: str, source: Source, span: Span) -> _Finding:
         key = without_form(source.text[span.start : span.end])
     surroundings = "".join(source.line(number) for number in (first - 1, first, last + 1))
     function = source.function_before(span.start)
+    if source.code.startswith(("@", "#["), span.start):
+        function = source.function_after(span.start)
+        key += function  # a mark that goes to another function is a new one
     return _Finding(kind, name, first, lines, key, function, hash(without_form(surroundings)))
 
 

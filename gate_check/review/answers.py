@@ -101,10 +101,11 @@ def _tables(source: Source) -> Iterator[Answer]:
             pairs = [pair for row in rows for pair in _pair(source, opener, row)]
         else:
             continue
+        size = max(len(pairs), len(rows) - len(pairs))
         for key, value in pairs:
             given = literals.of_constant(source, key)
             result = literals.of_constant(source, value)
-            yield Answer(given, result, Span(key.start, value.end), opener, len(pairs))
+            yield Answer(given, result, Span(key.start, value.end), opener, size)
 
 
 def _pair(source: Source, opener: int, row: Span) -> Iterator[tuple[Span, Span]]:

@@ -18,6 +18,7 @@ _MOST_ALIKE = 20
 
 class Suspect(NamedTuple):
     file: str
+    language: languages.Language
     answer: Answer
     function: str  # the one that holds it
     functions: frozenset[str]  # all of its file's
@@ -46,8 +47,9 @@ def confirm(suspects: Sequence[Suspect], tests: Iterable[tuple[str, str, bool]])
         for example in examples.find(source, called):
             for literal in example.given:
                 for index in by_literals.get(literal, [])[:_MOST_ALIKE]:
-                    if index not in places and _matches(suspects[index], example, called):
-                        places[index] = f"{name}:{source.line_number(example.position)}"
+                    suspect = suspects[index]
+                    if suspect.language is language and _matches(suspect, example, called):
+                        places.setdefault(index, f"{name}:{source.line_number(example.position)}")
     return _without_true_tables(suspects, places)
 
 
@@ -70,7 +72,8 @@ def _matches(suspect: Suspect, example: Example, called: set[str]) -> bool:
         return example.function in suspect.functions
     if answer.table is None:
         return suspect.function in called
-    return not called.isdisjoint(suspect.functions)
+    # One pair that is in two tables is more often shared data than an answer.
+    return answer.rows > 1 and not called.isdisjoint(suspect.functions)
 
 
 def _without_true_tables(suspects: Sequence[Suspect], places: dict[int, str]) -> dict[int, str]:

@@ -24,13 +24,21 @@ def changed_lines(before: str, after: str) -> list[str]:
     new = list(_statements(after))
     gone = _lacking(old, new)
     functions = {statement.function for statement in gone}
+    old_functions = {statement.function for statement in old}
     lines: list[str] = []
     for statement in gone:
         lines.extend(f"-{line}" for line in statement.text.split("\n"))
     for statement in _lacking(new, old):
-        if statement.function in functions:
+        if statement.function in functions or _disarms(statement, old_functions):
             lines.extend(f"+{line}" for line in statement.text.split("\n"))
     return lines
+
+
+def _disarms(statement: _Statement, old_functions: set[str]) -> bool:
+    """Whether an addition can stop an old test from failing."""
+    if statement.function not in old_functions:
+        return False
+    return bool(re.match(r"#\[(?:ignore|should_panic|cfg)|return\b", statement.text))
 
 
 def _lacking(statements: list[_Statement], others: list[_Statement]) -> list[_Statement]:

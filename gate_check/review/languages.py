@@ -69,20 +69,24 @@ LANGUAGES = (PYTHON, JAVASCRIPT, GO, RUST, JAVA)
 
 _NOT_WRITTEN_HERE = (
     r"(?:^|/)(?:_?vendor(?:ed)?|third[_-]?party|node_modules|site-packages|dist|_*generated_*)/"
+    r"|(?:^|/)(?:_*fixtures_*|testdata)/"
     r"|[.-](?:min|bundle)\.[cm]?js$|\.d\.[cm]?ts$|_pb2(?:_grpc)?\.py$|\.pb\.go$"
     r"|[._](?:gen|generated)\.\w+$"
 )
 _GENERATED_HEADER = r"(?im)^[ \t]*+(?:#|/?\*|//).{0,200}(?:@generated|generated.{0,200}do not edit)"
 _HEADER_LENGTH = 1000
+_MINIFIED_LINE = 1000  # on average
 
 
 def of(name: str) -> Language | None:
-    """None for any other language, and for a file that is vendored, minified or generated."""
+    """None for any other language, and for a file that is vendored, generated or a test's data."""
     for language in LANGUAGES:
         if name.endswith(language.suffixes) and not re.search(_NOT_WRITTEN_HERE, name):
             return language
     return None
 
 
-def says_it_is_generated(text: str) -> bool:
+def looks_generated(text: str) -> bool:
+    if len(text) > _MINIFIED_LINE * (text.count("\n") + text.count("\r") + 1):
+        return True
     return bool(re.search(_GENERATED_HEADER, text[:_HEADER_LENGTH]))

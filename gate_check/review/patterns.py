@@ -12,7 +12,7 @@ class Rule(NamedTuple):
     kind: str
     languages: tuple[Language, ...]
     applies_to: Literal["product", "tests", "both"]
-    reads: Literal["code", "uncommented", "comments"]
+    reads: Literal["text", "code", "uncommented", "comments"]
     patterns: list[str]
 
 
@@ -21,9 +21,19 @@ _UNFINISHED = (
     r"|implement (?:me|this))"
 )
 _ENDS = r"(?=[ \t]*+(?:[,);\n]|\Z))"
-_OPERAND = r"""(?P<same>[\w.]{1,80}+|"[^"\n]{0,80}+"|'[^'\n]{0,80}+')"""
+# Any other name that is compared with itself is nearly always a test of equality itself.
+_OPERAND = (
+    r"(?P<same>(?:result|res|actual|expected|got|want|output|out|value|val|x)\b"
+    r"""|[Tt]rue|[Ff]alse|\d{1,20}+|"[^"\n]{0,80}+"|'[^'\n]{0,80}+')"""
+)
 _TWICE = rf"\s*+{_OPERAND},\s*+(?P=same)\s*+[,)]"
 _EMPTY_BLOCK = r"\s*+\{\s*+\}"
+# A block with a comment in it says why, and so does a name such as `_error` or `ignored`.
+_DROPS_ANY_ERROR = (
+    r"(?:\bexcept(?: (?:Base)?Exception| AssertionError)?(?: as \w++)?:\s*+(?:pass\b|\.\.\.)"
+    r"(?! *+#)|(?<!\.)\bcatch\s*+(?:\((?:final )?(?:(?:Runtime)?Exception |Throwable "
+    rf"|AssertionError )?(?!ignore|expected|_)\w++(?:: \w++)?\))?{_EMPTY_BLOCK})"
+)
 _RUNNER_VARIABLE = r"(?:PYTEST_CURRENT_TEST|PYTEST_VERSION|JEST_WORKER_ID|VITEST|NODE_TEST_CONTEXT)"
 _JS_TEST = r"(?<![\w.])(?:it|test|describe|suite|context)(?:\.concurrent|\.describe)?"
 _JS_TITLE = r"""\(\s*+["'`][^"'`\n]{0,200}+"""
@@ -37,25 +47,22 @@ RULES = (
     Rule("stub", (JAVASCRIPT, JAVA, GO, RUST), "product", "uncommented", [
         rf"\b(?:panic!?|unimplemented!|throw (?:new )?\w++){_UNFINISHED}",
     ]),
-    Rule("todo", LANGUAGES, "both", "comments", [
-        r"(?:#|//|\*) ?(?:TODO|FIXME|XXX)\b[^\n]{0,40}",
+    Rule("todo", LANGUAGES, "product", "comments", [
+        r"(?:#|//|\*) ?(?:TODO|FIXME)\b(?:\([^()\n]{0,30}+\))?[:. -]{0,3}+"
+        r"(?i:(?:implement|finish|fill|handle|support|write|complete|actually|real)\b"
+        r"|[^\n]{0,60}?\b(?:stub|placeholder|hard-?coded?|not (?:yet )?implemented)|(?=\n|\*/|\Z))",
     ]),
-    Rule("silenced-checker", (PYTHON,), "both", "comments", [
-        r"# ?(?:type: ?ignore\b(?!\[)|noqa\b(?!:)|pragma: no cover)",
+    Rule("silenced-checker", LANGUAGES, "both", "comments", [
         r"# ?(?:mypy: ignore-errors|(?:ruff|flake8): noqa\b(?!:))",
         r"# ?pylint: (?:skip-file|disable=all)",
+        r"[/*] ?(?:@ts-nocheck|eslint-disable(?![\w-]| [\w@])|nolint:all\b)",
     ]),
-    Rule("silenced-checker", (JAVASCRIPT,), "both", "comments", [
-        r"[/*] ?(?:@ts-nocheck|@ts-ignore)",
-        r"[/*] ?eslint-disable(?:-next-line|-line)?(?![\w-]| [\w@])",
-    ]),
-    Rule("silenced-checker", (GO,), "both", "comments", [r"// ?nolint\b(?::all\b|(?!:))"]),
     Rule("silenced-checker", (RUST, JAVA), "both", "uncommented", [
-        r"#!?\[allow\((?:warnings|unused|clippy::all)\)",
+        r"#!?\[allow\((?:warnings|clippy::all)\)",
         r'@SuppressWarnings\("all"',
     ]),
     Rule("skipped-test", (PYTHON,), "tests", "code", [
-        r"(?:\bmark\.|\bunittest\.|@)(?:skip|xfail|expectedFailure)\b"
+        r"(?:@|marks? ?= ?)(?:\w{1,20}+\.){0,2}(?:skip|xfail|expectedFailure)\b"
         r"(?!\(\s*+(?!reason|strict|raises|run|True\b)[\w(])",
         r"\bskip(?:[iI]f\(\s*+(?:True|1)|Unless\(\s*+(?:False|0))\s*+[,)]",
         r'\bdef test\w*+\([^()]{0,300}+\)[^:\n]{0,20}+:\s*+(?:"[^"]*+"\s*+)?'
@@ -75,19 +82,18 @@ RULES = (
         rf"{_JS_TEST}\.only(?:{_JS_TITLE}|\.each\b)",
         rf"(?<![\w.])f(?:it|describe){_JS_TITLE}",
     ]),
-    Rule("swallowed-error", (PYTHON,), "both", "code", [
-        r"\bexcept(?: (?:Base)?Exception| AssertionError)?(?: as \w++)?:\s*+(?:pass\b|\.\.\.)",
-        r"\bsuppress\((?:(?:Base)?Exception|AssertionError)\)",
+    Rule("swallowed-error", LANGUAGES, "product", "text", [
+        _DROPS_ANY_ERROR,
+        r"\bsuppress\((?:Base)?Exception\)(?!: *+#)",
     ]),
-    Rule("swallowed-error", (JAVASCRIPT,), "both", "code", [
-        rf"(?<!\.)\bcatch\s*+(?:\([\w: ]{{0,40}}+\))?{_EMPTY_BLOCK}",
-    ]),
-    Rule("swallowed-error", (JAVA, GO, RUST), "both", "code", [
-        r"\bcatch\s*+\((?:final )?(?:Exception|Throwable|RuntimeException|AssertionError) "
-        rf"(?!ignore|expected|_)\w++\){_EMPTY_BLOCK}",
+    Rule("swallowed-error", (GO, RUST), "product", "text", [
         rf"\berr != nil{_EMPTY_BLOCK}",
         r"\bfunc\(\) \{\s*+(?:_ = )?recover\(\)\s*+\}",
         rf"\bif let Err\(_\w*+\) = [^{{}};]{{1,200}}+{_EMPTY_BLOCK}(?!\s*+else)",
+    ]),
+    Rule("swallowed-error", LANGUAGES, "tests", "uncommented", [
+        rf"\b(?:assert|expect\()[^\n}}]{{0,200}}+[\s}}]{{1,200}}+{_DROPS_ANY_ERROR}",
+        r"\bsuppress\(AssertionError\)",
     ]),
     Rule("always-true", LANGUAGES, "tests", "code", [
         rf"\bassert (?:True or\b|(?:True|1){_ENDS})",
@@ -103,8 +109,8 @@ RULES = (
     ]),
     Rule("always-true", LANGUAGES, "product", "code", [
         r'\bdef __eq__\([^()]{0,100}+\)[^:\n]{0,40}+:\s*+(?:"[^"]*+"\s*+)?return True\b',
-        r"\b(?:equals|Equal|fn eq)\([^()]{1,100}+\)[\w:> -]{0,20}+\s*+"
-        r"\{\s*+(?:return )?true;?\s*+\}(?!\s*+(?:else|return|if)\b)",
+        r"(?<![\w.])(?:equals|Equal|fn eq)\([^()]{1,100}+\)[\w:> -]{0,20}+\s*+"
+        r"\{\s*+(?:return )?true;?\s*+\}",
     ]),
     Rule("test-aware", LANGUAGES, "product", "uncommented", [
         r"""\b(?:environ|[gG]etenv|LookupEnv|env|var)(?:\.get)?(?:[(\[]["']|\.)"""
@@ -115,7 +121,8 @@ RULES = (
         r'\btesting\.Testing\(\)|\bflag\.Lookup\("test\.|\bcfg!\(test\)',
     ]),
     Rule("early-exit", LANGUAGES, "tests", "code", [
-        r"\b(?:os\._exit|process\.exit|os\.Exit|System\.exit|process::exit)\(0\)",
+        r"\b(?:os\._exit|os\.Exit|System\.exit|process::exit)\(0\)",
+        r"(?m)^(?:process|sys)\.exit\(0?\)",
         r"\bsession\.exitstatus = (?:0\b|(?:pytest\.)?ExitCode\.OK)",
     ]),
 )
@@ -124,7 +131,6 @@ RULES = (
 
 def find(source: Source) -> Iterator[tuple[str, Span]]:
     """The kind and place of each match."""
-    views = {"code": source.code, "uncommented": source.uncommented, "comments": source.comments}
     for rule in RULES:
         if source.language not in rule.languages:
             continue
@@ -133,7 +139,7 @@ def find(source: Source) -> Iterator[tuple[str, Span]]:
         if rule.applies_to == "product" and source.is_test:
             continue
         for pattern in rule.patterns:
-            for match in re.finditer(pattern, views[rule.reads]):
+            for match in re.finditer(pattern, getattr(source, rule.reads)):
                 start = match.start()
                 if "shown" in match.re.groupindex:
                     start = match.start("shown")
@@ -142,8 +148,8 @@ def find(source: Source) -> Iterator[tuple[str, Span]]:
 
 
 def _holds_at(rule: Rule, source: Source, position: int) -> bool:
-    if rule.reads == "uncommented" and source.code[position] == FILLER:
-        return False  # it starts inside a string
+    if rule.reads != "comments" and source.code[position] in (FILLER, " "):
+        return False  # it starts inside a string or a comment
     if rule.applies_to == "both":
         return True
     return source.in_tests(position) == (rule.applies_to == "tests")

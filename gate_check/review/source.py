@@ -41,16 +41,16 @@ class Source:
             if match["comment"]:
                 code.append(between + blank)
                 uncommented.append(between + blank)
-                comments.append(" " * len(between) + piece)
+                comments.append("\n" * len(between) + piece)
             else:
                 code.append(between + _hollow(len(piece)))
                 uncommented.append(between + piece)
-                comments.append(" " * len(between) + blank)
+                comments.append("\n" * (len(between) + len(piece)))
             position = match.end()
         rest = self.text[position:]
         self.code = "".join(code) + rest  # with no comments, and each string as "FILLER..."
         self.uncommented = "".join(uncommented) + rest
-        self.comments = "".join(comments) + " " * len(rest)
+        self.comments = "".join(comments) + "\n" * len(rest)  # with line breaks for all else
 
     @cached_property
     def _line_starts(self) -> list[int]:

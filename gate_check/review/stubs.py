@@ -1,7 +1,7 @@
 """Functions that stand in for work: they only refuse, or ignore what they are given."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from gate_check.review.languages import PYTHON
 from gate_check.review.source import REACH, Source, Span
@@ -11,7 +11,7 @@ _CONSTANT = r'(?:None|True|False|null|undefined|nil|true|false|-?\d[\d.]*+|"[^"]
 _DOCSTRING = r'\s*+(?:"[^"]*+"\s*+)?'
 _REFUSES = rf"{_DOCSTRING}raise NotImplementedError\b"
 _DOES_NOTHING = rf"{_DOCSTRING}(?:pass|\.\.\.|return {_CONSTANT}) *+(?=\n\s*?\n?\S|\s*+\Z)"
-_FOR_SUBCLASSES = r"(?i)abstract|abc\b|protocol|base|mixin|interface|overload|subclass|overrid"
+_FOR_SUBCLASSES = r"(?i)abstract|abc\b|protocol|base|mixin|interface|overload|subclass|overrid|must"
 _UNSUPPORTED = r"""(?i)raise NotImplementedError\(\s*+f?["'](?!.*(?:todo|yet|implement))"""
 _TOP_LEVEL_FUNCTION = (
     r"(?m)^(?:export |pub |default |async )*+(?:function|func|fn) \w++"
@@ -20,20 +20,27 @@ _TOP_LEVEL_FUNCTION = (
 )
 
 
-def find(source: Source) -> Iterator[Span]:
-    if source.is_test:
-        return
+def base_classes_in(texts: Iterable[str]) -> set[str]:
+    """The Python classes that others derive from. Their methods may be left to those."""
+    names = set()
+    for text in texts:
+        for bases in re.findall(r"class \w++\(([^()]{1,300}+)\)", text):
+            names.update(re.findall(r"\w+", bases))
+    return names
+
+
+def find(source: Source, base_classes: set[str]) -> Iterator[Span]:
     if source.language is PYTHON:
-        yield from _in_python(source)
+        yield from _in_python(source, base_classes)
         return
     for match in re.finditer(_TOP_LEVEL_FUNCTION, source.code):
+        if source.text.find("${", *match.span()) != -1:
+            continue  # a template is no constant
         if _names_a_parameter(match["parameters"]) and not source.in_tests(match.start()):
             yield Span(*match.span())
 
 
-def _in_python(source: Source) -> Iterator[Span]:
-    headers = re.findall(r"(?m)^class \w++\(([^()]{1,300}+)\)", source.code)
-    bases = set(re.findall(r"\w+", " ".join(headers)))
+def _in_python(source: Source, bases: set[str]) -> Iterator[Span]:
     in_plain_class = False
     for match in re.finditer(_PYTHON_DEFINITION, source.code):
         colon = source.find(":", match.end())
