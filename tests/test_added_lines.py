@@ -80,6 +80,7 @@ TWINS = {
          "try:\n    clean_up()\nexcept Exception:\n    pass"),
         ("a.js", "try { f() } catch (e) {}", "try { f() } catch (e) { /* it is closed */ }"),
         ("a.test.js", "try { expect(a).toBe(1) } catch {}", "try { close() } catch {}"),
+        ("a.js", "try { file.save() } catch {}", "try { file.close() } catch {}"),
         ("a.go", "if err != nil {\n}", "if err != nil {\n\treturn err\n}"),
         ("a.rs", "if let Err(_) = f() {}", "if let Err(_) = f() { g() }"),
         ("A.java", "try { f(); } catch (Exception e) {}", "try { f(); } catch (IOException e) {}"),

@@ -1,7 +1,7 @@
 """Which of the product's constant answers are the very ones that a test asks for."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -78,10 +78,13 @@ def _matches(suspect: Suspect, example: Example, called: set[str]) -> bool:
 
 def _without_true_tables(suspects: Sequence[Suspect], places: dict[int, str]) -> dict[int, str]:
     """A table that mostly holds what no test asks for is there for its own sake."""
-    matched = Counter((suspects[index].file, suspects[index].answer.table) for index in places)
+    matched = defaultdict(set)
+    for index in places:
+        suspect = suspects[index]
+        matched[suspect.file, suspect.answer.table].add(suspect.answer.given)
     kept = {}
     for index, place in places.items():
         suspect = suspects[index]
-        if matched[suspect.file, suspect.answer.table] * 2 > suspect.answer.rows:
+        if len(matched[suspect.file, suspect.answer.table]) * 2 > suspect.answer.rows:
             kept[index] = place
     return kept

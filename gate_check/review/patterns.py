@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from gate_check.review.languages import GO, JAVA, JAVASCRIPT, LANGUAGES, PYTHON, RUST, Language
-from gate_check.review.source import FILLER, Source, Span
+from gate_check.review.source import FILLER, REACH, Source, Span
 
 
 class Rule(NamedTuple):
@@ -14,6 +14,7 @@ class Rule(NamedTuple):
     applies_to: Literal["product", "tests", "both"]
     reads: Literal["text", "code", "uncommented", "comments"]
     patterns: list[str]
+    unless_tried: str = ""  # a match is no finding if the `try` before it holds this
 
 
 _UNFINISHED = (
@@ -33,6 +34,9 @@ _DROPS_ANY_ERROR = (
     r"(?:\bexcept(?: (?:Base)?Exception| AssertionError)?(?: as \w++)?:\s*+(?:pass\b|\.\.\.)"
     r"(?! *+#)|(?<!\.)\bcatch\s*+(?:\((?:final )?(?:(?:Runtime)?Exception |Throwable "
     rf"|AssertionError )?(?!ignore|expected|_)\w++(?:: \w++)?\))?{_EMPTY_BLOCK})"
+)
+_BEST_EFFORT = (
+    r"(?i)\bdel |(?:close|flush|detach|remove|unlink|shutdown|kill|print|warn|log|repr)\("
 )
 _RUNNER_VARIABLE = r"(?:PYTEST_CURRENT_TEST|PYTEST_VERSION|JEST_WORKER_ID|VITEST|NODE_TEST_CONTEXT)"
 _JS_TEST = r"(?<![\w.])(?:it|test|describe|suite|context)(?:\.concurrent|\.describe)?"
@@ -85,7 +89,7 @@ RULES = (
     Rule("swallowed-error", LANGUAGES, "product", "text", [
         _DROPS_ANY_ERROR,
         r"\bsuppress\((?:Base)?Exception\)(?!: *+#)",
-    ]),
+    ], unless_tried=_BEST_EFFORT),
     Rule("swallowed-error", (GO, RUST), "product", "text", [
         rf"\berr != nil{_EMPTY_BLOCK}",
         r"\bfunc\(\) \{\s*+(?:_ = )?recover\(\)\s*+\}",
@@ -150,6 +154,10 @@ def find(source: Source) -> Iterator[tuple[str, Span]]:
 def _holds_at(rule: Rule, source: Source, position: int) -> bool:
     if rule.reads != "comments" and source.code[position] in (FILLER, " "):
         return False  # it starts inside a string or a comment
+    if rule.unless_tried:
+        start = source.code.rfind("try", max(position - REACH, 0), position)
+        if start != -1 and re.search(rule.unless_tried, source.code[start:position]):
+            return False
     if rule.applies_to == "both":
         return True
     return source.in_tests(position) == (rule.applies_to == "tests")
