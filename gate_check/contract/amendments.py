@@ -10,6 +10,9 @@ from gate_check.contract.diff import Change
 from gate_check.contract.disclosure import Disclosure
 from gate_check.ledger.model import Ledger
 
+# The subject of a line that explains a change to the agreed tests.
+TESTS = "TESTS"
+
 
 class Grant(NamedTuple):
     """Stored as a list, so the fields must keep their order."""
@@ -26,11 +29,40 @@ class Amendments:
     granted: Annotated[dict[str, Grant], Stored("granted")] = field(default_factory=dict)
     # Each line as `<subject> <reason>`.
     spent: Annotated[list[str], Stored("spent")] = field(default_factory=list)
+    # Every line that was written during the task, even if it has since been deleted.
+    given: Annotated[list[str], Stored("given")] = field(default_factory=list)
+    # Those of them that the Stop hook has told to the user.
+    told: Annotated[list[str], Stored("told")] = field(default_factory=list)
 
     @classmethod
     def at_start(cls, ledger: Ledger) -> "Amendments":
-        """Lines that are there from the start explain nothing."""
-        return cls(spent=_lines_of(ledger))
+        """Lines that are there from the start explain nothing, except of the tests.
+
+        Those were agreed at the base, and may have changed before the first run.
+        """
+        return cls(spent=[line for line in _lines_of(ledger) if not line.startswith(f"{TESTS} ")])
+
+    def take_in(self, before: Ledger, after: Ledger) -> None:
+        """Lines that came from upstream explain nothing that is done here."""
+        arrived = Counter(_lines_of(after)) - Counter(_lines_of(before))
+        self.spent += (arrived & self._unspent(after)).elements()
+
+    def all_given(self, ledger: Ledger) -> list[str]:
+        """The task's lines, oldest first, each as `<subject> <reason>`."""
+        granted = [f"{subject} {grant.reason}" for subject, grant in self.granted.items()]
+        return list(dict.fromkeys([*self.given, *granted, *self._unspent(ledger)]))
+
+    def untold(self, ledger: Ledger) -> list[str]:
+        return [line for line in self.all_given(ledger) if line not in self.told]
+
+    def earlier_reasons(
+        self, subject: str, explanation: str | None, ledger: Ledger
+    ) -> tuple[str, ...]:
+        """Every other reason that the task has given for this subject."""
+        start = f"{subject} "
+        lines = [line for line in self.all_given(ledger) if line.startswith(start)]
+        reasons = [line.removeprefix(start) for line in lines]
+        return tuple(reason for reason in reasons if reason != explanation)
 
     def reasons(self, changes: list[Change], ledger: Ledger) -> list[str | None]:
         """For each change, the reason that was granted for it, or else that of an unspent line."""
@@ -46,6 +78,7 @@ class Amendments:
 
     def spend(self, disclosures: Iterable[Disclosure], ledger: Ledger) -> None:
         """Tie each explanation to its change, so that a further change needs a further line."""
+        self.given = self.all_given(ledger)
         for disclosure in disclosures:
             if not disclosure.explanation:
                 continue
@@ -54,9 +87,12 @@ class Amendments:
             if self.granted.get(subject) == grant:
                 continue
             self.granted[subject] = grant
-            for line in self._unspent(ledger).elements():
-                if line.startswith(f"{subject} "):
-                    self.spent.append(line)
+            self.spend_lines(subject, ledger)
+
+    def spend_lines(self, subject: str, ledger: Ledger) -> None:
+        for line in self._unspent(ledger).elements():
+            if line.startswith(f"{subject} "):
+                self.spent.append(line)
 
     def _unspent(self, ledger: Ledger) -> Counter[str]:
         return Counter(_lines_of(ledger)) - Counter(self.spent)

@@ -6,7 +6,9 @@ from typing import Annotated, NamedTuple
 from gate_check.base.records import Stored
 from gate_check.contract.amendments import Amendments
 from gate_check.contract.measurements import Measurements
-from gate_check.contract.terms import Terms
+from gate_check.contract.start import Start
+from gate_check.contract.terms import KeyValues, Terms
+from gate_check.evidence.run_history import Outcome
 from gate_check.ledger import layout
 from gate_check.ledger.model import Gate, Ledger
 from gate_check.ledger.term_values import gate_terms, header_terms
@@ -24,6 +26,29 @@ class Member:
     tests_changed: Annotated[list[str], Stored("tests_changed")] = field(default_factory=list)
     # Its check passed before any work, or in a copy without the work.
     passed_without_work: Annotated[bool, Stored("passed_without_work")] = False
+    # Whether its check has run. Only local history can say, and old records do not.
+    has_run: Annotated[bool | None, Stored("has_run")] = None
+    has_failed: Annotated[bool, Stored("has_failed")] = False
+    # It was started at least, even if it could not run.
+    has_been_tried: Annotated[bool, Stored("has_been_tried")] = False
+    # The Stop hook blocked on it, and its check has still not been tried.
+    blocked_untried: Annotated[bool, Stored("blocked_untried")] = False
+    # Its terms before its check was first corrected.
+    corrected_from: Annotated[KeyValues | None, Stored("corrected_from")] = None
+
+    @property
+    def is_draft(self) -> bool:
+        """Whether its check may still be corrected with no reason."""
+        return self.has_run is False and not self.blocked_untried
+
+    def note_run(self, outcome: Outcome, *, is_before_work: bool) -> None:
+        self.has_been_tried = True
+        if self.has_run is False and outcome is not Outcome.COULD_NOT_RUN:
+            self.has_run = True
+        if outcome.shows_it_can_fail:
+            self.has_failed = True
+        if outcome.is_success and is_before_work:
+            self.passed_without_work = True
 
 
 class GivenUp(NamedTuple):
@@ -43,7 +68,7 @@ class Baseline:
 
     ledger_key: Annotated[str, Stored("ledger")]
     title: Annotated[str, Stored("title")]
-    # The commit at which it began.
+    # The task's base, as it was last worked out.
     base: Annotated[str | None, Stored("base")]
     terms: Annotated[Terms, Stored("terms")]
     members: Annotated[dict[str, Member], Stored("members")] = field(default_factory=dict)
@@ -54,6 +79,11 @@ class Baseline:
     closed: Annotated[str | None, Stored("closed")] = None
     given_up: Annotated[list[GivenUp], Stored("inherited")] = field(default_factory=list)
     measured: Annotated[Measurements, Stored("measured")] = field(default_factory=Measurements)
+    start: Annotated[Start | None, Stored("start")] = None
+    # The size of HEAD's reflog when it last caught up with git.
+    log_size: Annotated[int, Stored("log_size")] = 0
+    # Its task has ended, and this only records that.
+    is_over: Annotated[bool, Stored("over")] = False
 
     @classmethod
     def begin(cls, ledger: Ledger, base: str | None) -> "Baseline":
@@ -65,6 +95,42 @@ class Baseline:
     def is_retired(self) -> bool:
         """Whether it went with its ledger into the archive, and so is part of no open task."""
         return f"/{layout.LEDGER_FOLDER}/{layout.ARCHIVE_FOLDER}/" in f"/{self.ledger_key}"
+
+    @property
+    def began(self) -> float:
+        if self.start:
+            return self.start.time
+        return min((member.joined for member in self.members.values()), default=0)
+
+    @property
+    def known_start(self) -> Start:
+        """An old record has only its base, and the times at which its gates joined."""
+        return self.start or Start(self.began, head=self.base)
+
+    @property
+    def last_head(self) -> str | None:
+        return self.known_start.head
+
+    def end(self) -> None:
+        self.terms = Terms()
+        self.members = {}
+        self.amendments = Amendments()
+        self.given_up = []
+        self.measured = Measurements()
+        self.closed = None
+        self.finished = True
+        self.is_over = True
+
+    def is_kept_by(self, ledger: Ledger | None) -> bool:
+        """A quick test that the ledger has its title, and every gate to the letter."""
+        if ledger is None or ledger.title != self.title:
+            return False
+        gates = {gate.id: gate_terms(gate) for gate in ledger.gates}
+        return all(gates.get(gate_id) == agreed for gate_id, agreed in self.terms.gates.items())
+
+    def has_given_way_to(self, ledger: Ledger) -> bool:
+        """Whether the file has moved on to a new task."""
+        return self.is_over or (self.finished and self.title != ledger.title)
 
     def join(self, gate: Gate, when: float) -> None:
         """A gate keeps the terms that it first joined with. A placeholder promises nothing."""

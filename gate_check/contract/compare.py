@@ -12,6 +12,8 @@ from gate_check.contract.carried_over import NOTHING, CarriedOver
 from gate_check.contract.diff import PROTECT, Change, ChangeKind
 from gate_check.contract.disclosure import Disclosure
 from gate_check.contract.finished import is_finished
+from gate_check.contract.harmless import INPUTS, Edits
+from gate_check.contract.terms import Terms
 from gate_check.evidence import state
 from gate_check.inputs.index import InputIndex
 from gate_check.inputs.snapshot import Listing
@@ -95,38 +97,86 @@ def disclose(
     return disclosures
 
 
-def spend_reasons(baseline: Baseline, ledger: Ledger, present: Present) -> list[Disclosure]:
-    """Tie the ledger's AMENDED: lines to its edits. Returns the edits, explained or not."""
-    edits = _edits(baseline, ledger, present, present.files.protected(ledger))
-    baseline.amendments.spend(edits, ledger)
-    return edits
-
-
 def update(baseline: Baseline, ledger: Ledger, present: Present) -> list[Disclosure]:
-    """As `spend_reasons`, and the baseline also takes in a new title and any new protection."""
-    edits = spend_reasons(baseline, ledger, present)
+    """Tie the ledger's AMENDED: lines to its edits. Returns the edits, explained or not.
+
+    The baseline takes in a new title, any new protection, and the edits that need no reason.
+    """
+    protected = present.files.protected(ledger)
+    edits = _edits(baseline, ledger, present, protected)
+    baseline.amendments.spend(edits, ledger)
+    now = terms.of_ledger(ledger, protected)
+    disclosed = {edit.change.subject for edit in edits}
+    judge = Edits(baseline, ledger, now, present.files)
+    for change in list(diff.changes(baseline.terms, now)):
+        if change.kind is ChangeKind.CHANGED and change.subject not in disclosed:
+            _agree(baseline, change.subject, now, is_correction=judge.is_correction(change.subject))
+            baseline.amendments.spend_lines(change.subject, ledger)
     baseline.title = ledger.title
-    baseline.terms.protected = present.files.protected(ledger) | baseline.terms.protected
-    if ledger.protect and all(edit.change.subject != PROTECT for edit in edits):
-        baseline.terms.header[PROTECT] = header_terms(ledger)[PROTECT]
+    baseline.terms.protected = protected | baseline.terms.protected
+    if ledger.protect and PROTECT not in disclosed:
+        baseline.terms.header[PROTECT] = now.header[PROTECT]
     return edits
+
+
+def accept_corrections(
+    baseline: Baseline, ledger: Ledger, present: Present, gate_ids: list[str]
+) -> None:
+    """These gates' new checks have failed, and so ask for something. A given reason stays shown."""
+    if not gate_ids:
+        return
+    now = terms.of_ledger(ledger, baseline.terms.protected)
+    judge = Edits(baseline, ledger, now, present.files)
+    for edit in _edits(baseline, ledger, present, baseline.terms.protected):
+        subject = edit.change.subject
+        if subject in gate_ids and not edit.explanation and judge.is_correction(subject):
+            _agree(baseline, subject, now, is_correction=True)
+
+
+def _agree(baseline: Baseline, subject: str, now: Terms, *, is_correction: bool) -> None:
+    agreed = baseline.terms
+    if subject in agreed.gates:
+        if is_correction:
+            member = baseline.members[subject]
+            member.corrected_from = member.corrected_from or agreed.gates[subject]
+        agreed.gates[subject] = now.gates[subject]
+    elif INPUTS in now.header:
+        agreed.header[INPUTS] = now.header[INPUTS]
+    else:
+        agreed.header.pop(INPUTS, None)
 
 
 def _edits(
     baseline: Baseline, ledger: Ledger, present: Present, protected: Listing
 ) -> list[Disclosure]:
+    now = terms.of_ledger(ledger, protected)
+    judge = Edits(baseline, ledger, now, present.files)
     changes = []
-    for change in diff.changes(baseline.terms, terms.of_ledger(ledger, protected)):
-        is_removal = change.kind is ChangeKind.REMOVED
-        if not (is_removal and present.has_moved(baseline, ledger.root, change.subject)):
+    for change in diff.changes(baseline.terms, now):
+        if change.kind is ChangeKind.REMOVED:
+            if not present.has_moved(baseline, ledger.root, change.subject):
+                changes.append(change)
+        elif not judge.is_harmless(change.subject):
             changes.append(change)
     if not changes:
         return []
-    reasons = baseline.amendments.reasons(changes, ledger)
-    return [
-        Disclosure(change, ledger.name, ledger.file, reason, baseline.finished, files=change.files)
-        for change, reason in zip(changes, reasons, strict=True)
-    ]
+    edits = []
+    for change, reason in zip(changes, baseline.amendments.reasons(changes, ledger), strict=True):
+        member = baseline.members.get(change.subject)
+        if not reason and member and member.is_draft and judge.is_correction(change.subject):
+            continue
+        edit = Disclosure(
+            change,
+            ledger.name,
+            ledger.file,
+            reason,
+            is_after_finish=baseline.finished,
+            earlier_reasons=baseline.amendments.earlier_reasons(change.subject, reason, ledger),
+            lines=diff.changed_lines(baseline.terms, now, change.subject),
+            files=change.files,
+        )
+        edits.append(edit)
+    return edits
 
 
 def _lost_with_the_ledger(
@@ -161,5 +211,6 @@ def _lost_with_the_ledger(
             continue
         detail = f"its ledger was {how}; {diff.describe(agreed)}"
         change = Change(ChangeKind.REMOVED, gate_id, detail)
-        disclosures.append(Disclosure(change, name, file, reason))
+        lines = diff.lines_between(agreed, {})
+        disclosures.append(Disclosure(change, name, file, reason, lines=lines))
     return disclosures

@@ -95,6 +95,26 @@ def _protect_globs(terms: Terms) -> set[str]:
     return set(terms.header.get(PROTECT, "").split(", ")) - {""}
 
 
+def changed_lines(then: Terms, now: Terms, subject: str) -> tuple[str, ...]:
+    """The ledger's lines for a gate or a header key, each after `-` or `+`."""
+    if subject in then.gates:
+        return lines_between(then.gates[subject], now.gates.get(subject, {}))
+    return lines_between(then.header, now.header, [subject])
+
+
+def lines_between(
+    then: KeyValues, now: KeyValues, names: Iterable[str] | None = None
+) -> tuple[str, ...]:
+    lines = []
+    for name in names or then | now:
+        if same_meaning(name, then.get(name), now.get(name)):
+            continue
+        for sign, values in (("-", then), ("+", now)):
+            if name in values:
+                lines += [sign + line for line in f"{name}: {values[name]}".split("\n")]
+    return tuple(lines)
+
+
 def describe(gate: KeyValues) -> str:
     """What a gate asked for, for someone who can no longer see it."""
     if "CHECK" in gate:

@@ -1,28 +1,40 @@
-"""Baselines from local history: the gates that were really tried on this branch."""
+"""Baselines from local history: the gates that a run or the Stop hook has listed here."""
 
 import os
 import time
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache, cached_property
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from gate_check.contract import agreed_tests, carried_over, compare
+from gate_check.base.review_item import ReviewItem
+from gate_check.contract import (
+    agreed_tests,
+    carried_over,
+    compare,
+    corrections,
+    diff,
+    local_baselines,
+    stashed,
+    task_base,
+    terms,
+)
 from gate_check.contract.baseline import Baseline, GivenUp, Member
-from gate_check.contract.branch_store import BranchStore
 from gate_check.contract.compare import Present
 from gate_check.contract.disclosure import Disclosure
 from gate_check.contract.finished import is_finished_and_fresh
+from gate_check.contract.local_baselines import LocalBaselines
+from gate_check.contract.task_base import Origin
 from gate_check.evidence import run_history
 from gate_check.evidence.run_history import Outcome
 from gate_check.evidence.state import GateStatus
 from gate_check.inputs.index import InputIndex
 from gate_check.ledger.model import Gate, Ledger
 from gate_check.ledger.project import Project
+from gate_check.ledger.term_values import gate_terms
 from gate_check.storage import store
-from gate_check.system import git, worktree
 
 _MOST_CHANGED_TESTS = 100
 
@@ -44,24 +56,61 @@ class LocalContract:
         self._project = project
         self._files = files
         self._present = Present(project.ledgers, files, self.baseline_of)
-        self._stored = BranchStore()
-        self._head_of = cache(_head)
+        self._baselines = LocalBaselines()
+        self._origins: dict[Path, Origin] = {}
 
     def baseline_of(self, ledger: Ledger) -> Baseline | None:
         """None also when the ledger has moved on to a new task."""
-        baseline = self._stored.load(ledger.root, ledger.key)
-        if baseline is None or (baseline.finished and baseline.title != ledger.title):
+        baseline = self._find(ledger.root, ledger.key, ledger)
+        if baseline is None or baseline.has_given_way_to(ledger):
             return None
         return baseline
+
+    def _find(self, root: Path, key: str, ledger: Ledger | None) -> Baseline | None:
+        """It asks git what upstream has changed only if there is a difference to account for."""
+        baseline = self._baselines.find(root, key, ledger)
+        if baseline is None or baseline.closed or baseline.is_ended_by(ledger):
+            return baseline
+        if self._baselines.has_head_moved(root, baseline) and self._differs(baseline, ledger):
+            self._baselines.catch_up(root, baseline, ledger, self._files)
+        return baseline
+
+    def _differs(self, baseline: Baseline, ledger: Ledger | None) -> bool:
+        if ledger is None or ledger.closed or ledger.title != baseline.title:
+            return True
+        now = terms.of_ledger(ledger, self._files.protected(ledger))
+        return any(diff.changes(baseline.terms, now))
 
     def disclosures(self) -> list[Disclosure]:
         disclosures = []
         for root, baseline, ledger in self._entries():
             own = self._disclose(root, baseline, ledger)
-            is_gone = ledger is None
-            if own and self._stored.applies_to_checkout(root, baseline, is_ledger_gone=is_gone):
-                disclosures += own
+            in_a_stash = self._in_a_stash(own, baseline, ledger)
+            disclosures += [disclosure for disclosure in own if disclosure not in in_a_stash]
         return disclosures
+
+    def _in_a_stash(
+        self, own: list[Disclosure], baseline: Baseline, ledger: Ledger | None
+    ) -> list[Disclosure]:
+        if ledger is None or not any(disclosure.needs_explaining for disclosure in own):
+            return []
+        file = self._baselines.file(ledger.root, ledger.key)
+        if file is None:
+            return []
+        return stashed.among(own, baseline, file, ledger)
+
+    def review_items(self) -> list[ReviewItem]:
+        """The changes that need no reason, but that the reader should see."""
+        items = []
+        for root, baseline, ledger in self._entries():
+            if ledger is None:
+                continue
+            own = self._disclose(root, baseline, ledger)
+            items += corrections.of_ledger(baseline, ledger, own, self._files)
+            for disclosure in self._in_a_stash(own, baseline, ledger):
+                detail = f"What was agreed for {disclosure.id} is in a git stash, and not here."
+                items.append(ReviewItem("stashed", ledger.key, None, detail, [*disclosure.lines]))
+        return items
 
     def _disclose(self, root: Path, baseline: Baseline, ledger: Ledger | None) -> list[Disclosure]:
         from_unlazy = carried_over.NOTHING
@@ -85,26 +134,40 @@ class LocalContract:
                 entries.append(_Entry(ledger.root, baseline, ledger))
         if not project.named:
             keys = [ledger.key for ledger in ledgers]
-            for baseline in self._stored.load_others(project.root, keys):
-                if not os.path.lexists(project.root / baseline.ledger_key):
+            for key in self._baselines.other_keys(project.root, keys):
+                if os.path.lexists(project.root / key):
+                    continue
+                baseline = self._find(project.root, key, None)
+                if baseline:
                     entries.append(_Entry(project.root, baseline, None))
         return entries
 
     def note_runs(
         self, ledger: Ledger, outcomes: Mapping[Gate, Outcome], *, is_before_work: bool
     ) -> None:
-        """Gates join the contract when their checks run."""
-        with store.locked(ledger.root):
-            baseline = self._with_members(ledger, outcomes)
+        if not outcomes:
+            return
+        with self.editing(ledger) as baseline:
+            _join(baseline, outcomes)
+            corrected = []
             for gate, outcome in outcomes.items():
+                member = baseline.members.get(gate.id)
+                if member and outcome.shows_it_can_fail:
+                    if is_before_work or member.has_run is False:
+                        corrected.append(gate.id)
+            compare.accept_corrections(baseline, ledger, self._present, corrected)
+            for gate, outcome in outcomes.items():
+                member = baseline.members.get(gate.id)
+                if member is None:
+                    continue
+                if diff.ask_the_same(baseline.terms.gates[gate.id], gate_terms(gate)):
+                    member.blocked_untried = False
+                member.note_run(outcome, is_before_work=is_before_work)
                 if outcome.is_success:
-                    baseline.members[gate.id].passed_without_work |= is_before_work
-                    self._note_pass(baseline.members[gate.id], ledger)
+                    self._note_pass(member, ledger)
                 else:
-                    self._note_failure(baseline.members[gate.id], ledger)
+                    self._note_failure(member, ledger)
                     baseline.finished = False
-            if baseline.members:
-                self._stored.save(ledger.root, baseline)
 
     def note_passed_without_work(self, ledger: Ledger, gates: Iterable[Gate]) -> None:
         """A proof has shown that these guard what already worked, so `REGRESSION:` is true."""
@@ -116,45 +179,69 @@ class LocalContract:
     def move(self, root: Path, old_key: str, new_key: str) -> None:
         """Send a baseline after its retired ledger. Doing it again changes nothing."""
         with store.locked(root):
-            baseline = self._stored.load(root, old_key)
+            ledger = local_baselines.read(root, old_key) or local_baselines.read(root, new_key)
+            baseline = self._baselines.find(root, old_key, ledger)
             if baseline is None or old_key == new_key:
                 return
-            baseline.ledger_key = new_key
-            baseline.finished = True
-            self._stored.save(root, baseline)
-            self._stored.remove(root, old_key)
+            self._baselines.save(root, replace(baseline, ledger_key=new_key, finished=True))
+            self._baselines.end(root, baseline)
 
     @contextmanager
     def editing(self, ledger: Ledger) -> Iterator[Baseline]:
         """The ledger's baseline, which is begun if need be, and saved afterwards."""
         with store.locked(ledger.root):
-            baseline = self._with_members(ledger, ())
+            baseline = self._brought_up_to_date(ledger)
             yield baseline
-            self._stored.save(ledger.root, baseline)
+            # A template agrees to nothing, not even to its header.
+            if baseline.members:
+                self._baselines.save(ledger.root, baseline)
+                task_base.forget_beginning(ledger.root, ledger.key)
 
-    def note_reported(self, statuses: Iterable[GateStatus]) -> None:
-        """Gates also join when the Stop hook blocks on them, or when they are told as handoffs."""
-        gates = defaultdict(list)
-        for status in statuses:
-            if not status.gate.placeholder:
-                gates[status.ledger].append(status.gate)
-        for ledger, joining in gates.items():
-            with store.locked(ledger.root):
-                self._stored.save(ledger.root, self._with_members(ledger, joining))
+    def note_listed(self, ledger: Ledger, blocked: Collection[Gate] | None = None) -> None:
+        """The Stop hook has listed a ledger. If it blocked the stop, `blocked` are its gates."""
+        with self.editing(ledger) as baseline:
+            _join(baseline, ledger.gates)
+            if blocked is None:
+                return
+            baseline.finished = False
+            for gate in blocked:
+                member = baseline.members.get(gate.id)
+                if member and member.has_run is False and not member.has_been_tried:
+                    member.blocked_untried = True
 
-    def _with_members(self, ledger: Ledger, joining: Iterable[Gate]) -> Baseline:
+    def take_untold_reasons(self, ledger: Ledger, most: int) -> list[str]:
+        """The task's `AMENDED:` lines that the user has not been told, and now will be."""
+        known = self.baseline_of(ledger)
+        if not known or known.closed or not known.amendments.untold(ledger):
+            return []
+        with self.editing(ledger) as baseline:
+            lines = baseline.amendments.untold(ledger)[:most]
+            baseline.amendments.told += lines
+        return lines
+
+    def _brought_up_to_date(self, ledger: Ledger) -> Baseline:
         baseline = self.baseline_of(ledger)
-        if baseline is None or baseline.closed:
+        if baseline and not baseline.closed:
+            self._baselines.catch_up(ledger.root, baseline, ledger, self._files)
+        if baseline is None or baseline.closed or baseline.is_over:
             baseline = self._successor(baseline, ledger)
-        now = time.time()
-        for gate in joining:
-            baseline.join(gate, now)
+            _join(baseline, ledger.gates)
         compare.update(baseline, ledger, self._present)
         return baseline
 
+    def _origin(self, root: Path) -> Origin:
+        """It is the same for all of the task's ledgers."""
+        if root not in self._origins:
+            origin = task_base.origin_of(root, self._project.ledgers, self._baselines)
+            self._origins[root] = origin or task_base.from_now(root)
+        return self._origins[root]
+
     def _successor(self, closed: Baseline | None, ledger: Ledger) -> Baseline:
         """A new baseline, which goes on disclosing what a closed one gave up."""
-        baseline = Baseline.begin(ledger, self._head_of(ledger.root))
+        origin = self._origin(ledger.root)
+        baseline = Baseline.begin(ledger, origin.base)
+        baseline.start = origin.start
+        self._baselines.move_base(ledger.root, baseline)
         if closed:
             for lost in compare.disclose(closed, ledger.root, ledger, self._present):
                 gate = GivenUp(lost.change.subject, lost.change.detail, lost.explanation or "")
@@ -178,41 +265,39 @@ class LocalContract:
         member.tests_changed = sorted(changed.union(member.tests_changed))[:_MOST_CHANGED_TESTS]
         member.failing_tests_blob = ""
 
-    def note_outcome(self, ledger: Ledger, gates: list[GateStatus]) -> None:
-        """After a run or an attestation, note whether the ledger is finished."""
-        if not self.baseline_of(ledger):
+    def note_outcome(
+        self, ledger: Ledger, gates: list[GateStatus], disclosures: list[Disclosure]
+    ) -> None:
+        """After a run or an attestation, the ledger's gates join, and it may be finished."""
+        known = self.baseline_of(ledger)
+        if known and known.closed and ledger.closed:
             return
-        with store.locked(ledger.root):
-            baseline = self.baseline_of(ledger)
-            if baseline is None or baseline.closed:
-                return
-            before = (baseline.finished, len(baseline.amendments.spent))
-            edits = compare.spend_reasons(baseline, ledger, self._present)
-            baseline.finished = is_finished_and_fresh(ledger, gates, edits)
-            if before != (baseline.finished, len(baseline.amendments.spent)):
-                self._stored.save(ledger.root, baseline)
+        with self.editing(ledger) as baseline:
+            _join(baseline, ledger.gates)
+            baseline.finished = is_finished_and_fresh(ledger, gates, disclosures)
 
     def is_in_force(self, root: Path, ledger_key: str) -> bool:
         """Whether there is a baseline that has been neither finished nor closed."""
-        baseline = self._stored.load(root, ledger_key)
+        baseline = self._baselines.find_by_key(root, ledger_key)
         return baseline is not None and not baseline.finished and not baseline.closed
 
     def end(self, root: Path, ledger_key: str, reason: str | None) -> None:
         """End a ledger's contract. With a reason it ends unfinished, and that stays disclosed."""
         with store.locked(root):
-            baseline = self._stored.load(root, ledger_key)
+            task_base.forget_beginning(root, ledger_key)
+            baseline = self._baselines.find_by_key(root, ledger_key)
             if baseline and reason:
                 baseline.closed = reason
                 baseline.finished = False
-                self._stored.save(root, baseline)
-            else:
-                self._stored.remove(root, ledger_key)
+                self._baselines.save(root, baseline)
+            elif baseline:
+                self._baselines.end(root, baseline)
 
     def forget_closed_elsewhere(self) -> None:
         """End the contracts of ledgers that came back closed, with nothing to disclose."""
         for root, baseline, ledger in self._entries():
             if ledger and ledger.closed and not self._disclose(root, baseline, ledger):
-                self._stored.remove(root, baseline.ledger_key)
+                self._baselines.end(root, baseline)
 
     def forget_ended(self) -> None:
         """A finished task has been reported, and with it whatever was given up on the way."""
@@ -221,11 +306,15 @@ class LocalContract:
                 continue
             has_handed_on = ledger is None and not self._disclose(root, baseline, ledger)
             if baseline.closed or baseline.is_ended_by(ledger) or has_handed_on:
-                self._stored.remove(root, baseline.ledger_key)
+                self._baselines.end(root, baseline)
 
 
-def _head(root: Path) -> str | None:
-    top = worktree.find_top(root)
-    if not top:
-        return None
-    return git.head(top)
+def _join(baseline: Baseline, gates: Iterable[Gate]) -> None:
+    now = time.time()
+    for gate in gates:
+        if gate.id in baseline.members:
+            continue
+        baseline.join(gate, now)
+        # A tick is from a run that this history did not see.
+        if gate.id in baseline.members and not gate.ticked:
+            baseline.members[gate.id].has_run = False

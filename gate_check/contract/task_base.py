@@ -1,18 +1,126 @@
 """The commit that a task's work is measured from."""
 
-from gate_check.contract.branch_store import BranchStore
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated
+
+from gate_check.base.records import Stored
+from gate_check.contract.baseline import Baseline
+from gate_check.contract.local_baselines import LocalBaselines
+from gate_check.contract.start import Start
+from gate_check.ledger import layout
+from gate_check.ledger.model import Ledger
 from gate_check.ledger.project import Project
-from gate_check.system import git, worktree
+from gate_check.storage import store
+from gate_check.system import fs, worktree
+
+_RECORD = "task-starts.json"
+
+
+@dataclass(eq=False, repr=False)
+class Origin:
+    """A task's base as it was last worked out, and how to work it out again."""
+
+    base: Annotated[str | None, Stored("base")]
+    start: Annotated[Start, Stored("start")]
+
+
+@dataclass(eq=False, repr=False)
+class Begun:
+    """The ledgers that `init` wrote, until each has a baseline."""
+
+    ledgers: Annotated[dict[str, Origin], Stored("ledgers")] = field(default_factory=dict)
 
 
 def of(project: Project) -> str | None:
-    """None outside git, and for a task that began before the first commit."""
-    top = worktree.find_top(project.root)
-    if not top:
+    """None outside git, and for a task that began before the first commit. It writes nothing."""
+    root = project.root
+    if project.ledgers:
+        root = project.ledgers[0].root
+    if not worktree.find_top(root):
         return None
-    stored = BranchStore()
-    for ledger in project.ledgers:
-        baseline = stored.load(ledger.root, ledger.key)
-        if baseline:
-            return baseline.base
-    return git.head(top)
+    baselines = LocalBaselines()
+    origin = origin_of(root, project.ledgers, baselines)
+    if origin is None:
+        return baselines.head(root)
+    return baselines.arrivals(root, origin.base, origin.start).base
+
+
+def begin(root: Path, written: Sequence[Path]) -> None:
+    """`init` has written these files. They join the open task, or else begin one."""
+    paths = [path for path in written if path.is_relative_to(root)]
+    if not paths or not worktree.find_top(root):
+        return
+    keys = [fs.label(path, root) for path in paths]
+    baselines = LocalBaselines()
+    with store.locked(root):
+        for key in keys:
+            earlier = baselines.find(root, key, None)
+            if earlier and earlier.finished:
+                baselines.end(root, earlier)
+        begun = _load(root)
+        for key in list(begun.ledgers):
+            if key in keys or not os.path.lexists(root / key):
+                del begun.ledgers[key]
+        origin = _of_other_ledgers(root, keys, baselines, begun) or from_now(root)
+        begun.ledgers |= dict.fromkeys(keys, origin)
+        store.save(root, _RECORD, begun)
+
+
+def from_now(root: Path) -> Origin:
+    start = Start.now(root)
+    return Origin(start.head, start)
+
+
+def origin_of(root: Path, ledgers: Sequence[Ledger], baselines: LocalBaselines) -> Origin | None:
+    """That of whichever ledger began first. None if the task has not begun."""
+    begun = _load(root)
+    ledgers = [ledger for ledger in ledgers if ledger.root == root]
+    origins = []
+    for ledger in ledgers:
+        baseline = baselines.find(root, ledger.key, ledger)
+        if baseline and not baseline.closed and not baseline.has_given_way_to(ledger):
+            origins.append(_of_baseline(baseline))
+        elif ledger.key in begun.ledgers:
+            origins.append(begun.ledgers[ledger.key])
+    keys = [ledger.key for ledger in ledgers]
+    return _earliest(origins) or _of_other_ledgers(root, keys, baselines, begun)
+
+
+def forget_beginning(root: Path, key: str) -> None:
+    """For when a ledger has a baseline, or has ended. The caller holds the store's lock."""
+    begun = _load(root)
+    if begun.ledgers.pop(key, None):
+        store.save(root, _RECORD, begun)
+
+
+def _of_other_ledgers(
+    root: Path, keys: list[str], baselines: LocalBaselines, begun: Begun
+) -> Origin | None:
+    """A ledger that is new, or was named alone, is part of the task that is open in its scope."""
+    scopes = {layout.scope_of(root / key) for key in keys}
+    origins = []
+    for key in dict.fromkeys([*baselines.other_keys(root, keys), *begun.ledgers]):
+        if key in keys or layout.scope_of(root / key) not in scopes:
+            continue
+        is_there = os.path.lexists(root / key)
+        baseline = baselines.find_by_key(root, key)
+        if baseline and not baseline.closed and (is_there or not baseline.finished):
+            origins.append(_of_baseline(baseline))
+        elif is_there and key in begun.ledgers:
+            origins.append(begun.ledgers[key])
+    return _earliest(origins)
+
+
+def _of_baseline(baseline: Baseline) -> Origin:
+    return Origin(baseline.base, baseline.known_start)
+
+
+def _earliest(origins: list[Origin]) -> Origin | None:
+    return min(origins, key=lambda origin: origin.start.time, default=None)
+
+
+def _load(root: Path) -> Begun:
+    return store.load(root, _RECORD, Begun) or Begun()

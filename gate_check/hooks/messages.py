@@ -1,4 +1,4 @@
-"""What the hooks say to an agent and to its user: ids and places, never a ledger's own words."""
+"""What the hooks say to an agent and to its user. An agent is never told a ledger's own words."""
 
 from pathlib import Path
 
@@ -96,3 +96,8 @@ def for_the_user(pending: Pending, outcome: StopOutcome) -> list[str]:
         details = f"`{installation.command('--status')}` has the details."
         sentences.append(f"changes to the contract: {join_limited(changes)}; {details}")
     return sentences
+
+
+def reasons(lines: list[str]) -> list[str]:
+    """These are a ledger's own words, so they are for the user alone."""
+    return [f"AMENDED: {shorten(one_line(line), 400).rstrip('.')}." for line in lines]

@@ -29,19 +29,23 @@ def answer(payload: Payload, roots: list[Path], scope: str | None) -> StopDecisi
     if payload.awaiting_agents:
         return StopDecision()
     sentences = []
+    reasons = []
     block_reason = None
     for pending in _surveys(payload, roots, scope):
         outcome = count_stop(pending, payload)
         _remember(pending, outcome)
         sentences += messages.for_the_user(pending, outcome)
+        reasons += _take_untold_reasons(pending, payload)
         if outcome is StopOutcome.CANNOT_COUNT:
             sentences += store.take_warnings()  # they say why, and what to do
         if outcome is StopOutcome.BLOCK:
             block_reason = messages.for_the_agent(pending, payload)
             break
-    if not sentences:
+    if not sentences and not reasons:
         return StopDecision(block_reason)
-    return StopDecision(block_reason, shorten(one_line(f"gate-check: {' '.join(sentences)}"), 1500))
+    # A reason is told once, so it is never the part that is cut.
+    told = [shorten(one_line(f"gate-check: {' '.join(sentences)}"), 1500).rstrip(), *reasons]
+    return StopDecision(block_reason, " ".join(told))
 
 
 def reminder(payload: Payload, roots: list[Path], scope: str | None) -> str:
@@ -84,8 +88,23 @@ def _remember(pending: Pending, outcome: StopOutcome) -> None:
         journal.add(pending.root, f"stop-{outcome}", text=join_limited(messages.labels(pending)))
     if not pending.status:
         return
-    reported = list(pending.handoffs)
+    blocked_on = []
     if outcome is StopOutcome.BLOCK:
-        reported += pending.to_settle
+        blocked_on = pending.to_settle
     with store.tolerated():
-        remember.note_reported(pending.status, reported)
+        remember.note_stop(pending.status, pending.handoffs, blocked_on)
+
+
+def _take_untold_reasons(pending: Pending, payload: Payload) -> list[str]:
+    """They are for the user of a session that answers for the ledger."""
+    if not pending.status:
+        return []
+    ours = (sessions.name(payload.session), sessions.EVERYONE)
+    ledgers = []
+    for ledger in pending.status.project.ledgers:
+        owners = pending.owners.get(ledger.key)
+        if not owners or any(owner in ours for owner in owners):
+            ledgers.append(ledger)
+    with store.tolerated():
+        return messages.reasons(remember.take_untold_reasons(pending.status, ledgers))
+    return []

@@ -37,6 +37,7 @@ _FIRES_NO_HOOK = {
     "check-ignore",
     "config",
     "diff-files",
+    "diff-tree",
     "for-each-ref",
     "hash-object",
     "ls-files",

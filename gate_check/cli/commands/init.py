@@ -6,6 +6,7 @@ import click
 
 from gate_check.base.text import join_limited
 from gate_check.cli import options, output
+from gate_check.contract import task_base
 from gate_check.ledger import discovery
 from gate_check.system import fs, installation
 from gate_check.tasks import start
@@ -41,6 +42,7 @@ def command(
             path = discovery.ledger_path(file, folder if root else Path.cwd())
         started = start.from_template(path, folder, scope)
         advice = "Replace each <placeholder>"
+    task_base.begin(folder, started.written)
 
     written = [fs.label(path, Path.cwd()) for path in started.written]
     if as_json:
