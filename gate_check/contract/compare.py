@@ -107,7 +107,7 @@ def update(baseline: Baseline, ledger: Ledger, present: Present) -> list[Disclos
     baseline.amendments.spend(edits, ledger)
     now = terms.of_ledger(ledger, protected)
     disclosed = {edit.change.subject for edit in edits}
-    judge = Edits(baseline, ledger, now, present.files)
+    judge = Edits(baseline, ledger, now)
     for change in list(diff.changes(baseline.terms, now)):
         if change.kind is ChangeKind.CHANGED and change.subject not in disclosed:
             _agree(baseline, change.subject, now, is_correction=judge.is_correction(change.subject))
@@ -126,7 +126,7 @@ def accept_corrections(
     if not gate_ids:
         return
     now = terms.of_ledger(ledger, baseline.terms.protected)
-    judge = Edits(baseline, ledger, now, present.files)
+    judge = Edits(baseline, ledger, now)
     for edit in _edits(baseline, ledger, present, baseline.terms.protected):
         subject = edit.change.subject
         if subject in gate_ids and not edit.explanation and judge.is_correction(subject):
@@ -150,7 +150,7 @@ def _edits(
     baseline: Baseline, ledger: Ledger, present: Present, protected: Listing
 ) -> list[Disclosure]:
     now = terms.of_ledger(ledger, protected)
-    judge = Edits(baseline, ledger, now, present.files)
+    judge = Edits(baseline, ledger, now)
     changes = []
     for change in diff.changes(baseline.terms, now):
         if change.kind is ChangeKind.REMOVED:

@@ -5,15 +5,14 @@ from gate_check.contract import diff, terms
 from gate_check.contract.baseline import Baseline
 from gate_check.contract.disclosure import Disclosure
 from gate_check.contract.harmless import CHECK_KEYS, Edits
-from gate_check.inputs.index import InputIndex
 from gate_check.ledger.model import Ledger
 
 
 def of_ledger(
-    baseline: Baseline, ledger: Ledger, disclosures: list[Disclosure], files: InputIndex
+    baseline: Baseline, ledger: Ledger, disclosures: list[Disclosure]
 ) -> list[ReviewItem]:
     now = terms.of_ledger(ledger, {})
-    edits = Edits(baseline, ledger, now, files)
+    edits = Edits(baseline, ledger, now)
     disclosed = {disclosure.change.subject for disclosure in disclosures}
     items = []
     for gate in ledger.gates:

@@ -68,9 +68,22 @@ class Trail:
         return not self._waits(newer, file, ledger)
 
     def _came_along(self, folder: str, file: LedgerInGit) -> bool:
-        for count, move in enumerate(self._moves, 1):
-            if branch_store.folder_of(move.source) == folder:
-                return not _swaps(self._moves[:count], file)
+        """Trace the file back. Where git swapped it in, it is as that branch was last left."""
+        if all(branch_store.folder_of(move.source) != folder for move in self._moves):
+            return False
+        swaps = _swaps(self._moves, file)
+        place = self._own_folder
+        is_away = False
+        for move in self._moves:
+            source = branch_store.folder_of(move.source)
+            if is_away:
+                is_away = source != place
+            elif move in swaps:
+                is_away = True
+            elif source == folder:
+                return True
+            else:
+                place = source
         return False
 
     def _came_in_commits(

@@ -106,7 +106,7 @@ class LocalContract:
             if ledger is None:
                 continue
             own = self._disclose(root, baseline, ledger)
-            items += corrections.of_ledger(baseline, ledger, own, self._files)
+            items += corrections.of_ledger(baseline, ledger, own)
             for disclosure in self._in_a_stash(own, baseline, ledger):
                 detail = f"What was agreed for {disclosure.id} is in a git stash, and not here."
                 items.append(ReviewItem("stashed", ledger.key, None, detail, [*disclosure.lines]))

@@ -1,6 +1,7 @@
 """The edits that cannot weaken a ledger, and so need no reason."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from gate_check.base import globs
 from gate_check.contract.baseline import Baseline, Member
@@ -17,11 +18,10 @@ CHECK_KEYS = ("CHECK", "EXPECT", "CWD")
 class Edits:
     """How one ledger, whose terms are `now`, stands to its baseline."""
 
-    def __init__(self, baseline: Baseline, ledger: Ledger, now: Terms, files: InputIndex) -> None:
+    def __init__(self, baseline: Baseline, ledger: Ledger, now: Terms) -> None:
         self._baseline = baseline
         self._ledger = ledger
         self._now = now
-        self._files = files
 
     def is_harmless(self, subject: str) -> bool:
         """Of a change to a gate that is still there, or to a header key."""
@@ -77,9 +77,14 @@ class Edits:
         wider = globs.inclusions(new) or ["**"]
         if not all(_is_within(glob, wider) for glob in globs.inclusions(old) or ["**"]):
             return False
-        # A glob may name files that git ignores, which a broader one leaves out.
-        old_files = self._files.select(self._ledger, old).entries
-        return old_files.keys() <= self._files.select(self._ledger, new).entries.keys()
+        if globs.inclusions(old) and set(globs.inclusions(old)) <= set(wider):
+            return True
+        # A glob may name files that git ignores, which a broader one leaves out. They are listed
+        # only for the globs that a ledger declares.
+        declaring = replace(self._ledger, header_lists={INPUTS: (*old, *new)})
+        files = InputIndex([declaring])
+        old_files = files.select(declaring, old).entries
+        return old_files.keys() <= files.select(declaring, new).entries.keys()
 
 
 def _loses_no_proof(member: Member | None) -> bool:

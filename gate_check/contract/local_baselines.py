@@ -43,7 +43,7 @@ class LocalBaselines:
             return self._stored.load(root, key)
         if branch_store.has_any(root) and branch_store.folders_that_hold(root, key):
             baseline = self._trail(file.top, root).baseline(file, ledger)
-        elif worktree.index_may_hold(file.top, file.name) or ledger is None:
+        elif _may_have_a_stand_in(root, file, ledger):
             baseline = self._stand_ins_of(file.top, root).baseline(file)
         else:
             return None
@@ -140,6 +140,16 @@ class LocalBaselines:
 
     def _trail(self, top: Path, root: Path) -> Trail:
         return self._trail_of(top, root, self._stored.own_folder(root))
+
+
+def _may_have_a_stand_in(root: Path, file: LedgerInGit, ledger: Ledger | None) -> bool:
+    """A quick test, which spares a ledger that has not yet been run any call of git."""
+    if ledger is None:
+        return True
+    if branch_store.has_any(root):
+        if ledger.closed or not any(gate.ticked for gate in ledger.gates):
+            return False
+    return worktree.index_may_hold(file.top, file.name)
 
 
 def _stand_ins(top: Path, root: Path) -> "StandIns":

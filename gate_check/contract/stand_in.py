@@ -1,5 +1,6 @@
 """Where local history has no baseline, a committed ledger that has been run stands in for one."""
 
+from functools import cached_property
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
@@ -26,7 +27,10 @@ class StandIns:
         self._root = root
         self._commits = _head_and_before_our_commits(top)
         self._files: dict[str, InputIndex] = {}
-        self._start = Start.now(root)
+
+    @cached_property
+    def _start(self) -> Start:
+        return Start.now(self._root)
 
     def keys(self) -> list[str]:
         """The ledgers that the last commit has."""

@@ -10,6 +10,7 @@ from gate_check.base.records import Stored
 from gate_check.contract.baseline import Baseline
 from gate_check.contract.local_baselines import LocalBaselines
 from gate_check.contract.start import Start
+from gate_check.inputs.index import InputIndex
 from gate_check.ledger import layout
 from gate_check.ledger.model import Ledger
 from gate_check.ledger.project import Project
@@ -81,6 +82,8 @@ def origin_of(root: Path, ledgers: Sequence[Ledger], baselines: LocalBaselines) 
     origins = []
     for ledger in ledgers:
         baseline = baselines.find(root, ledger.key, ledger)
+        if baseline and not baseline.finished and baseline.title != ledger.title:
+            baselines.catch_up(root, baseline, ledger, InputIndex([ledger]))  # it may have ended
         if baseline and not baseline.closed and not baseline.has_given_way_to(ledger):
             origins.append(_of_baseline(baseline))
         elif ledger.key in begun.ledgers:

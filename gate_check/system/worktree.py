@@ -47,4 +47,5 @@ def index_may_hold(top: Path, name: str) -> bool:
         return True
     if os.path.lexists(top / ".GIT"):  # the disk ignores case
         index = index.lower()
-    return os.fsencode(name.rpartition("/")[2].lower()) in index
+    base_name = name.rpartition("/")[2]
+    return os.fsencode(base_name) in index or os.fsencode(base_name.lower()) in index
