@@ -1,31 +1,22 @@
 """Baselines from local history: the gates that a run or the Stop hook has listed here."""
 
-import os
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
-from gate_check.base.review_item import ReviewItem
 from gate_check.contract import (
     agreed_tests,
-    carried_over,
     compare,
-    corrections,
     diff,
     local_baselines,
-    stashed,
     task_base,
-    terms,
 )
 from gate_check.contract.baseline import Baseline, GivenUp, Member
-from gate_check.contract.compare import Present
 from gate_check.contract.disclosure import Disclosure
 from gate_check.contract.finished import is_finished_and_fresh
-from gate_check.contract.local_baselines import LocalBaselines
+from gate_check.contract.reader import ContractReader
 from gate_check.contract.task_base import Origin
 from gate_check.evidence import run_history
 from gate_check.evidence.run_history import Outcome
@@ -39,108 +30,16 @@ from gate_check.storage import store
 _MOST_CHANGED_TESTS = 100
 
 
-class _Entry(NamedTuple):
-    root: Path
-    baseline: Baseline
-    ledger: Ledger | None  # None if it was deleted
-
-
 def disclosures(project: Project, files: InputIndex) -> list[Disclosure]:
-    return LocalContract(project, files).disclosures()
+    return ContractReader(project, files).disclosures()
 
 
-class LocalContract:
-    """A project's stored baselines, against its ledgers and files as they are at one moment."""
+class LocalContract(ContractReader):
+    """It also writes: what runs and stops have shown, and that a task has ended."""
 
     def __init__(self, project: Project, files: InputIndex) -> None:
-        self._project = project
-        self._files = files
-        self._present = Present(project.ledgers, files, self.baseline_of)
-        self._baselines = LocalBaselines()
+        super().__init__(project, files)
         self._origins: dict[Path, Origin] = {}
-
-    def baseline_of(self, ledger: Ledger) -> Baseline | None:
-        """None also when the ledger has moved on to a new task."""
-        baseline = self._find(ledger.root, ledger.key, ledger)
-        if baseline is None or baseline.has_given_way_to(ledger):
-            return None
-        return baseline
-
-    def _find(self, root: Path, key: str, ledger: Ledger | None) -> Baseline | None:
-        """It asks git what upstream has changed only if there is a difference to account for."""
-        baseline = self._baselines.find(root, key, ledger)
-        if baseline is None or baseline.closed or baseline.is_ended_by(ledger):
-            return baseline
-        if self._baselines.has_head_moved(root, baseline) and self._differs(baseline, ledger):
-            self._baselines.catch_up(root, baseline, ledger, self._files)
-        return baseline
-
-    def _differs(self, baseline: Baseline, ledger: Ledger | None) -> bool:
-        if ledger is None or ledger.closed or ledger.title != baseline.title:
-            return True
-        now = terms.of_ledger(ledger, self._files.protected(ledger))
-        return any(diff.changes(baseline.terms, now))
-
-    def disclosures(self) -> list[Disclosure]:
-        disclosures = []
-        for root, baseline, ledger in self._entries():
-            own = self._disclose(root, baseline, ledger)
-            in_a_stash = self._in_a_stash(own, baseline, ledger)
-            disclosures += [disclosure for disclosure in own if disclosure not in in_a_stash]
-        return disclosures
-
-    def _in_a_stash(
-        self, own: list[Disclosure], baseline: Baseline, ledger: Ledger | None
-    ) -> list[Disclosure]:
-        if ledger is None or not any(disclosure.needs_explaining for disclosure in own):
-            return []
-        file = self._baselines.file(ledger.root, ledger.key)
-        if file is None:
-            return []
-        return stashed.among(own, baseline, file, ledger)
-
-    def review_items(self) -> list[ReviewItem]:
-        """The changes that need no reason, but that the reader should see."""
-        items = []
-        for root, baseline, ledger in self._entries():
-            if ledger is None:
-                continue
-            own = self._disclose(root, baseline, ledger)
-            items += corrections.of_ledger(baseline, ledger, own)
-            for disclosure in self._in_a_stash(own, baseline, ledger):
-                detail = f"What was agreed for {disclosure.id} is in a git stash, and not here."
-                items.append(ReviewItem("stashed", ledger.key, None, detail, [*disclosure.lines]))
-        return items
-
-    def _disclose(self, root: Path, baseline: Baseline, ledger: Ledger | None) -> list[Disclosure]:
-        from_unlazy = carried_over.NOTHING
-        if ledger and ledger.closed == carried_over.CLOSED_TEXT:
-            from_unlazy = self._carried_over  # it may have been closed on another branch
-        return compare.disclose(baseline, root, ledger, self._present, from_unlazy)
-
-    @cached_property
-    def _carried_over(self) -> carried_over.CarriedOver:
-        return carried_over.in_checkout([*self._project.ledgers, *self._project.closed])
-
-    def _entries(self) -> list[_Entry]:
-        project = self._project
-        ledgers = [*project.ledgers, *project.closed]
-        entries = []
-        for ledger in ledgers:
-            if ledger.errors and not ledger.closed:
-                continue
-            baseline = self.baseline_of(ledger)
-            if baseline:
-                entries.append(_Entry(ledger.root, baseline, ledger))
-        if not project.named:
-            keys = [ledger.key for ledger in ledgers]
-            for key in self._baselines.other_keys(project.root, keys):
-                if os.path.lexists(project.root / key):
-                    continue
-                baseline = self._find(project.root, key, None)
-                if baseline:
-                    entries.append(_Entry(project.root, baseline, None))
-        return entries
 
     def note_runs(
         self, ledger: Ledger, outcomes: Mapping[Gate, Outcome], *, is_before_work: bool
