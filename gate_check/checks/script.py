@@ -2,7 +2,7 @@
 
 import re
 
-from gate_check.ledger.shell_syntax import commands
+from gate_check.base.shell_syntax import commands
 
 _EXIT_IF_FAILED = "case $? in 0) ;; *) exit ;; esac\n"
 _COMPOUND_OR_UNCHECKED = r"(?:if|for|while|until|case|select)\b|set \+e"

@@ -2,9 +2,9 @@
 
 import re
 
+from gate_check.base.shell_syntax import commands
 from gate_check.ledger import keys, unlazy_calls
 from gate_check.ledger.model import Gate
-from gate_check.ledger.shell_syntax import commands
 from gate_check.lint import hidden_failures
 from gate_check.lint.advice import Advice
 

@@ -3,10 +3,10 @@
 import re
 
 from gate_check.base import js_regex
+from gate_check.base.shell_syntax import commands
 from gate_check.evidence import line_format
 from gate_check.ledger import syntax
 from gate_check.ledger.model import Gate
-from gate_check.ledger.shell_syntax import commands
 from gate_check.lint.advice import Advice
 from gate_check.lint.hidden_failures import TEST_RUNNER
 

@@ -6,7 +6,7 @@ In this module, an Advice's `better` is a bare command, with no `CHECK:` before 
 import re
 
 from gate_check.base import js_regex
-from gate_check.ledger.shell_syntax import Command, commands
+from gate_check.base.shell_syntax import Command, commands
 from gate_check.lint.advice import Advice
 
 TEST_RUNNER = re.compile(

@@ -2,8 +2,8 @@
 
 import re
 
+from gate_check.base.shell_syntax import Command, commands
 from gate_check.ledger.model import Gate
-from gate_check.ledger.shell_syntax import Command, commands
 from gate_check.lint.advice import Advice
 from gate_check.lint.hidden_failures import would_match
 from gate_check.system import shells

@@ -56,3 +56,36 @@ def commands(check: str) -> list[Command]:
                 before = operator.replace("|&", "|")
             start = token.end()
     return top_level
+
+
+def simple_commands(check: str) -> list[list[str]]:
+    """The unquoted words of each command, those in brackets too. Comments are left out."""
+    found: list[list[str]] = [[]]
+    pieces: list[str] = []
+    for token in _TOKEN.finditer(check + "\n"):
+        text = token[0]
+        is_operator = bool(token[1]) and text not in "{}"
+        if is_operator or text.isspace():
+            word = "".join(pieces)
+            if pieces and word not in ("{", "}"):
+                found[-1].append(word)
+            pieces = []
+            if is_operator:
+                found.append([])
+        elif pieces or not text.startswith("#"):
+            pieces.append(_unquoted(text))
+    return [words for words in found if words]
+
+
+def _unquoted(token: str) -> str:
+    if len(token) < 2:
+        return token
+    if token[0] == "'":
+        return token[1:-1]
+    if token[0] == '"':
+        return re.sub(r'\\([\\"$`])', r"\1", token[1:-1])
+    if token == "\\\n":
+        return ""
+    if token[0] == "\\" and not token[1].isalnum():  # before a letter, it is in a Windows path
+        return token[1]
+    return token

@@ -1,0 +1,238 @@
+"""What a check's command says about the tests that it runs. This is only lexical."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+
+from gate_check.base.shell_syntax import simple_commands
+
+_SHELLS = {"sh", "bash", "dash", "zsh", "ksh"}
+_INTERPRETERS = _SHELLS | {
+    *("python", "py", "pypy", "node", "tsx", "ts-node", "bun", "deno", "ruby", "perl", "php"),
+    *("lua", "pwsh", "powershell", "rscript", "julia", "elixir", "java", "source", "."),
+}
+# These run the command that follows their options.
+_WRAPPERS = {
+    *("!", "if", "then", "else", "elif", "do", "while", "until", "env", "time", "exec", "command"),
+    *("nice", "timeout", "nohup", "sudo", "xargs", "xvfb-run", "cross-env", "dotenv"),
+    *("npx", "pnpx", "bunx", "uvx", "c8", "nyc"),
+}
+_WRAPPERS_WITH_VERB = {
+    *("uv", "poetry", "pipenv", "pdm", "hatch", "rye", "pixi", "pipx", "conda", "micromamba"),
+    *("coverage", "bundle", "npm", "pnpm", "yarn", "bun", "deno"),
+}
+_OPTIONS_WITH_VALUE = {
+    *("-C", "-u", "-n", "-p", "-w", "-r", "-W", "-X", "-F", "-f", "-I", "-o", "--with", "--python"),
+    *("--project", "--directory", "--package", "--group", "--extra", "--prefix", "--workspace"),
+    *("--filter", "--dir", "--cwd", "--require", "--import", "--loader", "--source", "--env-file"),
+    "workspace",
+}
+_RUNNERS = {
+    *("pytest", "py.test", "unittest", "nose2", "doctest", "tox", "nox", "behave", "jest"),
+    *("vitest", "mocha", "ava", "tap", "tape", "jasmine", "karma", "uvu", "rspec", "cucumber"),
+    *("phpunit", "pest", "bats", "prove", "ctest", "gotestsum", "ginkgo", "busted"),
+}
+# These take the names of tasks.
+_TASK_TOOLS = {
+    *("npm", "pnpm", "yarn", "bun", "deno", "turbo", "lerna", "nx", "ng", "make", "gmake", "just"),
+    *("task", "rake", "invoke", "poe", "hatch", "pdm", "pixi", "rye", "mise", "composer", "ninja"),
+    *("mvn", "mvnw", "gradle", "gradlew", "sbt", "ant", "lein", "bazel"),
+}
+# These take one verb, and then paths or filters.
+_VERB_TOOLS = {
+    *("cargo", "go", "dotnet", "swift", "mix", "dart", "flutter", "zig", "cabal", "stack", "meson"),
+    *("playwright", "rails", "manage.py", "django-admin", "react-scripts"),
+}
+_TEST_TASK = r"(?:[\w:-]*[:_-])?(?:tests?|spec|e2e)(?:[:_-][\w:-]*)?|[\w:]*[a-z]Test|test[A-Z]\w*"
+_READING_TASK = r"(?i)lint|format|fmt|type|compile|build|classes"
+_OTHER_TEST_TASKS = {
+    "make": {"check"},
+    "npm": {"t"},
+    "cargo": {"t", "nextest"},
+    "mvn": {"verify", "package", "install"},
+    "gradle": {"check", "build"},
+}
+
+_NO_TESTS_OPTION = (
+    r"-D(?:skipTests|maven\.test\.skip(?:\.exec)?)(?:=true)?|--exclude-task=(?:\S*:)?test"
+    r"|--(?:no-run|collect-only|collectonly|co|fixtures|fixtures-per-test|setup-plan|setup-only)"
+    r"|--(?:listTests|list-tests|list|dry-run|test-dry-run|cache-show)|--?list(?:=.*)?"
+)
+_NO_GO_TEST = {"^$", "$^", "^$$", "-", "none", "NONE", "xxx", "XXX"}
+_VARYING_OPTIONS = {
+    *("--lf", "--last-failed", "--sw", "--stepwise", "--sw-skip", "--stepwise-skip", "--picked"),
+    *("--testmon", "--testmon-forceselect", "--onlyChanged", "--only-changed", "--onlyFailures"),
+    *("--changed", "--changedSince", "--changedFilesWithAncestor", "--lastCommit", "--since"),
+    *("--findRelatedTests", "--affected", "--only-failures", "--next-failure"),
+}
+
+
+def words(command: str) -> list[str]:
+    """The words of all of a check's commands, unquoted."""
+    return [word for simple in simple_commands(command) for word in simple]
+
+
+def asks_for_no_tests(command: str) -> bool:
+    """Whether it tells a runner to build, list or measure, and not to run tests."""
+    calls = list(_calls(command))
+    asking = [call for call in calls if _asks_for_none(call)]
+    others = [call for call in calls if call not in asking]
+    # In `mvn -DskipTests install && mvn test`, tests are still wanted.
+    return bool(asking) and not any(_is_test_call(call, lambda _: False) for call in others)
+
+
+def selection_varies(command: str) -> bool:
+    """Whether history chooses the tests, so that a count says nothing of the next one."""
+    for call in _calls(command):
+        program, *arguments = call
+        if any(argument.partition("=")[0] in _VARYING_OPTIONS for argument in arguments):
+            return True
+        if program == "jest" and {"-o", "-f"} & set(arguments):
+            return True
+        if program == "vitest" and "related" in arguments:
+            return True
+        if "nx" in call and any(argument.startswith("affected") for argument in arguments):
+            return True
+        if program in _TASK_TOOLS and re.search(r"(?:--filter|-F)[= ]\S*\[", " ".join(arguments)):
+            return True  # the packages that changed since a commit
+    return bool(re.search(r"(?:\$\(|`)\s*git (?:diff|status)|git diff [^|;&]{0,200}\|", command))
+
+
+def runs_tests(command: str, is_test_file: Callable[[str], bool]) -> bool:
+    """Whether it executes tests, and does not just read them."""
+    for call in _calls(command):
+        if _is_test_call(call, is_test_file) and not _asks_for_none(call):
+            return True
+    return False
+
+
+def _calls(command: str, depth: int = 0) -> Iterator[list[str]]:
+    """Each program that a command starts, behind any wrappers, with its arguments."""
+    for simple in simple_commands(command):
+        call = _unwrapped(simple)
+        if not call:
+            continue
+        if _name(call[0]) in _SHELLS and depth < 3:
+            scripts = [text for flag, text in pairwise(call) if re.fullmatch(r"-[a-z]*c", flag)]
+            if scripts:
+                yield from _calls(scripts[0], depth + 1)
+                continue
+        yield call
+
+
+def _name(program: str) -> str:
+    """A program's name, without its folder, version or Windows ending."""
+    name = program.replace("\\", "/").rpartition("/")[2].lower()
+    name = re.sub(r"\.(?:exe|cmd|bat)$|(?<=.)@.*", "", name)
+    name = re.sub(r"^(python|pypy)[\d.]+$", r"\1", name)
+    return {"mvnw": "mvn", "gradlew": "gradle", "gmake": "make"}.get(name, name)
+
+
+def _operand(call: list[str], start: int) -> int:
+    """The place of the first word from `start` that is no option, nor an option's value."""
+    place = start
+    while place < len(call):
+        if call[place] in _OPTIONS_WITH_VALUE:
+            place += 2
+        elif re.fullmatch(r"[-+].*|[\d.]*\d[smh]?", call[place]):
+            place += 1
+        else:
+            break
+    return min(place, len(call))
+
+
+def _unwrapped(call: list[str]) -> list[str]:
+    start = 0
+    while start < len(call):
+        name = _name(call[start])
+        operand = _operand(call, start + 1)
+        following = "".join(call[operand : operand + 1])
+        if re.match(r"\w+=", call[start]):
+            start += 1
+        elif name in _WRAPPERS:
+            start = operand
+        elif name in _WRAPPERS_WITH_VERB and following in ("run", "exec", "dlx", "x"):
+            start = _operand(call, operand + 1)
+            if name in _TASK_TOOLS and following == "run":
+                return [name, *call[start:]]
+        elif name in ("python", "py", "pypy") and "-m" in call[start:operand]:
+            start = operand
+        else:
+            break
+    return call[start:]
+
+
+def _asks_for_none(call: list[str]) -> bool:
+    name = _name(call[0])
+    arguments = call[1:]
+    if not _is_test_call(call, lambda _: False) and name not in _TASK_TOOLS | _VERB_TOOLS:
+        return False
+    if any(re.fullmatch(_NO_TESTS_OPTION, argument) for argument in arguments):
+        return True
+    if name in _RUNNERS and {"--version", "--help"} & set(arguments):
+        return True
+    if (name, *arguments[:1]) in (("cargo", "bench"), ("vitest", "bench"), ("vitest", "list")):
+        return True
+    pairs = [*pairwise(arguments), *(argument.partition("=")[::2] for argument in arguments)]
+    for option, value in pairs:
+        if name == "gradle" and option in ("-x", "--exclude-task"):
+            if value.rpartition(":")[2] in ("test", "check"):
+                return True
+        if name == "go" and option in ("-run", "--run", "-test.run") and value in _NO_GO_TEST:
+            return True
+    return name == "go" and "-c" in arguments
+
+
+def _is_test_call(call: list[str], is_test_file: Callable[[str], bool]) -> bool:
+    name = _name(call[0])
+    operands = call[_operand(call, 1) :]
+    if name in _RUNNERS or _is_test_program(call[0], is_test_file):
+        return True
+    if name in _INTERPRETERS:
+        options = call[1 : len(call) - len(operands)]
+        if name in ("node", "tsx") and "--test" in call:
+            return True
+        only_checks_syntax = {"-c", "--check", "-l", "-e"} & set(options) and name not in _SHELLS
+        if only_checks_syntax or (name in _SHELLS and "-n" in call[1:2]):
+            return False
+        if operands and _is_test_call(operands, is_test_file):
+            return True
+    if name in _VERB_TOOLS:
+        return bool(operands) and _is_test_task(name, operands[0])
+    if name in _TASK_TOOLS:
+        return _has_test_task(name, operands, is_test_file)
+    return False
+
+
+def _is_test_program(program: str, is_test_file: Callable[[str], bool]) -> bool:
+    if not re.search(r"[./\\]", program):  # `test -f` is the shell's own
+        return False
+    if is_test_file(program):
+        return True
+    is_module = re.fullmatch(r"\w+(?:\.\w+)+", program)
+    return bool(is_module) and is_test_file(program.replace(".", "/") + ".py")
+
+
+def _has_test_task(tool: str, operands: list[str], is_test_file: Callable[[str], bool]) -> bool:
+    if not operands:
+        return False
+    if tool in ("npm", "pnpm", "yarn", "bun", "deno", "hatch", "pdm", "pixi", "rye"):
+        # One task or program, and then its own arguments.
+        if _is_test_task(tool, operands[0]):
+            return True
+        return _is_test_call(_unwrapped(operands[:50]) or [""], is_test_file)
+    for before, operand in pairwise(["", *operands]):
+        if before not in _OPTIONS_WITH_VALUE and _is_test_task(tool, operand):
+            return True
+    return False
+
+
+def _is_test_task(tool: str, task: str) -> bool:
+    task = task.removeprefix("--target=")
+    if task in _OTHER_TEST_TASKS.get(tool, ()):
+        return True
+    return (
+        len(task) < 100
+        and bool(re.fullmatch(_TEST_TASK, task))
+        and not re.search(_READING_TASK, task)
+    )
