@@ -5,10 +5,10 @@ import re
 import shlex
 from pathlib import Path
 
+from gate_check.base.shell_syntax import Command, commands
 from gate_check.evidence import check_folder
 from gate_check.inputs import disk
 from gate_check.ledger.model import Gate, Ledger
-from gate_check.ledger.shell_syntax import Command, commands
 from gate_check.lint.advice import Advice
 from gate_check.lint.hidden_failures import TEST_RUNNER
 from gate_check.system import fs
