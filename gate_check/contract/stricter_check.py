@@ -1,6 +1,6 @@
 """Rewrites of a `CHECK:` that can only make it fail more often, such as most that lint suggests."""
 
-from gate_check.ledger.shell_syntax import Command, commands
+from gate_check.base.shell_syntax import Command, commands
 
 _PIPEFAIL = "set -o pipefail"
 _SHOW_ALL = ("cat", "tee")
