@@ -137,7 +137,7 @@ def test_an_interrupted_proof_leaves_nothing_behind(busy):
     ("place", "verdict", "said"),
     [
         (".venv", "PROVEN", "pointed at the copy"),
-        ("../venv", "INCONCLUSIVE", "look at the original"),
+        ("../venv", "PROVEN", "fails without the work"),
     ],
 )
 def test_an_editable_install(repo, place, verdict, said):

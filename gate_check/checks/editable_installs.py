@@ -1,7 +1,6 @@
 """Python's editable installs, which name a project by its absolute path."""
 
 import os
-import re
 import sys
 from pathlib import Path
 
@@ -9,18 +8,25 @@ from gate_check.base.errors import GateCheckError
 from gate_check.system import environment, fs, path_mentions, programs
 
 LARGEST_FILE = 1 << 20
-_FILE_NAME = re.compile(r".*\.(?:pth|egg-link)|__editable__.*\.py|_editable_impl_.*\.py")
+_BUILD_LOADERS = ("_editable_loader.py", "_editable.py")  # meson-python's, scikit-build-core's
 
 
 def is_install_file(name: str) -> bool:
-    return bool(_FILE_NAME.fullmatch(name))
+    if name.endswith((".pth", ".egg-link")) or is_build_loader(name):
+        return True
+    return name.startswith(("__editable__", "_editable_impl_")) and name.endswith(".py")
 
 
-def outside(project: Path) -> list[str]:
+def is_build_loader(name: str) -> bool:
+    """Whether this install finds, and may rebuild, compiled code in a way of its own."""
+    return name.startswith("_") and name.endswith(_BUILD_LOADERS)
+
+
+def outside(project: Path) -> list[Path]:
     """The install files that point at the project from outside it."""
     folders = [folder for folder in _usual_library_folders() if not folder.is_relative_to(project)]
     installs = read_all(folders)
-    return [str(path) for path, text in installs.items() if path_mentions.find(text, project)]
+    return [path for path, text in installs.items() if path_mentions.find(text, project)]
 
 
 def read_all(folders: list[Path]) -> dict[Path, str]:

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from gate_check.base.text import join_limited
 from gate_check.checks import (
     child_environment,
-    editable_installs,
     left_running,
     server_notes,
     servers,
@@ -40,15 +39,17 @@ class TrialRunner:
         self._copy = copy
         self._progress = progress
         self._environment = copy.redirect_environment(environment)
-        # These would make a check in the copy import the original.
-        self.outside_installs = editable_installs.outside(copy.original)
         self._checked_out: dict[ChangedFile, Path] = {}  # where the base's version is kept
         self._ended: list[LeftProcess] = []  # other than what the trials started
         self._spared: list[LeftProcess] = []
 
+    @property
+    def outside_installs(self) -> list[str]:
+        return self._copy.unredirected_installs
+
     def leaves_the_copy(self, job: Job) -> bool:
         """Whether the job's command or directory leads to files that are not in the copy."""
-        if self._copy.mentions_original(job.resolved.check):
+        if worktree_copy.mentions(job.resolved.check, self._copy.original):
             return True
         return not job.resolved.cwd.resolve().is_relative_to(self._copy.original)
 
@@ -114,9 +115,5 @@ class TrialRunner:
 
 @contextmanager
 def in_temporary_copy(top: Path, progress: StepListener) -> Iterator[TrialRunner]:
-    folder = Path(tempfile.mkdtemp(prefix="gate-check-prove-")).resolve()
-    try:
-        with child_environment.prepared() as environment:
-            yield TrialRunner(WorktreeCopy(top, folder), environment, progress)
-    finally:
-        worktree_copy.remove(str(folder))
+    with worktree_copy.temporary(top) as copy, child_environment.prepared() as environment:
+        yield TrialRunner(copy, environment, progress)

@@ -6,17 +6,57 @@ import shutil
 import stat
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from gate_check.base.errors import GateCheckError, cause
 from gate_check.checks import editable_installs
 from gate_check.inputs.entry import is_executable, is_link
-from gate_check.proof import scratch_repository
+from gate_check.proof import cargo_folders, scratch_folder, scratch_repository
+from gate_check.proof.outside_installs import OutsideInstalls
+from gate_check.proof.scratch_folder import is_real_folder, remove
 from gate_check.storage import store
 from gate_check.system import environment, fs, git, path_mentions, worktree
 
 _HOME_IN_SHELL = r'(?<![\w/])~(?=/)|\$HOME\b"?|\$\{HOME\}"?'
 _SHELL_QUOTING = r"""["']|\\(?=\W)"""
+_SMALL_FILE = 1 << 16
 _Signature = tuple[int, int, int]
+
+
+class CopyError(GateCheckError):
+    """The copy could not be made or changed. That says nothing of the work."""
+
+
+@contextmanager
+def _as_copy_error() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise _copy_error(cause(error)) from error
+    except GateCheckError as error:
+        raise _copy_error(error.problems[0].message) from error
+
+
+def _copy_error(reason: str) -> CopyError:
+    return CopyError(f"cannot copy the project ({reason}); free space or set TMPDIR")
+
+
+@contextmanager
+def temporary(original: Path) -> Iterator["WorktreeCopy"]:
+    """A copy that is deleted afterwards, whatever happens."""
+    with ExitStack() as clean_up:
+        with _as_copy_error():
+            folder = clean_up.enter_context(scratch_folder.created())
+        yield WorktreeCopy(original, folder)
+
+
+def mentions(command: str, original: Path) -> bool:
+    """Whether a command names the original by its absolute path."""
+    expanded = re.sub(_HOME_IN_SHELL, lambda _: str(environment.home().resolve()), command)
+    unquoted = re.sub(_SHELL_QUOTING, "", expanded)
+    return any(path_mentions.find(text, original) for text in (expanded, unquoted))
 
 
 class WorktreeCopy:
@@ -30,70 +70,92 @@ class WorktreeCopy:
         self._repository = folder / "repository"
         self._signatures: dict[str, _Signature] = {}  # of each file when it was copied
         self._created_at = time.time()
-        self.top.mkdir(parents=True)
-        scratch_repository.create_twin(self._repository, original)
+        self._cargo_output = folder / "cargo"
+        with _as_copy_error():
+            self.top.mkdir(parents=True)
+            scratch_repository.create_twin(self._repository, original)
+            self._outside_installs = OutsideInstalls(original, self.top, folder)
 
-    def mentions_original(self, command: str) -> bool:
-        expanded = re.sub(_HOME_IN_SHELL, lambda _: str(environment.home().resolve()), command)
-        unquoted = re.sub(_SHELL_QUOTING, "", expanded)
-        return any(path_mentions.find(text, self.original) for text in (expanded, unquoted))
+    @property
+    def unredirected_installs(self) -> list[str]:
+        """The editable installs that may have led the checks so far to the original."""
+        return self._outside_installs.unredirected()
+
+    def installs_reached_by(self, command: str) -> list[str]:
+        """The same for one check that has run, which may have dropped PYTHONPATH."""
+        return self._outside_installs.unredirected(command)
 
     def redirect_environment(self, variables: dict[str, str]) -> dict[str, str]:
-        """Make PATH, PYTHONPATH, VIRTUAL_ENV and the like lead into the copy."""
-        return {name: self._redirect(value) for name, value in variables.items()}
+        """Make PATH, VIRTUAL_ENV, Python's imports, cargo's output and so on lead into the copy."""
+        redirected = {name: self._redirect(value) for name, value in variables.items()}
+        redirected |= cargo_folders.private_variables(
+            redirected, self.original, self.top, self._cargo_output
+        )
+        return self._outside_installs.with_hook(redirected)
 
     def _redirect(self, text: str) -> str:
         return path_mentions.redirected(text, self.original, self.top)
 
+    @_as_copy_error()
     def reset(self) -> None:
         """Make the copy like the original, so that one trial's leftovers cannot decide the next."""
+        remove(str(self._cargo_output))
         self._sync(str(self.original), str(self.top))
-        shutil.copytree(self._repository / ".git", self.top / ".git")
+        (self.top / ".git").mkdir()
+        self._sync(str(self._repository / ".git"), str(self.top / ".git"))
 
     def _sync(self, source: str, target: str) -> None:
         os.chmod(target, 0o755)
-        with os.scandir(source) as children:
-            wanted = {child.name: child for child in children if self._should_copy(child)}
+        try:
+            with os.scandir(source) as children:
+                missing = {child.name: child for child in children}
+        except FileNotFoundError:
+            missing = {}  # it was deleted after it was listed
 
-        for name in os.listdir(target):
-            path = os.path.join(target, name)
-            if name not in wanted or not self._can_keep(path, wanted[name]):
-                remove(path)
+        with os.scandir(target) as children:
+            present = list(children)
+        for copied in present:
+            child = missing.get(copied.name)
+            if child and self._is_untouched(copied.path):
+                del missing[copied.name]
+            elif child and _is_folder(child) and _is_folder(copied) and self._should_copy(child):
+                self._sync(child.path, copied.path)
+                del missing[copied.name]
+            else:
+                remove(copied.path)
 
-        for name, child in wanted.items():
-            path = os.path.join(target, name)
-            if child.is_dir(follow_symlinks=False):
-                os.makedirs(path, exist_ok=True)
+        holds_launchers = bool(missing) and _holds_launchers(source)
+        for child in filter(self._should_copy, missing.values()):
+            path = target + os.sep + child.name
+            if _is_folder(child):
+                os.mkdir(path)
                 self._sync(child.path, path)
-            elif not os.path.lexists(path):
-                try:
-                    self._copy_file(child, path)
-                    self._signatures[path] = _signature(path)
-                except FileNotFoundError:
-                    pass  # it was deleted after it was listed
+                continue
+            with suppress(FileNotFoundError):  # it was deleted after it was listed
+                self._copy_file(child, path, holds_launchers)
+                self._signatures[path] = _signature(path)
 
     def _should_copy(self, source: "os.DirEntry[str]") -> bool:
         if source.name in (".git", store.FOLDER) or source.path == str(self.folder):
             return False
-        if source.is_dir(follow_symlinks=False):
+        if _is_folder(source):
             return os.access(source.path, os.R_OK) and not worktree.is_linked(Path(source.path))
-        return source.is_symlink() or (source.is_file() and os.access(source.path, os.R_OK))
+        if source.is_symlink():
+            return not cargo_folders.is_link_to_build_folder(source.path)
+        return source.is_file() and os.access(source.path, os.R_OK)
 
-    def _can_keep(self, path: str, source: "os.DirEntry[str]") -> bool:
-        """Whether `path` is still a folder, or a file that is untouched since it was copied."""
-        if source.is_dir(follow_symlinks=False) and _is_real_folder(path):
-            return True
-        return self._signatures.get(path) == _signature(path)
+    def _is_untouched(self, path: str) -> bool:
+        """Whether `path` is a file that is still as it was copied."""
+        return path in self._signatures and self._signatures[path] == _signature(path)
 
-    def _copy_file(self, source: "os.DirEntry[str]", path: str) -> None:
+    def _copy_file(self, source: "os.DirEntry[str]", path: str, is_launcher: bool) -> None:
         if source.is_symlink():
             os.symlink(self._link_target(Path(source.path), os.readlink(source.path)), path)
             return
-        shutil.copy2(source.path, path)
+        _copy_bytes_mode_and_times(source.path, path)
 
-        # Editable installs and a virtualenv's scripts hold the original's absolute path.
         is_install = editable_installs.is_install_file(source.name)
-        if not is_install and not _is_virtualenv_script(source.path):
+        if not is_install and not is_launcher:
             return
         if source.stat().st_size >= editable_installs.LARGEST_FILE:
             return
@@ -122,17 +184,19 @@ class WorktreeCopy:
             return str(self.top / real_target.relative_to(self.original))
         return absolute_target
 
+    @_as_copy_error()
     def delete(self, name: str) -> None:
         """Remove a file from the copy, and the folders that this leaves empty."""
         path = git.on_disk(self.top, name)
         folders = self._folders_above(path)
-        if not all(_is_real_folder(str(folder)) for folder in folders):
+        if not all(is_real_folder(str(folder)) for folder in folders):
             return
         remove(str(path))
         for folder in reversed(folders):
             if set(os.listdir(folder)) <= {"__pycache__"}:
                 remove(str(folder))
 
+    @_as_copy_error()
     def give_repository(self, name: str, git_folder: Path) -> Path:
         """Make a folder of the copy a worktree until the next `reset`, and return the folder."""
         path = git.on_disk(self.top, name) / ".git"
@@ -143,11 +207,12 @@ class WorktreeCopy:
     def _clear_the_way(self, path: Path) -> None:
         """Leave real folders above a path, and nothing at it."""
         for folder in self._folders_above(path):
-            if not _is_real_folder(str(folder)):
+            if not is_real_folder(str(folder)):
                 remove(str(folder))
                 folder.mkdir()
         remove(str(path))
 
+    @_as_copy_error()
     def restore(self, name: str, entry: str, content: Path) -> None:
         """Give a file in the copy the mode of an entry, and the bytes of another file."""
         path = git.on_disk(self.top, name)
@@ -172,13 +237,26 @@ class WorktreeCopy:
         return [self.top / parent for parent in reversed(parents)]
 
 
-def _is_virtualenv_script(path: str) -> bool:
-    grandparent = os.path.dirname(os.path.dirname(path))
-    return os.path.isfile(os.path.join(grandparent, "pyvenv.cfg"))
+def _is_folder(entry: "os.DirEntry[str]") -> bool:
+    return entry.is_dir(follow_symlinks=False)
 
 
-def _is_real_folder(path: str) -> bool:
-    return os.path.isdir(path) and not os.path.islink(path)
+def _holds_launchers(folder: str) -> bool:
+    """A virtualenv's scripts, and pnpm's, hold the original's absolute path."""
+    parent, name = os.path.split(folder)
+    return name == ".bin" or os.path.isfile(os.path.join(parent, "pyvenv.cfg"))
+
+
+def _copy_bytes_mode_and_times(source: str, target: str) -> None:
+    """Like `shutil.copy2`, with half the system calls for a small file."""
+    source_stat = os.stat(source)
+    if source_stat.st_size > _SMALL_FILE:
+        shutil.copyfile(source, target)
+    else:
+        with open(source, "rb", buffering=0) as reader, open(target, "xb", _SMALL_FILE) as writer:
+            writer.write(reader.readall())
+    os.chmod(target, stat.S_IMODE(source_stat.st_mode))
+    os.utime(target, ns=(source_stat.st_atime_ns, source_stat.st_mtime_ns))
 
 
 def _signature(path: str) -> _Signature:
@@ -189,16 +267,3 @@ def _signature(path: str) -> _Signature:
     else:
         changed_at = file_stat.st_ctime_ns
     return file_stat.st_ino, file_stat.st_size, changed_at
-
-
-def remove(path: str) -> None:
-    """Delete a file or a whole folder, even a read-only one. Links are not followed."""
-    if _is_real_folder(path):
-        os.chmod(path, 0o700)
-        for name in os.listdir(path):
-            remove(os.path.join(path, name))
-        os.rmdir(path)
-    elif os.path.lexists(path):
-        if sys.platform == "win32" and not os.path.islink(path):
-            os.chmod(path, stat.S_IWRITE)
-        os.unlink(path)
