@@ -69,6 +69,11 @@ def load_from(root: Path, folder: str, ledger_key: str) -> Baseline | None:
     return baseline
 
 
+def remove_everywhere(root: Path, ledger_key: str) -> None:
+    for folder in folders_that_hold(root, ledger_key):
+        store.remove(root, _name(folder, ledger_key))
+
+
 def others_in(root: Path, folder: str, known_keys: list[str]) -> list[Baseline]:
     """A folder's baselines, except those of the given ledgers and of tasks that have ended."""
     known = {_name(folder, key) for key in known_keys}

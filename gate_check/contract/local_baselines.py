@@ -134,6 +134,10 @@ class LocalBaselines:
 
     def end(self, root: Path, baseline: Baseline) -> None:
         """A record of the end stays, or an older copy or a stand-in would take its place."""
+        if baseline.is_retired:
+            # No later task has this key, and every status would read these records as they pile up.
+            branch_store.remove_everywhere(root, baseline.ledger_key)
+            return
         baseline.end()
         baseline.start = Start(head=self.head(root))
         self.save(root, baseline)
