@@ -5,66 +5,9 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 from gate_check.base.shell_syntax import simple_commands
+from gate_check.runners import known_words as known
 
-_SHELLS = {"sh", "bash", "dash", "zsh", "ksh"}
-_INTERPRETERS = _SHELLS | {
-    *("python", "py", "pypy", "node", "tsx", "ts-node", "bun", "deno", "ruby", "perl", "php"),
-    *("lua", "pwsh", "powershell", "rscript", "julia", "elixir", "java", "source", "."),
-}
-# These run the command that follows their options.
-_WRAPPERS = {
-    *("!", "if", "then", "else", "elif", "do", "while", "until", "env", "time", "exec", "command"),
-    *("nice", "timeout", "nohup", "sudo", "xargs", "xvfb-run", "cross-env", "dotenv"),
-    *("npx", "pnpx", "bunx", "uvx", "c8", "nyc"),
-}
-_WRAPPERS_WITH_VERB = {
-    *("uv", "poetry", "pipenv", "pdm", "hatch", "rye", "pixi", "pipx", "conda", "micromamba"),
-    *("coverage", "bundle", "npm", "pnpm", "yarn", "bun", "deno"),
-}
-_OPTIONS_WITH_VALUE = {
-    *("-C", "-u", "-n", "-p", "-w", "-r", "-W", "-X", "-F", "-f", "-I", "-o", "--with", "--python"),
-    *("--project", "--directory", "--package", "--group", "--extra", "--prefix", "--workspace"),
-    *("--filter", "--dir", "--cwd", "--require", "--import", "--loader", "--source", "--env-file"),
-    "workspace",
-}
-_RUNNERS = {
-    *("pytest", "py.test", "unittest", "nose2", "doctest", "tox", "nox", "behave", "jest"),
-    *("vitest", "mocha", "ava", "tap", "tape", "jasmine", "karma", "uvu", "rspec", "cucumber"),
-    *("phpunit", "pest", "bats", "prove", "ctest", "gotestsum", "ginkgo", "busted"),
-}
-# These take the names of tasks.
-_TASK_TOOLS = {
-    *("npm", "pnpm", "yarn", "bun", "deno", "turbo", "lerna", "nx", "ng", "make", "gmake", "just"),
-    *("task", "rake", "invoke", "poe", "hatch", "pdm", "pixi", "rye", "mise", "composer", "ninja"),
-    *("mvn", "mvnw", "gradle", "gradlew", "sbt", "ant", "lein", "bazel"),
-}
-# These take one verb, and then paths or filters.
-_VERB_TOOLS = {
-    *("cargo", "go", "dotnet", "swift", "mix", "dart", "flutter", "zig", "cabal", "stack", "meson"),
-    *("playwright", "rails", "manage.py", "django-admin", "react-scripts"),
-}
-_TEST_TASK = r"(?:[\w:-]*[:_-])?(?:tests?|spec|e2e)(?:[:_-][\w:-]*)?|[\w:]*[a-z]Test|test[A-Z]\w*"
-_READING_TASK = r"(?i)lint|format|fmt|type|compile|build|classes"
-_OTHER_TEST_TASKS = {
-    "make": {"check"},
-    "npm": {"t"},
-    "cargo": {"t", "nextest"},
-    "mvn": {"verify", "package", "install"},
-    "gradle": {"check", "build"},
-}
-
-_NO_TESTS_OPTION = (
-    r"-D(?:skipTests|maven\.test\.skip(?:\.exec)?)(?:=true)?|--exclude-task=(?:\S*:)?test"
-    r"|--(?:no-run|collect-only|collectonly|co|fixtures|fixtures-per-test|setup-plan|setup-only)"
-    r"|--(?:listTests|list-tests|list|dry-run|test-dry-run|cache-show)|--?list(?:=.*)?"
-)
-_NO_GO_TEST = {"^$", "$^", "^$$", "-", "none", "NONE", "xxx", "XXX"}
-_VARYING_OPTIONS = {
-    *("--lf", "--last-failed", "--sw", "--stepwise", "--sw-skip", "--stepwise-skip", "--picked"),
-    *("--testmon", "--testmon-forceselect", "--onlyChanged", "--only-changed", "--onlyFailures"),
-    *("--changed", "--changedSince", "--changedFilesWithAncestor", "--lastCommit", "--since"),
-    *("--findRelatedTests", "--affected", "--only-failures", "--next-failure"),
-}
+_MOST_WORDS = 200  # of one command. It bounds how deep programs can nest
 
 
 def words(command: str) -> list[str]:
@@ -84,8 +27,9 @@ def asks_for_no_tests(command: str) -> bool:
 def selection_varies(command: str) -> bool:
     """Whether history chooses the tests, so that a count says nothing of the next one."""
     for call in _calls(command):
-        program, *arguments = call
-        if any(argument.partition("=")[0] in _VARYING_OPTIONS for argument in arguments):
+        program = _name(call[0])
+        arguments = call[1:]
+        if any(argument.partition("=")[0] in known.VARYING_OPTIONS for argument in arguments):
             return True
         if program == "jest" and {"-o", "-f"} & set(arguments):
             return True
@@ -93,7 +37,9 @@ def selection_varies(command: str) -> bool:
             return True
         if "nx" in call and any(argument.startswith("affected") for argument in arguments):
             return True
-        if program in _TASK_TOOLS and re.search(r"(?:--filter|-F)[= ]\S*\[", " ".join(arguments)):
+        if program in known.TASK_TOOLS and re.search(
+            r"(?:--filter|-F)[= ]\S*\[", " ".join(arguments)
+        ):
             return True  # the packages that changed since a commit
     return bool(re.search(r"(?:\$\(|`)\s*git (?:diff|status)|git diff [^|;&]{0,200}\|", command))
 
@@ -109,10 +55,10 @@ def runs_tests(command: str, is_test_file: Callable[[str], bool]) -> bool:
 def _calls(command: str, depth: int = 0) -> Iterator[list[str]]:
     """Each program that a command starts, behind any wrappers, with its arguments."""
     for simple in simple_commands(command):
-        call = _unwrapped(simple)
+        call = _unwrapped(simple[:_MOST_WORDS])
         if not call:
             continue
-        if _name(call[0]) in _SHELLS and depth < 3:
+        if _name(call[0]) in known.SHELLS and depth < 3:
             scripts = [text for flag, text in pairwise(call) if re.fullmatch(r"-[a-z]*c", flag)]
             if scripts:
                 yield from _calls(scripts[0], depth + 1)
@@ -130,9 +76,10 @@ def _name(program: str) -> str:
 
 def _operand(call: list[str], start: int) -> int:
     """The place of the first word from `start` that is no option, nor an option's value."""
+    with_value = known.OPTIONS_WITH_VALUE - known.PLAIN_FLAGS.get(_name(call[start - 1]), set())
     place = start
     while place < len(call):
-        if call[place] in _OPTIONS_WITH_VALUE:
+        if call[place] in with_value:
             place += 2
         elif re.fullmatch(r"[-+].*|[\d.]*\d[smh]?", call[place]):
             place += 1
@@ -149,11 +96,11 @@ def _unwrapped(call: list[str]) -> list[str]:
         following = "".join(call[operand : operand + 1])
         if re.match(r"\w+=", call[start]):
             start += 1
-        elif name in _WRAPPERS:
+        elif name in known.WRAPPERS:
             start = operand
-        elif name in _WRAPPERS_WITH_VERB and following in ("run", "exec", "dlx", "x"):
+        elif name in known.WRAPPERS_WITH_VERB and following in ("run", "exec", "dlx", "x"):
             start = _operand(call, operand + 1)
-            if name in _TASK_TOOLS and following == "run":
+            if name in known.TASK_TOOLS and following == "run":
                 return [name, *call[start:]]
         elif name in ("python", "py", "pypy") and "-m" in call[start:operand]:
             start = operand
@@ -165,11 +112,11 @@ def _unwrapped(call: list[str]) -> list[str]:
 def _asks_for_none(call: list[str]) -> bool:
     name = _name(call[0])
     arguments = call[1:]
-    if not _is_test_call(call, lambda _: False) and name not in _TASK_TOOLS | _VERB_TOOLS:
+    if not _is_test_call(call, lambda _: False) and name not in known.TASK_TOOLS | known.VERB_TOOLS:
         return False
-    if any(re.fullmatch(_NO_TESTS_OPTION, argument) for argument in arguments):
+    if any(re.fullmatch(known.NO_TESTS_OPTION, argument) for argument in arguments):
         return True
-    if name in _RUNNERS and {"--version", "--help"} & set(arguments):
+    if name in known.RUNNERS and {"--version", "--help"} & set(arguments):
         return True
     if (name, *arguments[:1]) in (("cargo", "bench"), ("vitest", "bench"), ("vitest", "list")):
         return True
@@ -178,7 +125,7 @@ def _asks_for_none(call: list[str]) -> bool:
         if name == "gradle" and option in ("-x", "--exclude-task"):
             if value.rpartition(":")[2] in ("test", "check"):
                 return True
-        if name == "go" and option in ("-run", "--run", "-test.run") and value in _NO_GO_TEST:
+        if name == "go" and option in ("-run", "--run", "-test.run") and value in known.NO_GO_TEST:
             return True
     return name == "go" and "-c" in arguments
 
@@ -186,20 +133,22 @@ def _asks_for_none(call: list[str]) -> bool:
 def _is_test_call(call: list[str], is_test_file: Callable[[str], bool]) -> bool:
     name = _name(call[0])
     operands = call[_operand(call, 1) :]
-    if name in _RUNNERS or _is_test_program(call[0], is_test_file):
+    if name in known.RUNNERS or _is_test_program(call[0], is_test_file):
         return True
-    if name in _INTERPRETERS:
+    if name in known.INTERPRETERS:
         options = call[1 : len(call) - len(operands)]
         if name in ("node", "tsx") and "--test" in call:
             return True
-        only_checks_syntax = {"-c", "--check", "-l", "-e"} & set(options) and name not in _SHELLS
-        if only_checks_syntax or (name in _SHELLS and "-n" in call[1:2]):
+        only_checks_syntax = {"-c", "--check", "-l", "-e"} & set(
+            options
+        ) and name not in known.SHELLS
+        if only_checks_syntax or (name in known.SHELLS and "-n" in call[1:2]):
             return False
         if operands and _is_test_call(operands, is_test_file):
             return True
-    if name in _VERB_TOOLS:
+    if name in known.VERB_TOOLS:
         return bool(operands) and _is_test_task(name, operands[0])
-    if name in _TASK_TOOLS:
+    if name in known.TASK_TOOLS:
         return _has_test_task(name, operands, is_test_file)
     return False
 
@@ -220,19 +169,19 @@ def _has_test_task(tool: str, operands: list[str], is_test_file: Callable[[str],
         # One task or program, and then its own arguments.
         if _is_test_task(tool, operands[0]):
             return True
-        return _is_test_call(_unwrapped(operands[:50]) or [""], is_test_file)
+        return _is_test_call(_unwrapped(operands) or [""], is_test_file)
     for before, operand in pairwise(["", *operands]):
-        if before not in _OPTIONS_WITH_VALUE and _is_test_task(tool, operand):
+        if before not in known.OPTIONS_WITH_VALUE and _is_test_task(tool, operand):
             return True
     return False
 
 
 def _is_test_task(tool: str, task: str) -> bool:
     task = task.removeprefix("--target=")
-    if task in _OTHER_TEST_TASKS.get(tool, ()):
+    if task in known.OTHER_TEST_TASKS.get(tool, ()):
         return True
     return (
         len(task) < 100
-        and bool(re.fullmatch(_TEST_TASK, task))
-        and not re.search(_READING_TASK, task)
+        and bool(re.fullmatch(known.TEST_TASK, task))
+        and not re.search(known.READING_TASK, task)
     )

@@ -35,14 +35,14 @@ def plain_lines(output: bytes) -> Iterator[tuple[str, str]]:
         # `tput sgr0` chooses a character set as well as a colour.
         text = without_colour(chunk.decode("utf-8", "replace")).replace("\x1b(B", "")
         for line in text.split("\n"):
-            line = line.rstrip()
             stream = ""
-            prefix = match_prefix(line, 0, _LONGEST_LINE)
-            if prefix:
-                stream = prefix[0]
-                line = line[prefix.end() :]
-            if "\r" in line:
-                line = line.rpartition("\r")[2].removeprefix(stream)
+            # A carriage return draws over the line, and may or may not repeat its prefix.
+            for drawn in line.rstrip().split("\r"):
+                line = drawn
+                prefix = match_prefix(drawn, 0, _LONGEST_LINE)
+                if prefix:
+                    stream = prefix[0]
+                    line = drawn[prefix.end() :]
             if line:
                 yield stream, line[:_LONGEST_LINE]
 

@@ -111,7 +111,8 @@ class Go(Reader):
                 parents[parent] = parent_outcome
             else:
                 self._results[parent_outcome] -= 1
-                self.names.discard(parent)
+                if parent_outcome == "FAIL":
+                    self.names.discard(parent)
         self._parents = parents
         self._results[outcome] += 1
         if outcome == "FAIL":

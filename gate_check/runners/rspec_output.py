@@ -9,7 +9,10 @@ class Rspec(Reader):
         self._files_not_loaded: list[str] = []
         self._missing_files = 0
 
-    @on(r"(?:An error occurred while loading (.+)\.|While loading (.+) a `raise .*)")
+    @on(
+        r"An error occurred while loading (.+)\.(?: - Did you mean\?)?"
+        r"|While loading (.+) a `raise .*"
+    )
     def _load_error(self, path: str, path_with_syntax_error: str) -> None:
         self._files_not_loaded.append(path or path_with_syntax_error)
 
