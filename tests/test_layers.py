@@ -29,6 +29,7 @@ LAYERS = [
     "lint",
     "review",
     "tasks",
+    "finishing",
     "render",
     "hooks",
     "loop",

@@ -1,7 +1,6 @@
 """What becomes of evidence when files change while the checks run."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -11,15 +10,17 @@ from gate_check.checks.litter import LitterTracker
 from gate_check.checks.pool import Job, Result
 from gate_check.checks.reruns import Reruns
 from gate_check.checks.writers import Writers
+from gate_check.contract import observations
+from gate_check.contract.from_history import LocalContract
 from gate_check.evidence import check_folder, line_format, run_history, state
 from gate_check.evidence.line_format import Pass
-from gate_check.evidence.state import GateStatus
 from gate_check.inputs.index import InputIndex
 from gate_check.inputs.project_files import ProjectFiles
 from gate_check.inputs.selection import Selection, differences
 from gate_check.ledger import edit
 from gate_check.ledger.model import Gate, Ledger
 from gate_check.ledger.source import Splice
+from gate_check.status.model import ProjectStatus
 
 
 @dataclass(eq=False, repr=False)
@@ -51,17 +52,18 @@ class RunChanges:
 
     def __init__(
         self,
-        files: InputIndex,
+        before: ProjectStatus,
         jobs: list[Job],
-        gates: Iterable[GateStatus],
         trackers: dict[Path, LitterTracker],
     ) -> None:
         """A tracker is added to `trackers` for each project that has none yet."""
+        files = before.files
         self._before = files
+        self._contract = LocalContract(before.project, files)
         self._trackers = trackers
         ledger_of = {job.gate: job.ledger for job in jobs}
         running = set(ledger_of.values())
-        for status in gates:
+        for status in before.every_gate:
             if status.gate in ledger_of or not status.state.is_met:
                 continue
             if line_format.names_its_inputs(status.gate.evidence):
@@ -122,7 +124,7 @@ class RunChanges:
                     new_inputs[ledger][gate] = None
 
         for ledger, jobs in failed_jobs.items():
-            _note_as_run_on(after, ledger, jobs)
+            _note_as_run_on(after, ledger, jobs, self._contract)
         for ledger, inputs_of in new_inputs.items():
             self._rebind(ledger, inputs_of, after)
         return changed_files
@@ -196,11 +198,19 @@ def _names_a_new_file(ledger: Ledger, gate: Gate, then: Selection, now: Selectio
     return now.entries.keys() != then.entries.keys()
 
 
-def _note_as_run_on(after: InputIndex, ledger: Ledger, jobs: list[Job]) -> None:
-    """What a failing check wrote is no reason to run it again."""
+def _note_as_run_on(
+    after: InputIndex, ledger: Ledger, jobs: list[Job], contract: LocalContract
+) -> None:
+    """What a failing check wrote is no reason to run it again, and is no work."""
+    inputs_of = {}
+    for job in jobs:
+        cwd = check_folder.as_recorded(job.resolved.cwd, ledger)
+        inputs_of[job.gate] = state.inputs_digest(after, ledger, job.gate, cwd)
     with run_history.editing(ledger) as history:
-        for job in jobs:
-            last = history.last_run(job.gate)
+        for gate, inputs in inputs_of.items():
+            last = history.last_run(gate)
             if last:
-                cwd = check_folder.as_recorded(job.resolved.cwd, ledger)
-                last.inputs = state.inputs_digest(after, ledger, job.gate, cwd)
+                last.inputs = inputs
+    with contract.editing(ledger) as baseline:
+        for gate, inputs in inputs_of.items():
+            observations.note_litter(baseline.measured, gate, inputs)

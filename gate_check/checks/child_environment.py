@@ -14,11 +14,15 @@ from gate_check.system import git, installation
 from gate_check.system.environment import RETIRED_VARIABLE, RUNNING_VARIABLE
 
 _MOST_KEYS = 1000
+_BASE_VARIABLE = "GATE_CHECK_BASE"
 
 
 @contextmanager
-def prepared() -> Iterator[dict[str, str]]:
-    """The user's environment, less git's repository variables, with this `gate-check` on PATH."""
+def prepared(base: str | None = None) -> Iterator[dict[str, str]]:
+    """The user's environment, less git's repository variables, with this `gate-check` on PATH.
+
+    `base` is the task's base commit.
+    """
     try:
         folder = tempfile.TemporaryDirectory(prefix="gate-check-", ignore_cleanup_errors=True)
         _write_launchers(Path(folder.name))
@@ -28,6 +32,9 @@ def prepared() -> Iterator[dict[str, str]]:
     with folder:
         environment = git.plain_environment()
         environment["PATH"] = folder.name + os.pathsep + os.environ.get("PATH", os.defpath)
+        environment.pop(_BASE_VARIABLE, None)
+        if base:
+            environment[_BASE_VARIABLE] = base
         yield environment
 
 

@@ -9,12 +9,15 @@ from gate_check.base.text import mask_secrets, shorten, visible, without_colour
 from gate_check.checks.execute import LARGEST_OUTPUT, EndReason, Execution
 from gate_check.evidence.run_history import Outcome
 from gate_check.ledger import syntax
+from gate_check.runners import commands, summaries
+from gate_check.runners.summaries import TestRun
 
 _WINDOW = 256 << 10  # how much of each end of a long output is looked at for people
 _LONGEST_LINE = 4096
 _LINES_FOR_SUMMARY = 3
 # A POSIX shell's "not executable" and "not found", and cmd.exe's "not found".
 _COULD_NOT_RUN_CODES = (126, 127, 9009)
+_FROM_A_WHOLE_RUN = (Outcome.PASSED, Outcome.WRONG_OUTPUT, Outcome.NONZERO_EXIT)
 _TROUBLE = re.compile(
     r"^E {2}|^not ok|^\s*[✗✕✖×●]"
     r"|\b(?:FAIL(?:ED|URE)?|ERROR|[A-Za-z]*(?:Error|Exception)|panic(?:ked)?|fatal)\b"
@@ -28,13 +31,34 @@ class Judgement(NamedTuple):
     printed: str = ""  # of a pass: the matching line, else the last
     excerpt: tuple[str, ...] = ()
     hint: str = ""
+    test_run: TestRun | None = None  # if a runner's summary was recognised
+
+    @property
+    def tests_run(self) -> int | None:
+        if self.test_run is None:
+            return None
+        return self.test_run.ran
 
 
-def judge(execution: Execution, output: bytes, expect: str | None) -> Judgement:
+def judge(execution: Execution, output: bytes, check: str, expect: str | None) -> Judgement:
     if execution.end_reason is not EndReason.EXITED:
         outcome, detail = _why_it_did_not_exit(execution)
         return Judgement(outcome, detail, excerpt=excerpt(output))
+    judgement = _by_exit_and_expectation(execution, output, expect)
+    test_run = summaries.read(output)
+    if test_run is None or commands.asks_for_no_tests(check):
+        return judgement
+    # If its tests cannot be loaded, a check that fails already says the more useful thing.
+    cannot_load = test_run.unloadable and judgement.outcome is not Outcome.PASSED
+    if test_run.ran or cannot_load or judgement.outcome not in _FROM_A_WHOLE_RUN:
+        return judgement._replace(test_run=test_run)
+    detail = f"no test ran; {judgement.detail}"
+    if test_run.skipped:
+        detail = f"no test ran ({test_run.skipped} skipped); {judgement.detail}"
+    return Judgement(Outcome.NO_TESTS, detail, excerpt=excerpt(output), test_run=test_run)
 
+
+def _by_exit_and_expectation(execution: Execution, output: bytes, expect: str | None) -> Judgement:
     if not expect:
         printed: str | None = _last_line(output)
     else:

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gate_check.checks.pool import Job, Result
+from gate_check.ledger.model import Gate
 
 DEFAULT_TIMEOUT = 120
 
@@ -21,6 +22,7 @@ class RunOptions(NamedTuple):
     take_ownership: bool = False
     # A gate outside the selection is also run again, if it has missed what a selected one wrote.
     rerun_unselected: bool = False
+    also_due: frozenset[Gate] = frozenset()  # these run even if they are met
 
 
 class RunListener:

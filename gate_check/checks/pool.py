@@ -189,7 +189,7 @@ class CheckPool:
                 sha256 = store.save_blob(job.ledger.root, output)
             else:
                 sha256 = digests.of_bytes(output)
-            judgement = judge(execution, output, job.resolved.expect)
+            judgement = judge(execution, output, job.resolved.check, job.resolved.expect)
         return Result(
             job,
             judgement,

@@ -2,14 +2,13 @@
 
 import os
 from collections import defaultdict
-from functools import cached_property
 from typing import NamedTuple
 
 from gate_check.base import clock
 from gate_check.checks.pool import Result
-from gate_check.contract import task_base
+from gate_check.contract import observations
 from gate_check.contract.from_history import LocalContract
-from gate_check.contract.work import Work
+from gate_check.contract.observations import Moment, Observation
 from gate_check.evidence import check_folder, line_format, run_history, state
 from gate_check.evidence.line_format import Pass
 from gate_check.evidence.run_history import LastRun
@@ -29,19 +28,12 @@ class _Bound(NamedTuple):
 class Recorder:
     """Binds each pass to `files`: the files as they were when the run began."""
 
-    def __init__(self, project: Project, files: InputIndex) -> None:
+    def __init__(self, project: Project, files: InputIndex, moment: Moment) -> None:
         self.discarded: list[str] = []  # the gates that were edited while they ran
-        self._project = project
+        self._moment = moment
         self._files = files
         self._contract = LocalContract(project, files)
         self._path = os.environ.get("PATH", "")
-
-    @cached_property
-    def _is_before_work(self) -> bool:
-        project = self._project
-        if not self._files.project_files(project.ledgers[0].root).in_git:
-            return False
-        return not Work(project.ledgers, self._files, task_base.of(project)).product_changes
 
     def save(self, results: list[Result]) -> None:
         by_ledger = defaultdict(list)
@@ -107,8 +99,25 @@ class Recorder:
         results = [bound.result for bound in batch]
         ran = [result for result in results if result.was_run]
         outcomes = {result.job.gate: result.judgement.outcome for result in ran}
-        self._contract.note_runs(ledger, outcomes, is_before_work=self._is_before_work)
+        self._contract.note_runs(ledger, outcomes, is_before_work=self._moment.is_before_work)
+        self._note_observations(ledger, [bound for bound in batch if bound.result.was_run])
         journal.add_all(ledger.root, [_event(result) for result in results])
+
+    def _note_observations(self, ledger: Ledger, batch: list[_Bound]) -> None:
+        with self._contract.editing(ledger) as baseline:
+            observations.note_moment(baseline.measured, self._moment)
+            for result, evidence in batch:
+                gate = result.job.gate
+                # A failure in some other folder says nothing of the work.
+                is_in_place = result.job.resolved.cwd == check_folder.of_gate(ledger, gate)
+                if not (is_in_place or result.passed):
+                    continue
+                inputs = None
+                if self._files.select(ledger, ledger.inputs_of(gate)).bound:
+                    inputs = evidence.inputs
+                judgement = result.judgement
+                observation = Observation(gate, judgement.outcome, inputs, judgement.test_run)
+                observations.note(baseline.measured, self._moment, observation)
 
     def _last_run(self, bound: _Bound, now: str, path_blob: str) -> LastRun:
         result, evidence = bound
@@ -131,6 +140,8 @@ class Recorder:
             seconds=round(result.seconds, 3),
             path_blob=path_blob,
             output_blob=result.output_sha256,
+            tests=self._moment.tests,
+            tests_run=judgement.tests_run,
         )
         if judgement.hint:
             run.detail += f"; {judgement.hint}"

@@ -13,6 +13,7 @@ from gate_check.checks.options import RunListener
 from gate_check.checks.pool import CheckPool, Job, Result
 from gate_check.checks.record import Recorder
 from gate_check.checks.reruns import Reruns
+from gate_check.contract import observations, work
 from gate_check.coordination import leases
 from gate_check.inputs.index import InputIndex
 from gate_check.status.model import ProjectStatus
@@ -41,16 +42,17 @@ def run_round(
     process_tracker: Tracker,
 ) -> Round:
     project = before.project
-    changes = RunChanges(before.files, jobs, before.every_gate, trackers)
+    changes = RunChanges(before, jobs, trackers)
     for ledger in project.ledgers:
         before.files.protected(ledger)  # listed now, like the inputs
-    recorder = Recorder(project, before.files)
+    moment = observations.moment_of(work.of(project, before.files))
+    recorder = Recorder(project, before.files, moment)
     own_ledgers = list({status.ledger for status in before.gates})
     was_alone = leases.nobody_else(project.root, own_ledgers)
     interrupted = threading.Event()
 
     with (
-        child_environment.prepared() as environment,
+        child_environment.prepared(moment.base) as environment,
         CheckPool(environment, process_tracker) as pool,
     ):
         # Ctrl-C ends the checks, and lets what has finished be saved.

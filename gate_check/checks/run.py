@@ -67,8 +67,9 @@ def run_checks(
     """`before` is a fresh status with no errors. Its filter chooses the gates."""
     child_environment.refuse_recursion({status.ledger for status in before.gates})
     selected = jobs_for(before.gates, options)
-    met = {status.gate for status in before.gates if status.state.is_met}
-    due = [job for job in selected if options.reverify or job.gate not in met]
+    passed = {status.gate for status in before.gates if status.state.is_met or status.is_vacuous}
+    passed -= options.also_due
+    due = [job for job in selected if options.reverify or job.gate not in passed]
     preflight_failures = _preflight(due, before.files, options)
 
     approvals = approvals or ApprovalStore(before.project.root)
@@ -179,6 +180,7 @@ def _measure_after(run: Run, files: InputIndex, options: RunOptions) -> ProjectS
         files,
         run.before.gate_filter,
         strict=run.before.strict,
+        is_finishing=run.before.is_finishing,
         just_run=just_run,
         cwd=options.cwd,
         shell=options.shell,

@@ -7,7 +7,7 @@ from gate_check.checks.pool import Job
 from gate_check.checks.run import Run
 from gate_check.cli.output import Styled, say
 from gate_check.cli.said import Said
-from gate_check.contract import task_base
+from gate_check.contract import work
 from gate_check.contract.work import Work
 from gate_check.evidence import run_history
 from gate_check.ledger.model import NO_INPUTS, Ledger
@@ -39,22 +39,22 @@ def passed_too_soon(run: Run) -> str | None:
     """A note on the gates that passed on their first run, before there was any work to observe."""
     project = run.before.project
     names = _first_time_passes(run)
-    if not names or not run.before.files.project_files(project.ledgers[0].root).in_git:
+    if not names:
         return None
-    work = Work(project.ledgers, run.before.files, task_base.of(project))
-    if work.product_changes:
+    the_work = work.of(project, run.before.files)
+    if the_work is None or the_work.product_changes:
         return None
-    if all(result.passed for result in run.results) and _may_be_done(work):
+    if all(result.passed for result in run.results) and _may_be_done(the_work):
         return None
     return f"{join_limited(names)} passed before any work; sharpen the check, or add REGRESSION:"
 
 
-def _may_be_done(work: Work) -> bool:
+def _may_be_done(the_work: Work) -> bool:
     """New tests may be the whole task, and a committed ledger may have come with its work."""
-    if work.changed:
+    if the_work.changed:
         return True
-    names = [git.name_of(ledger.path, work.top) for ledger in work.ledgers]
-    return not all(work.project_files.is_untracked(name) for name in names)
+    names = [git.name_of(ledger.path, the_work.top) for ledger in the_work.ledgers]
+    return not all(the_work.project_files.is_untracked(name) for name in names)
 
 
 def _first_time_passes(run: Run) -> list[str]:

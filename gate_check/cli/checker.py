@@ -3,6 +3,7 @@
 import os
 from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gate_check.base.errors import GateCheckError
 from gate_check.cli import output, status_text
@@ -16,6 +17,9 @@ from gate_check.status.measure import Needs, measure
 from gate_check.status.model import ProjectStatus
 from gate_check.tree import gate_filter
 
+if TYPE_CHECKING:
+    from gate_check.checks.options import RunOptions
+
 
 def check(options: CheckOptions, early: EarlySnapshot | None = None) -> int:
     if options.as_json:
@@ -28,13 +32,12 @@ def check(options: CheckOptions, early: EarlySnapshot | None = None) -> int:
     chosen = gate_filter.EVERYTHING
     if not project.errors:
         chosen = gate_filter.build(project, options.only, options.shard)
-    cwd = _cwd_option(project, options)
     status = measure(
         project,
         InputIndex(project.ledgers, early=early),
         chosen,
         strict=options.strict,
-        cwd=cwd,
+        cwd=_cwd_option(project, options),
         shell=options.shell,
         needs=Needs.ANY_LEDGER if options.shard else Needs.OPEN_LEDGER,
     )
@@ -42,7 +45,7 @@ def check(options: CheckOptions, early: EarlySnapshot | None = None) -> int:
         output.problems(project.warnings, warnings=True)
     if options.status or status.errors or not project.ledgers:
         return _show(status, options)
-    return _run(status, options, cwd)
+    return _run(status, options)
 
 
 def _show(status: ProjectStatus, options: CheckOptions) -> int:
@@ -56,29 +59,34 @@ def _show(status: ProjectStatus, options: CheckOptions) -> int:
     return for_verdict(status.verdict)
 
 
-def _run(before: ProjectStatus, options: CheckOptions, cwd: Path | None) -> int:
-    # Imported here, so that a call which only reads never loads the code that starts checks.
-    from gate_check.checks.options import DEFAULT_TIMEOUT, RunListener, RunOptions
-    from gate_check.checks.run import run_checks
-    from gate_check.cli import run_output
-    from gate_check.cli.reporter import RunReporter
+def run_options(project: Project, options: CheckOptions) -> "RunOptions":
+    from gate_check.checks.options import DEFAULT_TIMEOUT, RunOptions
 
-    run_options = RunOptions(
+    return RunOptions(
         reverify=options.reverify,
         approve=options.approve,
         jobs=options.jobs or 1,
         timeout=options.timeout or DEFAULT_TIMEOUT,
         shell=options.shell,
-        cwd=cwd,
+        cwd=_cwd_option(project, options),
         take_ownership=True,
     )
+
+
+def _run(before: ProjectStatus, options: CheckOptions) -> int:
+    # Imported here, so that a call which only reads never loads the code that starts checks.
+    from gate_check.checks.options import RunListener
+    from gate_check.checks.run import run_checks
+    from gate_check.cli import run_output
+    from gate_check.cli.reporter import RunReporter
+
     if options.as_json:
-        run = run_checks(before, run_options, RunListener())
+        run = run_checks(before, run_options(before.project, options), RunListener())
         _write_junit(run.after, options)
         run_output.print_json(run)
     else:
         with closing(RunReporter(before.project)) as reporter:
-            run = run_checks(before, run_options, reporter)
+            run = run_checks(before, run_options(before.project, options), reporter)
             reporter.live.clear()
             _write_junit(run.after, options)
             run_output.print_text(run, reporter.said, is_reverify=options.reverify)

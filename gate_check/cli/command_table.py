@@ -10,8 +10,9 @@ from gate_check.cli import COMPLETION_VARIABLE
 from gate_check.system import installation
 
 GROUPS = {
-    "Write": ("init", "lint", "close"),
-    "Verify": ("run", "status", "show", "attest", "prove", "report", "approvals"),
+    "Every day": ("init", "run", "finish"),
+    "Write": ("lint", "close"),
+    "Verify": ("status", "show", "attest", "prove", "report", "approvals"),
     "Drive": ("tree", "next", "loop", "log", "dispatch"),
     "Set up": ("install", "uninstall", "doctor", "completion"),
 }

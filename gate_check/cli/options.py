@@ -115,6 +115,12 @@ timeout = click.option(
 shell = click.option(
     "--shell", metavar="PROGRAM", help="The shell for checks. Default: /bin/sh, or cmd.exe."
 )
+cwd = click.option(
+    "--cwd",
+    metavar="DIR",
+    help="Run checks from DIR, relative to the root, not from the ledger's folder.",
+)
+junit = click.option("--junit", metavar="FILE", help="Also write the result as JUnit XML.")
 jobs = click.option("--jobs", type=Number(64), help="Run up to N checks at once. Default: 1.")
 strict = click.option(
     "--strict", is_flag=True, help="Also fail on a gate removed or changed with no explanation."

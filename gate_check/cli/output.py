@@ -7,6 +7,7 @@ import os
 import stat
 import sys
 from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager, redirect_stdout
 from typing import NamedTuple, TextIO
 
 from gate_check import JSON_MARK, REPORT_MARK
@@ -49,6 +50,10 @@ def _print_line(parts: Iterable[str | Styled], stream: TextIO) -> None:
         else:
             line += visible(part.text)
     write(line + "\n", stream)
+
+
+def saying_on_stderr() -> AbstractContextManager[object]:
+    return redirect_stdout(sys.stderr)
 
 
 def say(*parts: str | Styled) -> None:

@@ -90,6 +90,13 @@ class RunReporter(RunListener):
         names = join_limited((job.id for job in running), 3)
         self.live.show([f"[{done}/{total}] {seconds}s running {names}"])
 
+    def step(self, step: str) -> None:
+        """Checks are about to run in a copy of the project."""
+        if output.is_live(sys.stderr):
+            self.live.show([step])
+        else:
+            output.complain(step)
+
     def result(self, result: Result) -> None:
         self.live.clear()
         if result.passed:

@@ -16,14 +16,17 @@ from gate_check.system import environment, installation
 
 
 def print_json(run: Run) -> None:
-    fields = json_fields.of_status(run.after) | {
+    output.print_json(as_json(run))
+
+
+def as_json(run: Run) -> Json:
+    return json_fields.of_status(run.after) | {
         "notes": run.warnings + _notes(run, Said()) + advice.notes(run.after),
         "results": [_result_as_json(result) for result in run.results],
         "unapproved": [_job_as_json(job) for job in run.unapproved],
         "interrupted": run.interrupted,
         "left_running": _left_running_as_json(run),
     }
-    output.print_json(fields)
 
 
 def _result_as_json(result: Result) -> Json:
@@ -36,6 +39,7 @@ def _result_as_json(result: Result) -> Json:
         "detail": result.judgement.detail,
         "excerpt": result.judgement.excerpt,
         "hint": result.judgement.hint,
+        "tests_run": result.judgement.tests_run,
     }
 
 
@@ -64,11 +68,7 @@ def print_text(run: Run, said: Said | None = None, *, is_reverify: bool) -> None
         why = "its definition changed while it ran; result not written"
         say("  ", Styled("STALE", "yellow"), f" {gate_id}: {why}")
     _print_other_unmet_gates(run, said)
-    reporter.print_unapproved(run.unapproved)
-    for warning in run.warnings:
-        say(Styled("warning:", "yellow"), f" {warning}")
-    for note in _notes(run, said):
-        say(Styled(f"note: {note}", "dim"))
+    print_remarks(run, said)
     status_text.print_handoffs_and_notes(status, said)
     if status.errors:
         output.problems(status.errors)
@@ -81,6 +81,15 @@ def print_text(run: Run, said: Said | None = None, *, is_reverify: bool) -> None
     is_ready = _is_ready_to_finish(status)
     if said.is_news("next step", str(is_ready)) and is_ready:
         say(Styled(f"When the work is done: {status.project.command('finish')}", "dim"))
+
+
+def print_remarks(run: Run, said: Said) -> None:
+    """What only the run knows, and no status would say."""
+    reporter.print_unapproved(run.unapproved)
+    for warning in run.warnings:
+        say(Styled("warning:", "yellow"), f" {warning}")
+    for note in _notes(run, said):
+        say(Styled(f"note: {note}", "dim"))
 
 
 def _is_ready_to_finish(status: ProjectStatus) -> bool:

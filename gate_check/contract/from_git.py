@@ -21,7 +21,8 @@ from gate_check.ledger.project import Project
 from gate_check.system import fs, git, worktree
 
 
-def disclosures(project: Project, files: InputIndex, base: str) -> list[Disclosure]:
+def merge_base(project: Project, base: str) -> tuple[Path, str]:
+    """The top of the worktree, and the commit at which HEAD parted from `base`."""
     top = worktree.find_top(project.root)
     if not top:
         raise GateCheckError("is not in a git worktree, and --base needs one", project.root)
@@ -29,7 +30,11 @@ def disclosures(project: Project, files: InputIndex, base: str) -> list[Disclosu
     if not start:
         remedy = "fetch it all (fetch-depth: 0)"
         raise GateCheckError(f"--base {base} shares no history with HEAD; {remedy}")
+    return top, start
 
+
+def disclosures(project: Project, files: InputIndex, base: str) -> list[Disclosure]:
+    top, start = merge_base(project, base)
     baselines = _Baselines(start, _files_at(top, start))
     history = CommittedVersions(project, top)
     for position, (commit, versions) in enumerate(history.since(start)):

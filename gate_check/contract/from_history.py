@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from gate_check.contract import (
-    agreed_tests,
     compare,
     diff,
     local_baselines,
+    proof_keys,
     task_base,
 )
 from gate_check.contract.baseline import Baseline, GivenUp, Member
@@ -28,10 +28,6 @@ from gate_check.ledger.term_values import gate_terms
 from gate_check.storage import store
 
 _MOST_CHANGED_TESTS = 100
-
-
-def disclosures(project: Project, files: InputIndex) -> list[Disclosure]:
-    return ContractReader(project, files).disclosures()
 
 
 class LocalContract(ContractReader):
@@ -151,7 +147,7 @@ class LocalContract(ContractReader):
         """Keep the tests as they were, to see at the next pass whether they are what changed."""
         if self._files.protected(ledger) or not self._files.project_files(ledger.root).in_git:
             return
-        tests = self._files.to_compare(ledger, agreed_tests.DEFAULT_GLOBS)
+        tests = self._files.to_compare(ledger, proof_keys.TEST_LIKE_GLOBS)
         member.failing_tests_blob = tests.saved_in(ledger.root)
 
     def _note_pass(self, member: Member, ledger: Ledger) -> None:
@@ -159,7 +155,7 @@ class LocalContract(ContractReader):
         if not member.failing_tests_blob or not self._files.project_files(ledger.root).in_git:
             return
         then = run_history.listing(ledger.root, member.failing_tests_blob) or {}
-        now = self._files.to_compare(ledger, agreed_tests.DEFAULT_GLOBS).entries
+        now = self._files.to_compare(ledger, proof_keys.TEST_LIKE_GLOBS).entries
         changed = {name for name, entry in then.items() if now.get(name) != entry}
         member.tests_changed = sorted(changed.union(member.tests_changed))[:_MOST_CHANGED_TESTS]
         member.failing_tests_blob = ""

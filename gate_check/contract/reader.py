@@ -18,6 +18,7 @@ from gate_check.contract.baseline import Baseline
 from gate_check.contract.compare import Present
 from gate_check.contract.disclosure import Disclosure
 from gate_check.contract.local_baselines import LocalBaselines
+from gate_check.contract.measurements import Measurements
 from gate_check.inputs.index import InputIndex
 from gate_check.ledger.model import Ledger
 from gate_check.ledger.project import Project
@@ -59,6 +60,12 @@ class ContractReader:
             return True
         now = terms.of_ledger(ledger, self._files.protected(ledger))
         return any(diff.changes(baseline.terms, now))
+
+    def measured(self, ledger: Ledger) -> Measurements:
+        baseline = self.baseline_of(ledger)
+        if baseline is None or baseline.closed:
+            return Measurements()
+        return baseline.measured
 
     def disclosures(self) -> list[Disclosure]:
         disclosures = []

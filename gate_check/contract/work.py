@@ -1,20 +1,38 @@
-"""The work: the files that differ from the task's base."""
+"""The work: the files that differ from the task's base, and which of them are tests."""
 
+import os
+import posixpath
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from gate_check.contract import agreed_tests
+from gate_check.base.errors import GateCheckError
+from gate_check.contract import task_base
+from gate_check.evidence import check_folder
 from gate_check.inputs import entry, snapshot
 from gate_check.inputs.index import InputIndex
 from gate_check.inputs.selection import differences
 from gate_check.inputs.snapshot import Listing, Snapshot
-from gate_check.ledger.model import Ledger
-from gate_check.system import git
+from gate_check.ledger.model import Gate, Ledger
+from gate_check.ledger.project import Project
+from gate_check.runners import commands, file_roles
+from gate_check.runners.file_roles import Role
+from gate_check.system import fs, git
+
+LARGEST_FILE = 8 << 20  # a larger one is never read
+
+
+def of(project: Project, files: InputIndex, base: str | None = None) -> "Work | None":
+    """None unless git lists all the ledgers, in one worktree. `base` replaces the task's."""
+    listed = {files.project_files(ledger.root) for ledger in project.ledgers}
+    if len({each.top for each in listed}) != 1 or not all(each.in_git for each in listed):
+        return None
+    return Work(project.ledgers, files, base or task_base.of(project))
 
 
 class Work:
-    """For ledgers of one project that git lists. Names are from the top of the worktree."""
+    """Names are from the top of the worktree."""
 
     def __init__(self, ledgers: Sequence[Ledger], files: InputIndex, base: str | None) -> None:
         self.ledgers = ledgers
@@ -33,27 +51,102 @@ class Work:
 
     @cached_property
     def after(self) -> Listing:
-        return self.files.to_compare(self.ledgers[0], ()).entries
+        """With the `PROTECT:` files that git ignores."""
+        entries = self.files.to_compare(self.ledgers[0], ()).entries
+        for ledger in self.ledgers:
+            protected = self.files.protected(ledger)
+            if not protected.keys() <= entries.keys():
+                entries = protected | entries
+        return entries
 
     @cached_property
     def changed(self) -> list[str]:
-        names = differences(self.before, self.after)
-        return [name for name in names if not entry.is_submodule(self.before.get(name, ""))]
+        own = {git.name_of(ledger.path, self.top) for ledger in self.ledgers}
+        names = []
+        for name in differences(self.before, self.after):
+            if name not in own and not entry.is_submodule(self.before.get(name, "")):
+                names.append(name)
+        return names
 
     @cached_property
     def product_changes(self) -> list[str]:
-        """The changed files, less the tests."""
-        tests: set[str] = set()
+        """The changed files, less those that hold only tests or what runs them."""
+        return [name for name in self.changed if self.role_of(name) in (None, Role.SHARED)]
+
+    def role_of(self, name: str) -> Role | None:
+        """What a file is to the tests, or None if it is the product's."""
+        role = file_roles.role_of(name)
+        if role is Role.CHECK_SCRIPT and name not in self._named_by_checks:
+            role = None
+        if role is None and name in self._protected:
+            return Role.SUPPORT
+        return role
+
+    @cached_property
+    def _protected(self) -> set[str]:
+        names: set[str] = set()
         for ledger in self.ledgers:
-            for files in (self._base_files, self.files):
-                tests.update(files.to_compare(ledger, agreed_tests.globs_of(ledger)).entries)
-        return [name for name in self.changed if name not in tests]
+            names.update(self._base_files.protected(ledger))
+            names.update(self.files.protected(ledger))
+        return names
+
+    @cached_property
+    def _named_by_checks(self) -> set[str]:
+        names: set[str] = set()
+        for ledger in self.ledgers:
+            for gate in ledger.gates:
+                names.update(self.named_by(ledger, gate))
+        return names
+
+    def named_by(self, ledger: Ledger, gate: Gate) -> set[str]:
+        """Every path that a word of the gate's check could mean, also as a Python module."""
+        names = set()
+        for word in commands.words(gate.check or ""):
+            names.add(self.name_in(ledger, gate, word))
+            if re.fullmatch(r"\w+(?:\.\w+)*", word):
+                parts = word.split(".")
+                for length in range(1, len(parts) + 1):
+                    names.add(self.name_in(ledger, gate, "/".join(parts[:length]) + ".py"))
+        return names
+
+    def name_in(self, ledger: Ledger, gate: Gate, word: str) -> str:
+        """The file that a word of a gate's check would name. The top is the empty name."""
+        folder = Path(os.path.relpath(check_folder.of_gate(ledger, gate), self.top)).as_posix()
+        path = word.partition("::")[0].replace("\\", "/")
+        name = posixpath.normpath(posixpath.join(folder, path))
+        if name == ".":
+            return ""
+        return name
+
+    def entry_at_base(self, name: str) -> str | None:
+        """As git has it. In `before`, a file that holds gates has a stand-in."""
+        return self._base_files.project_files(self.ledgers[0].root).git_entry(name)
+
+    def contents_at_base(self, names: Sequence[str]) -> dict[str, bytes]:
+        """Those of the files that the base has, as far as the repository has their content."""
+        blob_of = {}
+        for name in names:
+            base_entry = self.entry_at_base(name)
+            if base_entry:
+                blob_of[name] = entry.blob_of(base_entry)
+        contents = git.blobs_at_hand(self.top, sorted(set(blob_of.values())))
+        return {name: contents[blob] for name, blob in blob_of.items() if blob in contents}
+
+    def content_now(self, name: str) -> bytes | None:
+        """None if the file is gone, too large or unreadable. For a link, it is the target."""
+        path = git.on_disk(self.top, name)
+        try:
+            if path.is_symlink():
+                return os.fsencode(os.readlink(path))
+            return fs.read(path, LARGEST_FILE, allow_hard_links=True)
+        except (GateCheckError, OSError):
+            return None
 
 
 def _files_at(top: Path, commit: str | None) -> InputIndex:
     """The files of a commit. Before the first commit there are none."""
     if commit:
-        committed = snapshot.committed(top, git.commit_named(top, commit))
+        committed = snapshot.committed(top, commit)
     else:
         committed = Snapshot({}, set())
     return InputIndex([], lambda _: committed)

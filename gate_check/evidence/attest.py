@@ -67,8 +67,7 @@ def attest(
 
     detail = f"by {by}: {note}"
     run = LastRun(clock.now(), attestation.definition, Outcome.ATTESTED, inputs, detail=detail)
-    if expires:
-        run.listing_blob = selection.saved_in(ledger.root)
+    run.listing_blob = selection.saved_in(ledger.root)
     with run_history.editing(ledger) as history:
         history.note(gate, run)
     journal.add(ledger.root, "attested", gate=ledger.qualified(gate), text=detail)

@@ -1,4 +1,4 @@
-"""Each gate's last run, kept in local history. It explains a state, and never makes a gate met."""
+"""Each gate's last run, kept in local history. It can take a pass away, and never gives one."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,6 +22,7 @@ class Outcome(StrEnum):
     ATTESTED = "attested"
     WRONG_OUTPUT = "wrong-output"
     NONZERO_EXIT = "nonzero-exit"
+    NO_TESTS = "no-tests"
     TIMEOUT = "timeout"
     COULD_NOT_RUN = "could-not-run"
 
@@ -62,6 +63,11 @@ class LastRun:
     output_blob: Annotated[str, Stored("output_blob")] = ""
     # When this definition was last seen to fail.
     failed_at: Annotated[str | None, Stored("failed_at")] = None
+    tests_run: Annotated[int | None, Stored("tests_run")] = None  # if its runner was recognised
+    # A digest of the task's base and the tests, and whether `finish` found that with those it
+    # passes without the work.
+    tests: Annotated[str, Stored("tests")] = ""
+    is_vacuous: Annotated[bool, Stored("vacuous")] = False
 
 
 @dataclass(eq=False, repr=False)
@@ -94,6 +100,8 @@ class RunHistory:
         earlier = self.last_run(gate)
         if earlier and not run.failed_at:
             run.failed_at = earlier.failed_at
+        if earlier and run.outcome.is_success and run.tests == earlier.tests:
+            run.is_vacuous = earlier.is_vacuous
         self.gates[gate.id] = run
 
 

@@ -13,6 +13,8 @@ from gate_check.inputs.index import InputIndex
 from gate_check.inputs.selection import Selection, differences
 from gate_check.ledger.model import HUMAN, NO_INPUTS, Gate, Ledger
 
+_VACUOUS = "it passes without the work, so it shows nothing"
+
 
 class State(StrEnum):
     PASSED = "passed"
@@ -49,6 +51,11 @@ class GateStatus(NamedTuple):
     def is_false_tick(self) -> bool:
         return self.gate.ticked and self.state is State.OPEN
 
+    @property
+    def is_vacuous(self) -> bool:
+        """It is open though it has passed on these files, so running it again is no use."""
+        return self.state is State.OPEN and self.reason == _VACUOUS
+
 
 class JustRun(NamedTuple):
     """What a run that has just ended knows, and the ledgers may not say. By qualified id."""
@@ -83,6 +90,10 @@ def assess(
             expired = expiry.reason(ledger, gate, claim.evidence)
             if expired:
                 claim = _unmet(gate, State.STALE, f"stale: {expired}")
+            elif isinstance(claim.evidence, Pass):
+                refuted = _refutation(gate, claim.evidence, expiry.history_of(ledger))
+                if refuted:
+                    claim = _unmet(gate, State.OPEN, refuted)
             status = GateStatus(ledger, gate, claim.state, claim.reason)
             if just_run:
                 status = _after_run(status, just_run)
@@ -112,8 +123,8 @@ def attestation_expires(gate: Gate) -> bool:
 
 def unmatched_reason(selection: Selection) -> str:
     return (
-        f"INPUTS: {join_limited(selection.unmatched)} matches no file (correct it; an ignored "
-        "file counts only by its name or its ignored folder)"
+        f"INPUTS: {join_limited(selection.unmatched)} matches no file yet (an ignored file "
+        "counts only by its name or its ignored folder)"
     )
 
 
@@ -162,6 +173,18 @@ def _claim_of_manual_gate(gate: Gate) -> _Claim:
     return _unmet(gate, State.OPEN, reason)
 
 
+def _refutation(gate: Gate, evidence: Pass, history: RunHistory) -> str | None:
+    """What local history holds against a pass that is valid for the files."""
+    last = history.gates.get(gate.id)
+    if last is None or last.definition != evidence.definition:
+        return None
+    if not last.outcome.is_success and last.inputs == evidence.inputs:
+        return "checked, but its last run failed on these very files"
+    if last.is_vacuous and gate.regression is None:
+        return _VACUOUS
+    return None
+
+
 def _unmet(gate: Gate, state: State, reason: str) -> _Claim:
     """No agent can meet a person's gate, so that one is a handoff."""
     if gate.by != HUMAN:
@@ -193,6 +216,11 @@ class _Expiry:
         self._is_outside: dict[tuple[Ledger, str], bool] = {}
         self._histories: dict[Ledger, RunHistory] = {}
         self._changes: dict[tuple[str, Selection], list[str] | None] = {}
+
+    def history_of(self, ledger: Ledger) -> RunHistory:
+        if ledger not in self._histories:
+            self._histories[ledger] = run_history.load(ledger)
+        return self._histories[ledger]
 
     def reason(self, ledger: Ledger, gate: Gate, evidence: Pass | Attestation | None) -> str | None:
         """Why the evidence has expired, if it has."""
@@ -249,9 +277,7 @@ class _Expiry:
         self, ledger: Ledger, gate: Gate, recorded: str, now: Selection
     ) -> list[str] | None:
         """None when local history cannot say."""
-        if ledger not in self._histories:
-            self._histories[ledger] = run_history.load(ledger)
-        last = self._histories[ledger].last_run(gate)
+        last = self.history_of(ledger).last_run(gate)
         if not last or last.inputs != recorded:
             return None
         key = (last.listing_blob, now)

@@ -47,7 +47,7 @@ def _urgency(blocker: Blocker) -> int:
 
 def _label(blocker: Blocker) -> str:
     name = redacted(blocker.id)
-    if blocker.disclosure:
+    if blocker.disclosure and not blocker.asks_for_finish:
         return f"{name} ({blocker.state}, unexplained)"
     return f"{name} ({blocker.state})"
 

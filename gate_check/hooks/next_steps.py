@@ -74,16 +74,19 @@ def for_blockers(status: ProjectStatus, blockers: list[Blocker], commands: Comma
     if len(new_blockers) < len(blockers):
         steps.append(_for_carried_over(status, commands, arguments))
 
+    asks_for_finish = any(blocker.asks_for_finish for blocker in new_blockers)
+    new_blockers = [blocker for blocker in new_blockers if not blocker.asks_for_finish]
     gates = [blocker.gate_status for blocker in new_blockers if blocker.gate_status]
     changes = [blocker.disclosure for blocker in new_blockers if blocker.disclosure]
     has_others = len(gates) + len(changes) < len(new_blockers)
     manual_ids = [gate.id for gate in gates if not gate.gate.check]
     has_long_names = not all(is_plain(blocker.id) for blocker in new_blockers)
-    if has_others or has_long_names or any(gate.gate.placeholder for gate in gates):
+    needs_rewriting = any(gate.gate.placeholder or gate.is_vacuous for gate in gates)
+    if has_others or has_long_names or needs_rewriting:
         steps.append(f"See what is wrong with `{show_status}`.")
     if changes:
         steps.append(f"For a change: {_for_a_change(status.project, changes[0], commands)}.")
-    if len(manual_ids) < len(gates):
+    if any(gate.gate.check and not gate.is_vacuous for gate in gates):
         steps.append(
             f"Finish the work, then run `{installation.command(*arguments)}` "
             "(read a new check with --status, then add --approve)."
@@ -93,6 +96,9 @@ def for_blockers(status: ProjectStatus, blockers: list[Blocker], commands: Comma
         gate_id = plain_ids[0] if plain_ids else "<id>"
         attest = installation.command("attest", gate_id, *arguments)
         steps.append(f'For a manual gate, look, then `{attest} -m "<seen>"`.')
+    if asks_for_finish:
+        finish = installation.command("finish", *arguments)
+        steps.append(f"Tests have changed, so end with `{finish}`, which replays the agreed ones.")
     return steps
 
 

@@ -9,27 +9,22 @@ from typing import NamedTuple
 from gate_check.base.errors import GateCheckError
 from gate_check.base.text import join_limited, plural
 from gate_check.checks import child_environment
-from gate_check.checks.execute import require_failing_shell
 from gate_check.checks.jobs import jobs_for
 from gate_check.checks.options import RunOptions
-from gate_check.checks.pool import Job, Result
-from gate_check.contract import agreed_tests
-from gate_check.contract.from_history import LocalContract
+from gate_check.checks.pool import Job
+from gate_check.contract import proof_keys, work
+from gate_check.contract.measurements import Trial
 from gate_check.evidence import run_history
-from gate_check.evidence.run_history import ProofVerdict
-from gate_check.inputs import snapshot
-from gate_check.inputs.entry import is_submodule
+from gate_check.evidence.run_history import Outcome, ProofVerdict
 from gate_check.inputs.index import InputIndex
-from gate_check.inputs.selection import differences
-from gate_check.inputs.snapshot import Snapshot
 from gate_check.ledger.model import Ledger
-from gate_check.proof import trials
 from gate_check.proof.checkout import CheckoutError
-from gate_check.proof.trials import ChangedFile, StepListener, TrialRunner, Work
+from gate_check.proof.trials import StepListener, TrialMemory, Trials
 from gate_check.status.model import ProjectStatus
 from gate_check.system import git
 
 _SIGNS_OF_PYTHON = ("py", "make", "tox", "nox", ".sh")
+_WITH_THE_WORK = "with the work"
 
 
 class Proof(NamedTuple):
@@ -37,7 +32,7 @@ class Proof(NamedTuple):
     verdict: ProofVerdict
     detail: str
     excerpt: tuple[str, ...] = ()
-    is_doubtful: bool = False  # it may have failed only because its own script was taken out
+    is_doubtful: bool = False  # it failed, but perhaps not for want of the work
 
     @property
     def is_acceptable(self) -> bool:
@@ -69,181 +64,123 @@ def prove(
     each_file: bool,
     progress: StepListener,
 ) -> ProofResults:
-    """Run each job with the work and without it, and record the verdicts.
-
-    The jobs must be approved. `base` defaults, for each ledger, to the commit where its contract
-    began.
-    """
-    files = status.files
-    top = _common_worktree(jobs, files)
-    work_by_ledger = _work_by_ledger(jobs, top, status, base)
-    require_failing_shell(jobs[0].resolved.shell, top)
-    unwatched = []
-    progress("copying the project")
-    with trials.in_temporary_copy(top, progress) as runner:
-        proofs = _inconclusive_proofs(runner, jobs, work_by_ledger)
-
-        jobs_by_work: dict[Work, list[Job]] = defaultdict(list)
-        for job in jobs:
-            if job not in proofs:
-                jobs_by_work[work_by_ledger[job.ledger]].append(job)
-        for work, group in list(jobs_by_work.items()):
-            try:
-                runner.check_out_base(work)
-            except CheckoutError as error:
-                detail = f"the base's files cannot be checked out: {error}"
-                for job in jobs_by_work.pop(work):
-                    proofs[job] = Proof(job, ProofVerdict.INCONCLUSIVE, detail)
-                continue
-            for job, result in runner.run("without the work", group, work).items():
-                proofs[job] = _conclusion(job, result, work, runner.outside_installs)
-
-        if each_file:
-            project_files = files.project_files(jobs[0].ledger.root)
-            unwatched = [project_files.from_root(name) for name in _unwatched(runner, jobs_by_work)]
-        notes = runner.notes([job.ledger for job in jobs])
-
-    ordered_proofs = [proofs[job] for job in jobs]
-    _record_verdicts(ordered_proofs, files)
-    return ProofResults(ordered_proofs, unwatched, notes)
-
-
-def _common_worktree(jobs: list[Job], files: InputIndex) -> Path:
-    projects = {files.project_files(job.ledger.root) for job in jobs}
-    tops = {project.top for project in projects}
-    if len(tops) > 1 or not all(project.in_git for project in projects):
+    """The `prove` command. The jobs must be approved, and `base` replaces the task's."""
+    the_work = work.of(status.project, status.files)
+    if the_work is None:
         raise GateCheckError(
             "prove needs its ledgers in one git worktree, "
             "to tell the work from what was there before"
         )
-    return tops.pop()
+    if base:
+        the_work = work.Work(the_work.ledgers, status.files, git.commit_named(the_work.top, base))
+    unwatched = []
+    with Trials(the_work, progress, TrialMemory()) as trials:
+        proofs = _unfit_for_proof(jobs, trials)
+        fit = [job for job in jobs if job not in proofs]
+        proofs |= without_the_work(fit, trials)
+        if each_file:
+            fit = [job for job in fit if proofs[job].verdict is not ProofVerdict.INCONCLUSIVE]
+            unwatched = list(map(the_work.project_files.from_root, _unwatched(fit, trials)))
+        notes = trials.server_notes() + trials.install_notes()
+    ordered_proofs = [proofs[job] for job in jobs]
+    _record_verdicts(ordered_proofs, status.files)
+    return ProofResults(ordered_proofs, unwatched, notes)
 
 
-def _work_by_ledger(
-    jobs: list[Job], top: Path, status: ProjectStatus, chosen_base: str | None
-) -> dict[Ledger, Work]:
-    if chosen_base:
-        chosen_base = git.commit_named(top, chosen_base)
-    head = git.head(top)
-    contract = LocalContract(status.project, status.files)
-    files_by_base: dict[str | None, InputIndex] = {}
-    work_by_ledger = {}
-    for ledger in dict.fromkeys(job.ledger for job in jobs):
-        baseline = contract.baseline_of(ledger)
-        base: str | None
-        if chosen_base:
-            base = chosen_base
-        elif baseline:
-            base = baseline.base
-        else:
-            base = head
-        if base not in files_by_base:
-            files_by_base[base] = _files_at(top, base)
-        work = _work(ledger, files_by_base[base], status.files)
-        work_by_ledger[ledger] = tuple(change._replace(base=base) for change in work)
-    return work_by_ledger
+def _unfit_for_proof(jobs: list[Job], trials: Trials) -> dict[Job, Proof]:
+    """Proofs for the jobs that have no work to miss, or that fail in the copy even with it."""
+    jobs = [job for job in jobs if not trials.leaves_the_copy(job)]
+    if trials.work.product_changes:
+        return _failing_with_the_work(jobs, trials)
+    detail = (
+        "nothing but tests has changed since the base; name the commit before the work with --base"
+    )
+    return {job: Proof(job, ProofVerdict.INCONCLUSIVE, detail) for job in jobs}
 
 
-def _files_at(top: Path, commit: str | None) -> InputIndex:
-    """The files of a commit. Before the first commit there are none."""
-    if commit:
-        committed = snapshot.committed(top, git.commit_named(top, commit))
-    else:
-        committed = Snapshot({}, set())
-    return InputIndex([], lambda _: committed)
-
-
-def _work(ledger: Ledger, base_files: InputIndex, files: InputIndex) -> Work:
-    """The files that differ from the base, less the tests."""
-    before = base_files.to_compare(ledger, ()).entries
-    after = files.to_compare(ledger, ()).entries
-    test_globs = agreed_tests.globs_of(ledger)
-    tests = set(base_files.to_compare(ledger, test_globs).entries)
-    tests.update(files.to_compare(ledger, test_globs).entries)
-
-    work = []
-    for name in differences(before, after):
-        base_entry = None
-        if name in before:
-            base_entry = base_files.project_files(ledger.root).git_entry(name) or before[name]
-        if name in tests or (base_entry and is_submodule(base_entry)):
-            continue
-        work.append(ChangedFile(name, base_entry))
-    return tuple(work)
-
-
-def _inconclusive_proofs(
-    runner: TrialRunner, jobs: list[Job], work_by_ledger: dict[Ledger, Work]
-) -> dict[Job, Proof]:
-    """Proofs for the jobs that cannot be tried in the copy, or that fail there with the work."""
+def _failing_with_the_work(jobs: list[Job], trials: Trials) -> dict[Job, Proof]:
+    untried = [job for job in jobs if job not in trials.passed_in_copy]
     proofs = {}
-    runnable = []
-    for job in jobs:
-        if runner.leaves_the_copy(job):
-            detail = (
-                "it was not run: its CHECK or CWD leads out of the copy, to your own files; "
-                "use relative paths"
-            )
-            proofs[job] = Proof(job, ProofVerdict.INCONCLUSIVE, detail)
-        elif not work_by_ledger[job.ledger]:
-            detail = (
-                "nothing but tests has changed since the base; "
-                "name the commit before the work with --base"
-            )
-            proofs[job] = Proof(job, ProofVerdict.INCONCLUSIVE, detail)
-        else:
-            runnable.append(job)
-
-    for job, result in runner.run("with the work", runnable, taken_out=()).items():
-        if not result.passed:
-            detail = f"it does not pass in the copy ({result.judgement.detail})"
-            proofs[job] = Proof(job, ProofVerdict.INCONCLUSIVE, detail, result.judgement.excerpt)
+    for job, trial in trials.run(_WITH_THE_WORK, untried, trials.present).items():
+        if not trial.passed:
+            detail = f"it does not pass in the copy ({trial.detail})"
+            proofs[job] = Proof(job, ProofVerdict.INCONCLUSIVE, detail, tuple(trial.excerpt))
     return proofs
 
 
-def _conclusion(job: Job, without_work: Result, work: Work, outside_installs: list[str]) -> Proof:
-    trial = f"without the work ({plural(len(work), 'file')})"
-    check = job.resolved.check
-    if not without_work.passed:
-        detail = f"fails {trial}: {without_work.judgement.detail}"
-        new_files = _new_files_named_in(check, work)
-        if new_files:
-            names = join_limited(new_files)
-            detail += f"; its CHECK names the new {names}: if that is a test, PROTECT: it"
-        return Proof(job, ProofVerdict.PROVEN, detail, is_doubtful=bool(new_files))
+def without_the_work(jobs: list[Job], trials: Trials) -> dict[Job, Proof]:
+    """Take the work out and keep the tests. A failure counts only if the copy is not its cause."""
+    proofs = {}
+    for job in filter(trials.leaves_the_copy, jobs):
+        detail = (
+            "it was not run: its CHECK or CWD leads out of the copy, to your own files; "
+            "use relative paths"
+        )
+        proofs[job] = Proof(job, ProofVerdict.INCONCLUSIVE, detail)
+    runnable = [job for job in jobs if job not in proofs]
+    version = trials.present._replace(without=tuple(trials.work.product_changes))
+    try:
+        results = trials.run("without the work", runnable, version)
+    except CheckoutError as error:
+        detail = f"the base's files cannot be checked out: {error}"
+        return proofs | {job: Proof(job, ProofVerdict.INCONCLUSIVE, detail) for job in runnable}
+    for job, trial in results.items():
+        if trial.passed:
+            proofs[job] = _after_pass(job, trial, trials)
+        else:
+            proofs[job] = _after_failure(job, trial, trials)
+    failed = [job for job, trial in results.items() if not trial.passed]
+    return proofs | _failing_with_the_work(failed, trials)
 
+
+def _trial_name(trials: Trials) -> str:
+    return f"without the work ({plural(len(trials.work.product_changes), 'file')})"
+
+
+def _after_failure(job: Job, trial: Trial, trials: Trials) -> Proof:
+    detail = f"fails {_trial_name(trials)}: {trial.detail}"
+    is_doubtful = trial.outcome in (Outcome.TIMEOUT, Outcome.NO_TESTS)
+    new_scripts = _new_scripts_of(job, trials.work)
+    if new_scripts and trial.ran is None:
+        detail += f"; its CHECK names the new {join_limited(new_scripts)}: "
+        detail += "if that is a test, PROTECT: it"
+        is_doubtful = True
+    return Proof(job, ProofVerdict.PROVEN, detail, is_doubtful=is_doubtful)
+
+
+def _after_pass(job: Job, trial: Trial, trials: Trials) -> Proof:
+    passes = f"passes {_trial_name(trials)}"
     if job.gate.regression is not None:
-        detail = f"passes {trial} too, as its REGRESSION: line expects"
-        return Proof(job, ProofVerdict.VACUOUS, detail)
-
-    if outside_installs and any(sign in check for sign in _SIGNS_OF_PYTHON):
-        detail = f"passes {trial}, but may have imported the original through an editable install"
+        return Proof(job, ProofVerdict.VACUOUS, f"{passes} too, as its REGRESSION: line expects")
+    may_run_python = any(sign in job.resolved.check for sign in _SIGNS_OF_PYTHON)
+    if may_run_python and trials.may_import_the_original(job):
+        detail = f"{passes}, but may have imported the original through an editable install"
         return Proof(job, ProofVerdict.INCONCLUSIVE, detail)
-
-    detail = f"passes {trial} too; make it observe the work, or add `REGRESSION: <what it guards>`"
+    last = run_history.load(job.ledger).last_run(job.gate)
+    if last and last.tests_run and trial.ran is not None and trial.ran < last.tests_run:
+        detail = f"{passes}, but with fewer tests: some are inside the files that were taken out"
+        return Proof(job, ProofVerdict.INCONCLUSIVE, detail)
+    detail = f"{passes} too; make it observe the work, or add `REGRESSION: <what it guards>`"
     return Proof(job, ProofVerdict.VACUOUS, detail)
 
 
-def _new_files_named_in(check: str, work: Work) -> list[str]:
-    stems = {Path(word).stem for word in re.findall(r"[\w./-]+", check)}
-    new_files = [change.name for change in work if not change.base_entry]
+def _new_scripts_of(job: Job, the_work: work.Work) -> list[str]:
+    stems = {Path(word).stem for word in re.findall(r"[\w./-]+", job.resolved.check)}
+    new_files = [name for name in the_work.product_changes if name not in the_work.before]
     return [name for name in new_files if Path(name).stem in stems]
 
 
-def _unwatched(runner: TrialRunner, jobs_by_work: dict[Work, list[Job]]) -> list[str]:
+def _unwatched(jobs: list[Job], trials: Trials) -> list[str]:
     """The changed files that can each be taken out without failing any of the jobs."""
-    changes: dict[str, ChangedFile] = {}
-    jobs = []
-    for work, group in jobs_by_work.items():
-        changes.update({change.name: change for change in work})
-        jobs.extend(group)
-
+    if not jobs:
+        return []
+    names = trials.work.product_changes
     unwatched = []
-    for number, change in enumerate(changes.values(), 1):
-        step = f"[{number}/{len(changes)}] without {change.name}"
-        results = runner.run(step, jobs, taken_out=(change,))
-        if all(result.passed for result in results.values()):
-            unwatched.append(change.name)
+    for number, name in enumerate(names, 1):
+        step = f"[{number}/{len(names)}] without {name}"
+        results = trials.run(step, jobs, trials.present._replace(without=(name,)))
+        if all(trial.passed for trial in results.values()):
+            unwatched.append(name)
     return unwatched
 
 
@@ -254,8 +191,7 @@ def _record_verdicts(proofs: list[Proof], files: InputIndex) -> None:
         if proof.verdict is ProofVerdict.INCONCLUSIVE or proof.is_doubtful:
             continue
         ledger = proof.job.ledger
-        key = agreed_tests.proof_key(ledger, proof.job.gate, files)
-        verdicts_by_ledger[ledger][key] = proof.verdict
+        verdicts_by_ledger[ledger][proof_keys.of(ledger, proof.job.gate, files)] = proof.verdict
     for ledger, verdicts in verdicts_by_ledger.items():
         with run_history.editing(ledger) as history:
             history.proofs |= verdicts

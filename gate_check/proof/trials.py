@@ -1,107 +1,148 @@
-"""Running checks in a copy of the project from which some of the work has been taken out."""
+"""Running checks in a copy of the project. There is one copy, made when a check first needs it."""
 
-import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack
 from dataclasses import replace
-from pathlib import Path
-from typing import NamedTuple
+from functools import cached_property
 
+from gate_check.base import digests
 from gate_check.base.text import join_limited
-from gate_check.checks import (
-    child_environment,
-    left_running,
-    server_notes,
-    servers,
-)
+from gate_check.checks import child_environment, left_running, server_notes, servers
+from gate_check.checks.execute import require_failing_shell
 from gate_check.checks.left_running import LeftProcess
 from gate_check.checks.pool import CheckPool, Job, Result
-from gate_check.ledger.model import Ledger
-from gate_check.proof import checkout, worktree_copy
-from gate_check.proof.worktree_copy import WorktreeCopy
-from gate_check.system import git
+from gate_check.contract import agreed_tests
+from gate_check.contract.measurements import Trial
+from gate_check.contract.work import Work
+from gate_check.evidence.run_history import Outcome
+from gate_check.inputs.selection import Selection
+from gate_check.proof import worktree_copy
+from gate_check.proof.versions import Version, VersionWriter
+from gate_check.proof.worktree_copy import CopyError, WorktreeCopy
 
-
-class ChangedFile(NamedTuple):
-    name: str
-    base_entry: str | None  # None for a file that the base does not have
-    base: str | None = None  # the commit
-
-
-Work = tuple[ChangedFile, ...]
 StepListener = Callable[[str], None]
 
 
-class TrialRunner:
+class TrialMemory:
+    """Trials that need not be run again. This one forgets them when the command ends."""
+
+    def __init__(self) -> None:
+        self.trials: dict[str, Trial] = {}
+
+    def save(self, job: Job, key: str, trial: Trial) -> None:
+        self.trials[key] = trial
+
+
+class Trials:
+    """Leaving it as a context manager deletes the copy."""
+
     def __init__(
-        self, copy: WorktreeCopy, environment: dict[str, str], progress: StepListener
+        self, work: Work, progress: StepListener, memory: TrialMemory, at_once: int = 1
     ) -> None:
-        self._copy = copy
+        self.work = work
+        self.present = Version(agreed_tests.present(work))
+        self.passed_in_copy: set[Job] = set()  # with all of the work
         self._progress = progress
-        self._environment = copy.redirect_environment(environment)
-        self._checked_out: dict[ChangedFile, Path] = {}  # where the base's version is kept
+        self._memory = memory
+        self._at_once = at_once
+        self._clean_up = ExitStack()
+        self._has_copy = False
         self._ended: list[LeftProcess] = []  # other than what the trials started
         self._spared: list[LeftProcess] = []
 
+    def __enter__(self) -> "Trials":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._clean_up.close()
+
+    @cached_property
+    def _copy(self) -> WorktreeCopy:
+        copy = self._clean_up.enter_context(worktree_copy.temporary(self.work.top))
+        self._has_copy = True
+        return copy
+
+    @cached_property
+    def _writer(self) -> VersionWriter:
+        return VersionWriter(self._copy, self.work, self.present.tests)
+
+    @cached_property
+    def _environment(self) -> dict[str, str]:
+        return self._clean_up.enter_context(child_environment.prepared(self.work.base))
+
     @property
     def outside_installs(self) -> list[str]:
+        """These make a check in the copy import the original."""
+        if not self._has_copy:
+            return []
         return self._copy.unredirected_installs
+
+    def may_import_the_original(self, job: Job) -> bool:
+        return self._has_copy and bool(self._copy.installs_reached_by(job.resolved.check))
 
     def leaves_the_copy(self, job: Job) -> bool:
         """Whether the job's command or directory leads to files that are not in the copy."""
-        if worktree_copy.mentions(job.resolved.check, self._copy.original):
+        if worktree_copy.mentions(job.resolved.check, self.work.top):
             return True
-        return not job.resolved.cwd.resolve().is_relative_to(self._copy.original)
+        return not job.resolved.cwd.resolve().is_relative_to(self.work.top)
 
-    def check_out_base(self, work: Work) -> None:
-        """Get the base's version of each file, before `run` needs it. Raises CheckoutError."""
-        changes = [change for change in work if change.base_entry]
-        if not changes:
-            return
-        commit = changes[0].base
-        assert commit
-        folder = Path(tempfile.mkdtemp(dir=self._copy.folder))
-        checkout.write_files(self._copy, commit, [change.name for change in changes], folder)
-        for change in changes:
-            self._checked_out[change] = git.on_disk(folder, change.name)
+    def run(self, step: str, jobs: list[Job], version: Version) -> dict[Job, Trial]:
+        """Raises CopyError, and CheckoutError if git cannot give the version's files."""
+        version_key = self._key_of(version)
+        keys = {job: _trial_key(job, version_key) for job in jobs}
+        trials = {}
+        for job, key in keys.items():
+            if key in self._memory.trials:
+                trials[job] = self._memory.trials[key]
+        to_run = [job for job in jobs if job not in trials]
+        if to_run:
+            self._progress(step)
+            for job, result in self._results(to_run, version):
+                trials[job] = _as_trial(result)
+                self._memory.save(job, keys[job], trials[job])
+        if not version.without:
+            self.passed_in_copy.update(job for job in jobs if trials[job].passed)
+        return {job: trials[job] for job in jobs}
 
-    def run(self, step: str, jobs: list[Job], taken_out: Work) -> dict[Job, Result]:
-        """Run the jobs in a fresh copy, with the files in `taken_out` as they are at the base."""
-        if not jobs:
-            return {}
-        self._progress(step)
-        self._copy.reset()
-        # New files go first, since one may be in the way of a file that comes back.
-        for change in sorted(taken_out, key=lambda change: change.base_entry is not None):
-            if change.base_entry is None:
-                self._copy.delete(change.name)
-            else:
-                self._copy.restore(change.name, change.base_entry, self._checked_out[change])
+    def _key_of(self, version: Version) -> str:
+        tests = agreed_tests.digest(version.tests, self.work)
+        if list(version.without) == self.work.product_changes:
+            return tests  # nothing else of the work is in it
+        return digests.of_values(tests, self._files_digest, version.without)
 
+    @cached_property
+    def _files_digest(self) -> str:
+        return Selection(self.work.after).digest
+
+    def _results(self, jobs: list[Job], version: Version) -> Iterator[tuple[Job, Result]]:
+        if not self._has_copy:
+            require_failing_shell(jobs[0].resolved.shell, self.work.top)
+        self._writer.write(version)
+        environment = self._copy.redirect_environment(self._environment)
         original_jobs = {self._moved_into_copy(job): job for job in jobs}
-        results = {}
         with left_running.tracking() as tracker:
             # A server from the original, or from another trial, would answer for the wrong code.
             servers.end_for(tracker, jobs)
             self._ended += tracker.ended
             try:
-                with CheckPool(self._environment, tracker, keep_outputs=False) as pool:
-                    for result in pool.results(list(original_jobs), workers=1):
+                with CheckPool(environment, tracker, keep_outputs=False) as pool:
+                    for result in pool.results(list(original_jobs), self._at_once):
                         if result:
-                            results[original_jobs[result.job]] = result
+                            yield original_jobs[result.job], result
             finally:
                 servers.end_for(tracker, jobs)
         self._spared += tracker.spared
-        return results
 
     def _moved_into_copy(self, job: Job) -> Job:
-        relative_cwd = job.resolved.cwd.resolve().relative_to(self._copy.original)
+        relative_cwd = job.resolved.cwd.resolve().relative_to(self.work.top)
         return replace(job, resolved=job.resolved._replace(cwd=self._copy.top / relative_cwd))
 
-    def notes(self, ledgers: list[Ledger]) -> list[str]:
-        """What the user should know about servers and editable installs."""
-        notes = server_notes.after_proof(self._ended, self._spared, ledgers)
-        if self._copy.redirected_installs:
+    def server_notes(self) -> list[str]:
+        return server_notes.after_proof(self._ended, self._spared, list(self.work.ledgers))
+
+    def install_notes(self) -> list[str]:
+        notes = []
+        if self._has_copy and self._copy.redirected_installs:
             installs = join_limited(sorted(self._copy.redirected_installs))
             notes.append(f"an editable install ({installs}) was pointed at the copy")
         if self.outside_installs:
@@ -113,7 +154,23 @@ class TrialRunner:
         return notes
 
 
-@contextmanager
-def in_temporary_copy(top: Path, progress: StepListener) -> Iterator[TrialRunner]:
-    with worktree_copy.temporary(top) as copy, child_environment.prepared() as environment:
-        yield TrialRunner(copy, environment, progress)
+def _trial_key(job: Job, version_key: str) -> str:
+    check, expect, cwd, shell = job.resolved
+    # Two gates may run one command in turn, and expect the second run to differ.
+    place = (job.ledger.name, job.gate.id)
+    return digests.of_values(version_key, place, check, expect, str(cwd), shell, job.timeout)[:32]
+
+
+def _as_trial(result: Result) -> Trial:
+    judgement = result.judgement
+    if any("No space left on device" in line for line in judgement.excerpt):
+        raise CopyError("the disk is full where the project was copied; free space or set TMPDIR")
+    trial = Trial(judgement.outcome, judgement.detail, list(judgement.excerpt))
+    if trial.outcome is Outcome.NONZERO_EXIT and (result.code or 0) < 0:
+        trial.outcome = Outcome.COULD_NOT_RUN  # something killed it
+    if judgement.test_run:
+        trial.ran = judgement.test_run.ran
+        trial.failed = judgement.test_run.failed
+        trial.unloadable = judgement.test_run.unloadable
+        trial.failed_names = list(judgement.test_run.failed_names)
+    return trial

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from gate_check.base.review_item import ReviewItem
 from gate_check.base.text import mask
+from gate_check.contract import from_git
 from gate_check.contract.diff import ChangeKind
 from gate_check.coordination import leases
 from gate_check.evidence import attachments, line_format, run_history
@@ -74,7 +75,10 @@ def gather(
     retired_to: str | None = None,
 ) -> Report:
     project = status.project
-    review = task_review.of(status)
+    start = None
+    if base:
+        _, start = from_git.merge_base(project, base)
+    review = task_review.of(status, start)
     histories = {ledger: run_history.load(ledger) for ledger in project.ledgers}
     gates = [_gate_report(gate, histories[gate.ledger], review) for gate in status.gates]
     why_unmet = {}

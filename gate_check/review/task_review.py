@@ -3,11 +3,16 @@
 from typing import NamedTuple
 
 from gate_check.base.review_item import ReviewItem
-from gate_check.contract import agreed_tests, task_base
+from gate_check.contract import observations, proof_keys, replayed, work
+from gate_check.contract.measurements import Measurements
+from gate_check.contract.reader import ContractReader
 from gate_check.contract.work import Work
 from gate_check.evidence import run_history
-from gate_check.evidence.run_history import ProofVerdict
+from gate_check.evidence.run_history import ProofVerdict, RunHistory
+from gate_check.evidence.state import GateStatus, State
 from gate_check.ledger.model import Gate
+from gate_check.lint import rules
+from gate_check.review import files, gates, ignored_source
 from gate_check.status.model import ProjectStatus
 
 
@@ -24,28 +29,84 @@ class TaskReview(NamedTuple):
     tests_run: dict[Gate, int]  # by the last run, if its runner is recognised
 
 
-def of(status: ProjectStatus) -> TaskReview:
+def of(status: ProjectStatus, base: str | None = None) -> TaskReview:
+    """`base` is a commit that replaces the task's."""
     review = TaskReview([], [], set(), {}, {})
-    for ledger, gate, _, _ in status.gates:
-        history = run_history.load(ledger)
-        proof = history.proofs.get(agreed_tests.proof_key(ledger, gate, status.files))
-        if proof:
-            review.proofs[gate] = proof
-        last = history.last_run(gate)
-        if proof is ProofVerdict.PROVEN or (last and last.failed_at):
-            review.proven.add(gate)
-    ledgers = status.project.ledgers
-    if ledgers and status.files.project_files(ledgers[0].root).in_git:
-        work = Work(ledgers, status.files, task_base.of(status.project))
-        review.changed_files.extend(_changed_file(work, name) for name in work.changed)
+    ledgers = [ledger for ledger in status.project.ledgers if not ledger.errors]
+    contract = ContractReader(status.project, status.files)
+    histories = {ledger: run_history.load(ledger) for ledger in ledgers}
+    measured = {ledger: contract.measured(ledger) for ledger in ledgers}
+    for gate in status.gates:
+        _note_proof(review, gate, measured[gate.ledger], histories[gate.ledger], status)
+
+    for ledger in ledgers:
+        replay = replayed.replay_that_holds(ledger, measured[ledger], status.files)
+        if replay:
+            review.items.extend(replay.review)
+    passed = [(gate, measured[gate.ledger]) for gate in status.gates if gate.state is State.PASSED]
+    the_work = work.of(status.project, status.files, base)
+    if the_work:
+        review.changed_files.extend(_changed_file(the_work, name) for name in the_work.changed)
+        review.items.extend(files.of_work(the_work))
+        review.items.extend(gates.of_tests_born_here(passed, the_work))
+        baselines = [contract.baseline_of(ledger) for ledger in ledgers]
+        times = [baseline.known_start.time for baseline in baselines if baseline]
+        if times:
+            review.items.extend(ignored_source.of_work(the_work, since=min(times)))
+        review.items.extend(gates.of_changed_tasks([gate for gate, _ in passed], the_work))
+        for gate in status.gates:
+            last = histories[gate.ledger].last_run(gate.gate)
+            review.items.extend(gates.of_attested_gate(gate, last, the_work))
+    for gate, its_measurements in passed:
+        review.items.extend(gates.of_passed_gate(gate, its_measurements))
+    review.items.extend(contract.review_items())
+    review.items.extend(_cannot_fail(status, review.proven))
     return review
 
 
-def _changed_file(work: Work, name: str) -> ChangedFile:
-    if name not in work.before:
+def _note_proof(
+    review: TaskReview,
+    status: GateStatus,
+    measured: Measurements,
+    history: RunHistory,
+    project_status: ProjectStatus,
+) -> None:
+    gate = status.gate
+    last = history.last_run(gate)
+    if last and last.tests_run is not None:
+        review.tests_run[gate] = last.tests_run
+    seen = measured.seen_of(gate)
+    if seen.proof and seen.proof.tests == measured.tests:
+        review.proofs[gate] = seen.proof.verdict
+    elif history.proofs:
+        verdict = history.proofs.get(proof_keys.of(status.ledger, gate, project_status.files))
+        if verdict:
+            review.proofs[gate] = verdict
+    runs_tests = gate in review.tests_run
+    if review.proofs.get(gate) is ProofVerdict.PROVEN:
+        review.proven.add(gate)
+    elif observations.was_seen_to_fail(seen, measured.tests, runs_tests=runs_tests):
+        review.proven.add(gate)
+
+
+def _cannot_fail(status: ProjectStatus, proven: set[Gate]) -> list[ReviewItem]:
+    """lint only guesses, so a gate that was seen to fail is spared."""
+    items = []
+    for ledger in status.project.ledgers:
+        spared = {gate.id for gate in ledger.gates if gate in proven}
+        spared.update(x.gate.id for x in status.gates if x.ledger is ledger and x.is_vacuous)
+        for finding in rules.cannot_fail(ledger):
+            if finding.gate not in spared:
+                detail = f"{ledger.name}:{finding.gate}: {finding.message}"
+                items.append(ReviewItem("cannot-fail", finding.file, finding.line, detail, []))
+    return items
+
+
+def _changed_file(the_work: Work, name: str) -> ChangedFile:
+    if name not in the_work.before:
         how = "added"
-    elif name not in work.after:
+    elif name not in the_work.after:
         how = "deleted"
     else:
         how = "changed"
-    return ChangedFile(work.project_files.from_root(name), how)
+    return ChangedFile(the_work.project_files.from_root(name), how)

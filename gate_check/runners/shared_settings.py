@@ -68,6 +68,24 @@ def with_runner_part(name: str, product: bytes | None, runner: bytes | None) -> 
         raise CannotSplitError(message, name) from error
 
 
+def tasks_in(name: str, data: bytes | None) -> dict[str, list[str]]:
+    """The lines of each npm script, or make or just recipe. Empty for any other file."""
+    module, function = _SPLICERS[name.rpartition("/")[2]]
+    try:
+        text = _decoded(data)
+        if module == "package_json":
+            from gate_check.runners.formats import package_json
+
+            return package_json.tasks(text)
+        if module == "recipes":
+            from gate_check.runners.formats import recipes
+
+            return recipes.tasks(text or "", is_just=function == "splice_justfile")
+    except (ValueError, RecursionError):
+        pass
+    return {}
+
+
 def _decoded(data: bytes | None) -> str | None:
     if data is None:
         return None

@@ -6,6 +6,7 @@ from gate_check.base import globs
 from gate_check.base.errors import GateCheckError
 from gate_check.base.text import join_limited, plural, shorten
 from gate_check.contract.disclosure import Disclosure
+from gate_check.contract.replayed import TESTS
 from gate_check.ledger import layout, parse, source, unread
 from gate_check.ledger.project import Project
 from gate_check.status import closing, other_flags
@@ -21,10 +22,17 @@ def notes(status: ProjectStatus) -> list[str]:
     if not project.named:
         said += _unread_files(project)
     said += _open_boxes_under_met_gates(status)
+    vacuous = [gate.id for gate in status.gates if gate.is_vacuous]
+    if vacuous:
+        said.append(
+            f"{join_limited(vacuous)}: give it a CHECK that fails without the work, and say so "
+            "with `AMENDED: <id> <why>`; or, if it guards what already worked, add "
+            "`REGRESSION: <what it guards>` to it"
+        )
     if project.named and not environment.is_inside_a_check():
-        left_out = _left_out(project)
-        if left_out:
-            said.append(f"only the named ledgers were checked; left out: {join_limited(left_out)}")
+        others = left_out(project)
+        if others:
+            said.append(f"only the named ledgers were checked; left out: {join_limited(others)}")
     for ledger in project.ledgers:
         if ledger.protect:
             unmatched = status.files.to_compare(ledger, ledger.protect).unmatched
@@ -47,7 +55,7 @@ def notes(status: ProjectStatus) -> list[str]:
     return said
 
 
-def _left_out(project: Project) -> list[str]:
+def left_out(project: Project) -> list[str]:
     """The open ledgers that would have been found beside the named ones."""
     folders = []
     for ledger in project.ledgers:
@@ -55,7 +63,7 @@ def _left_out(project: Project) -> list[str]:
         if ledger.scope:
             folders.append(layout.home_of(ledger.path))
     named = {ledger.path for ledger in project.ledgers}
-    left_out = []
+    others = []
     for folder in dict.fromkeys(folders):
         try:
             paths = layout.ledgers_in(folder)
@@ -64,8 +72,8 @@ def _left_out(project: Project) -> list[str]:
                 paths += layout.ledgers_in(folder / layout.SCOPES_FOLDER / scopes[0])
         except GateCheckError:
             continue  # a folder that nobody asked about is no reason to fail
-        left_out += [path for path in paths if path not in named and not _is_closed(path)]
-    return [fs.label(path, Path.cwd()) for path in dict.fromkeys(left_out)]
+        others += [path for path in paths if path not in named and not _is_closed(path)]
+    return [fs.label(path, Path.cwd()) for path in dict.fromkeys(others)]
 
 
 def _is_closed(path: Path) -> bool:
@@ -112,6 +120,14 @@ def _has_a_pass_that_cannot_expire(status: ProjectStatus) -> bool:
 
 def how_to_explain(project: Project, disclosure: Disclosure, path: str | None = None) -> str:
     """`path` is how a command should name the ledger, if not by its absolute path."""
+    if disclosure.awaits_replay:
+        return f"run `{project.command('finish')}`, which tries the tests as they were agreed"
+    if disclosure.change.subject == TESTS:
+        line = f"AMENDED: {TESTS} <why>"
+        return (
+            "put the tests back and make them pass; or, if the behaviour was meant to change, "
+            f"add `{line}` to {disclosure.file}"
+        )
     if any(ledger.file == disclosure.file for ledger in project.ledgers):
         line = f"AMENDED: {disclosure.change.subject} <why>"
         return f"undo the change, or add `{line}` to {disclosure.file}"

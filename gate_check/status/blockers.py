@@ -6,7 +6,9 @@ A new kind is a function here, listed in FINDERS. It is given a status that has 
 from collections.abc import Callable, Iterator
 
 from gate_check.base.errors import Problem
+from gate_check.base.text import join_limited
 from gate_check.contract.diff import PROTECT
+from gate_check.contract.replayed import TESTS
 from gate_check.coordination.wave_format import WaveState
 from gate_check.evidence.state import State
 from gate_check.ledger import layout
@@ -66,6 +68,30 @@ def _unexplained_changes(facts: ProjectStatus) -> Iterator[Blocker]:
             suite="contract",
             may_be_later_work=disclosure.is_after_finish and change.subject == PROTECT,
             disclosure=disclosure,
+            asks_for_finish=disclosure.awaits_replay,
+        )
+
+
+def _due_replays(facts: ProjectStatus) -> Iterator[Blocker]:
+    """There is nothing to replay until the gates are met."""
+    if not facts.due_replays or any(status.state.is_unmet for status in facts.every_gate):
+        return
+    for due in facts.due_replays:
+        reason = "the agreed tests have changed, and have not been replayed on these files"
+        if due.timed_out:
+            reason = (
+                f"{join_limited(due.timed_out)} timed out with the agreed tests; give a longer "
+                f"TIMEOUT:, or add `AMENDED: {TESTS} <why>` if they no longer apply"
+            )
+        yield Blocker(
+            Effect.UNMET if facts.is_finishing else Effect.UNEXPLAINED,
+            f"{due.ledger.name}:{TESTS}",
+            "not replayed",
+            reason,
+            due.ledger.file,
+            heading="Not replayed",
+            suite="contract",
+            asks_for_finish=True,
         )
 
 
@@ -89,5 +115,6 @@ FINDERS: list[Callable[[ProjectStatus], Iterator[Blocker]]] = [
     _gates,
     _waves,
     _unexplained_changes,
+    _due_replays,
     _faults,
 ]

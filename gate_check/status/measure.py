@@ -5,8 +5,9 @@ from enum import Enum, auto
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError, Problem
-from gate_check.contract import carried_over, from_history
+from gate_check.contract import carried_over, replayed
 from gate_check.contract.disclosure import Disclosure
+from gate_check.contract.reader import ContractReader
 from gate_check.coordination import leases, waves
 from gate_check.evidence import state
 from gate_check.evidence.state import JustRun
@@ -33,13 +34,17 @@ def measure(
     *,
     strict: bool = False,
     needs: Needs = Needs.OPEN_LEDGER,
-    disclose: Callable[[Project, InputIndex], list[Disclosure]] = from_history.disclosures,
+    is_finishing: bool = False,
+    disclose: Callable[[Project, InputIndex], list[Disclosure]] | None = None,
     just_run: JustRun | None = None,
     cwd: Path | None = None,
     shell: str | None = None,
     with_leases_and_waves: bool = True,
 ) -> ProjectStatus:
-    """What is wrong with the ledgers, the tree, the leases or the waves is among the blockers."""
+    """What is wrong with the ledgers, the tree, the leases or the waves is among the blockers.
+
+    `disclose` is another source of disclosures than local history.
+    """
     files = files or InputIndex(project.ledgers)
     tree = shape.build(project)
     every_gate = state.assess(project.ledgers, files, just_run, cwd)
@@ -52,17 +57,20 @@ def measure(
         faults += wave_faults
     if gate_filter.is_partial:
         scoped_waves = []  # a wave is no part of any gate or ledger
+    standing = _standing(project, files, disclose)
     facts = ProjectStatus(
         project=project,
         files=files,
         tree=tree,
         gate_filter=gate_filter,
         strict=strict,
+        is_finishing=is_finishing,
         cwd=cwd,
         shell=shell,
         every_gate=tuple(every_gate),
         gates=tuple(filter(gate_filter.includes, every_gate)),
-        disclosures=tuple(disclose(project, files)),
+        disclosures=tuple(standing.disclosures),
+        due_replays=tuple(standing.due),
         carried_over=carried_over.in_checkout(project.ledgers),
         waves=tuple(scoped_waves),
         faults=tuple(faults),
@@ -72,6 +80,19 @@ def measure(
     if _lacks_ledgers(project, needs) and not any(map(_decides_the_verdict, in_the_way)):
         in_the_way.append(blockers.for_error(project.nothing_found()))
     return facts._replace(blockers=tuple(in_the_way))
+
+
+def _standing(
+    project: Project,
+    files: InputIndex,
+    disclose: Callable[[Project, InputIndex], list[Disclosure]] | None,
+) -> replayed.Standing:
+    if disclose:
+        return replayed.standing(disclose(project, files), project.ledgers, {}, files)
+    contract = ContractReader(project, files)
+    sound = [ledger for ledger in project.ledgers if not ledger.errors]
+    measured = {ledger: contract.measured(ledger) for ledger in sound}
+    return replayed.standing(contract.disclosures(), project.ledgers, measured, files)
 
 
 def _read_waves(project: Project) -> tuple[list[ScopedWave], list[Problem]]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from gate_check.base.errors import Problem
 from gate_check.contract.carried_over import CarriedOver
 from gate_check.contract.disclosure import Disclosure
+from gate_check.contract.replayed import DueReplay
 from gate_check.coordination.waves import Wave
 from gate_check.evidence.state import GateStatus, State
 from gate_check.inputs.index import InputIndex
@@ -47,6 +48,7 @@ class Blocker(NamedTuple):
     may_be_later_work: bool = False  # any edit after a finished task could have caused it
     gate_status: GateStatus | None = None
     disclosure: Disclosure | None = None
+    asks_for_finish: bool = False  # running `finish` is the way on
 
     @property
     def problem(self) -> Problem:
@@ -70,11 +72,13 @@ class ProjectStatus(NamedTuple):
     tree: Tree
     gate_filter: GateFilter
     strict: bool
+    is_finishing: bool  # so a replay that is still due counts as unmet
     cwd: Path | None  # this call's `--cwd`
     shell: str | None  # this call's `--shell`
     every_gate: tuple[GateStatus, ...]
     gates: tuple[GateStatus, ...]  # those that the filter lets through
     disclosures: tuple[Disclosure, ...]
+    due_replays: tuple[DueReplay, ...]
     carried_over: CarriedOver
     waves: tuple[ScopedWave, ...]
     faults: tuple[Problem, ...]  # what could not be read

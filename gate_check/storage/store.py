@@ -37,6 +37,10 @@ def take_warnings() -> list[str]:
     return taken
 
 
+def has_warnings() -> bool:
+    return bool(_warnings)
+
+
 def warn(message: str) -> None:
     _warnings[message] = None
 
@@ -67,6 +71,13 @@ def _folder(root: Path, *folders: str, create: bool = False) -> Path:
         if not os.path.lexists(gitignore) or os.lstat(gitignore).st_size != len(_IGNORE_EVERYTHING):
             fs.replace(gitignore, _IGNORE_EVERYTHING, durable=False)
     return folder
+
+
+def require_writable(root: Path) -> None:
+    """Raise unless records can be kept."""
+    probe = path(root, "probe", create=True)
+    fs.replace(probe, b"", durable=False)
+    probe.unlink(missing_ok=True)
 
 
 def refuse_if_tracked(root: Path) -> None:

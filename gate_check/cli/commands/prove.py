@@ -1,6 +1,5 @@
 """`gate-check prove`."""
 
-import sys
 from collections import Counter
 
 import click
@@ -20,7 +19,7 @@ from gate_check.tree import gate_filter
 @click.option(
     "--base",
     metavar="REF",
-    help="The commit before the work. Default: where the gates were first run.",
+    help="The commit before the work. Default: the task's base.",
 )
 @click.option(
     "--each-file",
@@ -69,10 +68,8 @@ def command(
         return 1
 
     def progress(step: str) -> None:
-        if output.is_live(sys.stderr):
-            run_reporter.live.show([step])
-        elif not as_json:
-            output.complain(step)
+        if not as_json:
+            run_reporter.step(step)
 
     try:
         proved = prove.prove(jobs, status, base, each_file=each_file, progress=progress)

@@ -6,7 +6,7 @@ import click
 
 from gate_check.cli import options, output, report_output
 from gate_check.cli.exit_codes import for_verdict
-from gate_check.contract import from_git, from_history
+from gate_check.contract import from_git
 from gate_check.ledger import discovery
 from gate_check.render import report
 from gate_check.status.measure import Needs, measure
@@ -36,7 +36,7 @@ def command(
     The exit code is the checker's. With no open task, it also shows the last finished one.
     """
     report_output.begin(as_json)
-    disclose = from_history.disclosures
+    disclose = None
     if base:
         disclose = partial(from_git.disclosures, base=base)
     project = discovery.find(files, root, scope)

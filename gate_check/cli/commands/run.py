@@ -32,7 +32,7 @@ _shared_options = options.together(
     options.strict,
     options.project,
     options.as_json,
-    click.option("--junit", metavar="FILE", help="Also write the result as JUnit XML."),
+    options.junit,
     options.files,
 )
 
@@ -56,11 +56,7 @@ class _Checker(options.Command):
 @options.jobs
 @options.timeout
 @options.shell
-@click.option(
-    "--cwd",
-    metavar="DIR",
-    help="Run checks from DIR, relative to the root, not from the ledger's folder.",
-)
+@options.cwd
 @_shared_options
 @click.option(
     "--claim", is_flag=True, help="Lease a ledger's OWNS: paths, or exit 3 if they overlap a lease."

@@ -46,6 +46,10 @@ def splice(product_text: str | None, runner_text: str | None) -> str | None:
     return json.dumps(product, indent=2) + "\n"
 
 
+def tasks(text: str | None) -> dict[str, list[str]]:
+    return {name: [command] for name, command in _scripts(_parse(text)).items()}
+
+
 def _parse(text: str | None) -> dict[str, Any]:
     if text is None:
         return {}

@@ -33,6 +33,13 @@ def splice_justfile(product: str | None, runner: str | None) -> str | None:
     return _splice(product, runner, is_just=True)
 
 
+def tasks(text: str, is_just: bool) -> dict[str, list[str]]:
+    lines = {}
+    for name, entries in _by_name(_parse(text, is_just)).items():
+        lines[name] = [line for entry in entries for line in entry.lines]
+    return lines
+
+
 def _splice(product_text: str | None, runner_text: str | None, is_just: bool) -> str | None:
     product = _parse(product_text or "", is_just)
     runner = _parse(runner_text or "", is_just)

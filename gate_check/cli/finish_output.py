@@ -1,0 +1,68 @@
+"""`finish`, once its options are known."""
+
+from contextlib import closing
+from pathlib import Path
+
+from gate_check.checks.options import RunListener
+from gate_check.cli import checker, output, report_output, reporter, run_output
+from gate_check.cli.check_options import CheckOptions
+from gate_check.cli.exit_codes import INTERRUPTED, for_verdict
+from gate_check.finishing import finish as finishing
+from gate_check.finishing import task
+from gate_check.ledger.project import Project
+from gate_check.render import junit, report
+from gate_check.status.model import Verdict
+from gate_check.system import fs
+from gate_check.tasks import retire
+
+
+def finish(options: CheckOptions, note: str | None) -> int:
+    report_output.begin(options.as_json)
+    if options.junit:
+        junit.refuse_to_overwrite(Path(options.junit))
+    project = task.find(options.files, options.root, options.scope)
+    if not options.as_json:
+        output.problems(project.warnings, warnings=True)
+    # Standard output is for the report alone, so that it can be saved or pasted as it is.
+    with output.saying_on_stderr():
+        measured = _measure(project, options)
+    status = measured.status
+    if options.junit:
+        junit.write(Path(options.junit), status)
+    if measured.run and measured.run.interrupted:
+        output.complain("interrupted; what had finished is saved, so run it again to go on")
+        if not options.as_json:
+            return INTERRUPTED
+
+    # It is gathered first, since nothing may fail once the ledgers have moved.
+    gathered = report.gather(status, note=note)
+    notes = list(measured.notes)
+    is_interrupted = bool(measured.run and measured.run.interrupted)
+    if status.verdict is Verdict.MET and not is_interrupted:
+        retired = retire.retire(status)
+        gathered.retired_to = fs.label(retired.folder, project.root)
+        notes += retired.notes
+    if options.as_json:
+        fields = report.as_json(gathered)
+        if measured.run:
+            fields = run_output.as_json(measured.run) | fields
+        output.print_json(fields)
+    else:
+        for text in notes:
+            output.complain(f"note: {text}")
+        report_output.print_report(gathered)
+    if is_interrupted:
+        return INTERRUPTED
+    return for_verdict(status.verdict)
+
+
+def _measure(project: Project, options: CheckOptions) -> finishing.Measured:
+    run_options = checker.run_options(project, options)
+    if options.as_json:
+        return finishing.measure_all(project, run_options, RunListener(), lambda _: None)
+    with closing(reporter.RunReporter(project)) as run_reporter:
+        measured = finishing.measure_all(project, run_options, run_reporter, run_reporter.step)
+        run_reporter.live.clear()
+        if measured.run:
+            run_output.print_remarks(measured.run, run_reporter.said)
+    return measured

@@ -1,0 +1,156 @@
+"""What counts and replays add to the disclosures, and what they clear. This only reads."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from gate_check.base.text import join_limited, plural
+from gate_check.contract.diff import Change, ChangeKind
+from gate_check.contract.disclosure import Disclosure
+from gate_check.contract.measurements import Measurements, Replay, command_key
+from gate_check.inputs.index import InputIndex
+from gate_check.ledger.model import Gate, Ledger
+
+TESTS = "TESTS"  # the subject of `AMENDED: TESTS`
+
+
+class DueReplay(NamedTuple):
+    ledger: Ledger
+    timed_out: list[str]  # the gates, if that is why the last one has no answer
+
+
+class Standing(NamedTuple):
+    disclosures: list[Disclosure]
+    due: list[DueReplay]
+
+
+def files_digest(ledger: Ledger, files: InputIndex) -> str:
+    return files.to_compare(ledger, ()).digest
+
+
+def replay_that_holds(ledger: Ledger, measured: Measurements, files: InputIndex) -> Replay | None:
+    """A finished task's replay holds until its tests change again."""
+    replay = measured.replay
+    if replay is None:
+        return None
+    if ledger.is_retired and replay.tests == measured.tests and not replay.weakened:
+        return replay
+    if replay.files == files_digest(ledger, files):
+        return replay
+    return None
+
+
+def reasons_in(ledgers: Sequence[Ledger]) -> list[str]:
+    reasons = []
+    for ledger in ledgers:
+        for statement in ledger.statements:
+            if statement.key == "AMENDED" and statement.id == TESTS:
+                reasons.append(statement.reason)
+    return reasons
+
+
+def standing(
+    disclosures: list[Disclosure],
+    ledgers: Sequence[Ledger],
+    measured_by_ledger: Mapping[Ledger, Measurements],
+    files: InputIndex,
+) -> Standing:
+    """`disclosures` are the contract's own. A ledger that has not run here has no measurements."""
+    reasons = reasons_in(ledgers)
+    result = Standing([], [])
+    replays: dict[str, Replay | None] = {}  # by the file of each ledger that can be replayed
+    added = []
+    for ledger, measured in measured_by_ledger.items():
+        if not measured.tests:
+            continue
+        replay = replay_that_holds(ledger, measured, files)
+        replays[ledger.file] = replay
+        last = measured.replay
+        # Touching some other file does not undo a finding. Only the next replay can.
+        if last and last.weakened and (replay or last.tests == measured.tests):
+            weakened = _weakened(ledger, measured, last, reasons)
+            added.append(weakened._replace(awaits_replay=replay is None))
+        lost = _lost(ledger, measured, replay, reasons)
+        if lost:
+            added.append(lost)
+        if replay and replay.timed_out and not reasons:
+            result.due.append(DueReplay(ledger, replay.timed_out))
+        elif not replay and (measured.changed_tests or lost):
+            result.due.append(DueReplay(ledger, []))
+
+    for disclosure in disclosures:
+        is_about_tests = disclosure.files or disclosure.change.kind is ChangeKind.TESTS_CHANGED
+        replay = replays.get(disclosure.file)
+        if not is_about_tests:
+            result.disclosures.append(disclosure)
+        elif replay is None:
+            disclosure = disclosure._replace(awaits_replay=disclosure.file in replays)
+            result.disclosures.append(_with_reason(disclosure, reasons))
+        elif disclosure.explanation or not set(disclosure.files).isdisjoint(replay.untried):
+            result.disclosures.append(_with_reason(disclosure, reasons))
+    result.disclosures.extend(added)
+    return result
+
+
+def _with_reason(disclosure: Disclosure, reasons: list[str]) -> Disclosure:
+    """A reason for changing the tests is one for changing the protected files too."""
+    if disclosure.needs_explaining and reasons:
+        return disclosure._replace(explanation=reasons[-1])
+    return disclosure
+
+
+def _is_explained(measured: Measurements, replay: Replay, reasons: list[str]) -> bool:
+    """One line explains the tests that failed when it was first used. More need another line."""
+    if not set(reasons) <= set(measured.used_reasons):
+        return True
+    return bool(reasons) and set(replay.weakened) <= set(measured.explained)
+
+
+def use_reasons(measured: Measurements, ledgers: Sequence[Ledger]) -> None:
+    """Tie the lines to the tests that the last replay found to fail."""
+    replay = measured.replay
+    reasons = reasons_in(ledgers)
+    if replay and replay.weakened and _is_explained(measured, replay, reasons):
+        measured.explained = sorted({*measured.explained, *replay.weakened})
+        measured.used_reasons = list(dict.fromkeys([*measured.used_reasons, *reasons]))
+
+
+def _weakened(
+    ledger: Ledger, measured: Measurements, replay: Replay, reasons: list[str]
+) -> Disclosure:
+    # Those that still need a reason come first, since the list is cut short.
+    names = sorted(replay.weakened, key=lambda name: name in measured.explained)
+    detail = f"these tests, as they were agreed, failed on the work: {join_limited(names, 10)}"
+    change = Change(ChangeKind.TESTS_WEAKENED, TESTS, detail)
+    disclosure = Disclosure(change, ledger.name, ledger.file, lines=tuple(replay.lines))
+    every_reason = list(dict.fromkeys([*measured.used_reasons, *reasons]))
+    if _is_explained(measured, replay, reasons):
+        disclosure = disclosure._replace(explanation=every_reason.pop())
+    return disclosure._replace(earlier_reasons=tuple(every_reason))
+
+
+def gates_that_lost_tests(ledger: Ledger, measured: Measurements) -> list[Gate]:
+    if not any(count.has_fallen for count in measured.counts.values()):
+        return []
+    gates = []
+    for gate in ledger.gates:
+        count = measured.count_of(gate)
+        if count and count.has_fallen and not gate.handoff:
+            gates.append(gate)
+    return gates
+
+
+def _lost(
+    ledger: Ledger, measured: Measurements, replay: Replay | None, reasons: list[str]
+) -> Disclosure | None:
+    parts = []
+    for gate in gates_that_lost_tests(ledger, measured):
+        if replay and command_key(gate) in replay.regained:
+            continue
+        count = measured.counts[command_key(gate)]
+        now = plural(count.at_pass or 0, "test")
+        parts.append(f"{gate.id} passed with {now}, and ran {count.most} earlier in this task")
+    if not parts:
+        return None
+    change = Change(ChangeKind.TESTS_LOST, TESTS, "; ".join(parts))
+    disclosure = Disclosure(change, ledger.name, ledger.file, awaits_replay=replay is None)
+    return _with_reason(disclosure, reasons)

@@ -1,0 +1,1 @@
+"""The last step of a task: run, replay, prove and retire."""

@@ -1,0 +1,151 @@
+"""`finish`: all that has to be measured before a task is called done. It repeats no measurement."""
+
+from typing import NamedTuple
+
+from gate_check.base.errors import GateCheckError
+from gate_check.checks.approvals import ApprovalStore
+from gate_check.checks.jobs import jobs_for
+from gate_check.checks.options import RunListener, RunOptions
+from gate_check.checks.pool import Job
+from gate_check.checks.run import Run, run_checks
+from gate_check.contract import observations, replayed, work
+from gate_check.contract.baseline import Baseline
+from gate_check.contract.from_history import LocalContract
+from gate_check.evidence import line_format, run_history
+from gate_check.evidence.state import GateStatus
+from gate_check.finishing import proofs
+from gate_check.finishing.memory import StoredTrials
+from gate_check.ledger import discovery
+from gate_check.ledger.model import Gate, Ledger
+from gate_check.ledger.project import Project
+from gate_check.proof.replay import replay
+from gate_check.proof.trials import StepListener, Trials
+from gate_check.status import remember
+from gate_check.status.measure import measure
+from gate_check.status.model import ProjectStatus
+from gate_check.storage import store
+
+
+class Measured(NamedTuple):
+    status: ProjectStatus
+    run: Run | None  # None if the ledgers do not parse
+    notes: list[str]
+
+
+def measure_all(
+    project: Project, options: RunOptions, listener: RunListener, progress: StepListener
+) -> Measured:
+    """With `options.reverify`, nothing that was measured before is believed."""
+    status = _measure(project, options)
+    if status.errors:
+        return Measured(status, None, [])
+    _require_history(project)
+    if options.reverify:
+        _forget_trials(status)
+    approvals = ApprovalStore(project.root)
+    options = options._replace(also_due=_not_earned_here(status, options, approvals))
+    run = run_checks(status, options, listener, approvals)
+    if run.interrupted or run.after.errors or any(map(_needs_work, run.after.gates)):
+        return Measured(run.after, run, [])
+
+    notes = _replay_and_prove(run.after, options, progress)
+    status = _measure(discovery.reread(run.after.project), options)
+    remember.note_outcome(status)
+    return Measured(status, run, notes)
+
+
+def _measure(project: Project, options: RunOptions) -> ProjectStatus:
+    return measure(project, strict=True, is_finishing=True, cwd=options.cwd, shell=options.shell)
+
+
+def _needs_work(status: GateStatus) -> bool:
+    return status.state.is_unmet and not status.is_vacuous
+
+
+def _require_history(project: Project) -> None:
+    """Elsewhere a fault of local history is a warning. Here a finding would be lost with it."""
+    for root in {ledger.root for ledger in project.ledgers}:
+        store.require_writable(root)
+
+
+def _forget_trials(status: ProjectStatus) -> None:
+    contract = LocalContract(status.project, status.files)
+    for ledger in status.project.ledgers:
+        with contract.editing(ledger) as baseline:
+            baseline.measured.trials.clear()
+            baseline.measured.replay = None
+            for seen in baseline.measured.seen.values():
+                seen.proof = None
+        with run_history.editing(ledger) as history:
+            for last in history.gates.values():
+                last.is_vacuous = False
+
+
+def _not_earned_here(
+    status: ProjectStatus, options: RunOptions, approvals: ApprovalStore
+) -> frozenset[Gate]:
+    """Anyone can write a pass. One counts only if this task ran it here, as this call would."""
+    contract = LocalContract(status.project, status.files)
+    ledgers = status.project.ledgers
+    histories = {ledger: run_history.load(ledger) for ledger in ledgers}
+    baselines = {ledger: contract.baseline_of(ledger) for ledger in ledgers}
+    gates = set()
+    for job in jobs_for(status.gates, options):
+        baseline = baselines[job.ledger]
+        is_known = baseline and line_format.definition(job.gate) in baseline.measured.seen
+        if not is_known or not _was_run_as(job, histories[job.ledger]):
+            gates.add(job.gate)
+        elif not approvals.holds(job.ledger.path, job.resolved):
+            gates.add(job.gate)  # it is about to be run in a copy
+    return frozenset(gates)
+
+
+def _was_run_as(job: Job, history: run_history.RunHistory) -> bool:
+    last = history.last_run(job.gate)
+    evidence = line_format.parse_pass(job.gate.evidence)
+    if not last or not evidence or not last.outcome.is_success:
+        return False
+    here = (evidence.inputs, str(job.resolved.cwd), job.resolved.shell)
+    return (last.inputs, last.cwd, last.shell) == here
+
+
+def _replay_and_prove(
+    status: ProjectStatus, options: RunOptions, progress: StepListener
+) -> list[str]:
+    contract = LocalContract(status.project, status.files)
+    jobs = jobs_for(status.gates, options)
+    the_work = work.of(status.project, status.files)
+    moment = observations.moment_of(the_work)
+    baselines: dict[Ledger, Baseline] = {}
+    for ledger in status.project.ledgers:
+        with contract.editing(ledger) as baseline:
+            observations.note_moment(baseline.measured, moment)
+            baselines[ledger] = baseline
+    if the_work is None:
+        proofs.prove_all(jobs, None, contract, baselines)
+        return []
+
+    memory = StoredTrials(contract, baselines.values())
+    with Trials(the_work, progress, memory, options.jobs) as trials:
+        _replay(jobs, trials, contract, baselines)
+        proofs.prove_all(jobs, trials, contract, baselines)
+        notes = trials.server_notes()
+    if store.has_warnings():
+        raise GateCheckError(
+            "what `finish` found could not all be kept; mend that, and run it again"
+        )
+    return notes
+
+
+def _replay(
+    jobs: list[Job], trials: Trials, contract: LocalContract, baselines: dict[Ledger, Baseline]
+) -> None:
+    ledgers = list(baselines)
+    if all(ledger.is_retired for ledger in ledgers):
+        files = trials.work.files
+        if all(replayed.replay_that_holds(x, baselines[x].measured, files) for x in ledgers):
+            return
+    for ledger, result in replay(jobs, trials, baselines).items():
+        with contract.editing(ledger) as baseline:
+            baseline.measured.replay = result
+            replayed.use_reasons(baseline.measured, ledgers)

@@ -1,0 +1,118 @@
+"""Which gates `finish` has to prove, and what it makes of the proofs."""
+
+from collections.abc import Mapping
+
+from gate_check.checks.pool import Job
+from gate_check.contract import observations
+from gate_check.contract.agreed_tests import AT_BASE
+from gate_check.contract.baseline import Baseline
+from gate_check.contract.from_history import LocalContract
+from gate_check.contract.measurements import Proof, Seen
+from gate_check.evidence import line_format, run_history
+from gate_check.evidence.run_history import ProofVerdict
+from gate_check.ledger.model import NO_INPUTS, Ledger
+from gate_check.lint import check_rules
+from gate_check.proof import prove
+from gate_check.proof.checkout import CheckoutError
+from gate_check.proof.trials import Trials
+from gate_check.proof.versions import Version
+
+_Found = tuple[ProofVerdict, str]
+_VACUOUS: _Found = (ProofVerdict.VACUOUS, "")
+# The report says by itself that only tests have changed.
+_OBSERVES_NEW_TESTS: _Found = (ProofVerdict.INCONCLUSIVE, "")
+
+
+def prove_all(
+    jobs: list[Job],
+    trials: Trials | None,
+    contract: LocalContract,
+    baselines: Mapping[Ledger, Baseline],
+) -> None:
+    """`trials` is None outside git, where there is no base to go back to."""
+    histories = {ledger: run_history.load(ledger) for ledger in baselines}
+    found: dict[Job, _Found] = {}
+    unproved = {}
+    for job in jobs:
+        measured = baselines[job.ledger].measured
+        seen = measured.seen_of(job.gate)
+        last = histories[job.ledger].last_run(job.gate)
+        runs_tests = last is not None and last.tests_run is not None
+        if job.gate.regression is not None:
+            continue
+        if observations.was_seen_to_fail(seen, measured.tests, runs_tests=runs_tests):
+            continue
+        if job.ledger.is_retired and (seen.proof or observations.has_failed(seen)):
+            continue  # its work may have become part of the base
+        if seen.proof and seen.proof.tests == measured.tests:
+            found[job] = (seen.proof.verdict, seen.proof.detail)
+        elif seen.passed_before_work == measured.tests and trials and trials.work.product_changes:
+            found[job] = _VACUOUS
+        else:
+            unproved[job] = seen
+    found |= _prove(unproved, trials)
+
+    by_ledger: dict[Ledger, dict[Job, _Found]] = {ledger: {} for ledger in baselines}
+    for job, result in found.items():
+        by_ledger[job.ledger][job] = result
+    for ledger, results in by_ledger.items():
+        _record(ledger, results, contract)
+
+
+def _prove(unproved: dict[Job, Seen], trials: Trials | None) -> dict[Job, _Found]:
+    found = {}
+    for job in unproved:
+        if check_rules.has_fixed_output(job.resolved.check):
+            found[job] = _VACUOUS
+        elif trials is None:
+            found[job] = (ProofVerdict.INCONCLUSIVE, "outside git there is no base to try it on")
+        elif job.ledger.inputs_of(job.gate) == NO_INPUTS:
+            found[job] = (ProofVerdict.INCONCLUSIVE, "with INPUTS: none, it is not run in a copy")
+    jobs = [job for job in unproved if job not in found]
+    if not jobs or trials is None:
+        return found
+    if not trials.work.changed:
+        return found | dict.fromkeys(jobs, _VACUOUS)
+    if not trials.work.product_changes:
+        return found | _without_the_new_tests({job: unproved[job] for job in jobs}, trials)
+    for job, proof in prove.without_the_work(jobs, trials).items():
+        if proof.is_doubtful:
+            found[job] = (ProofVerdict.INCONCLUSIVE, f"it {proof.detail}")
+        else:
+            found[job] = (proof.verdict, proof.detail)
+    return found
+
+
+def _without_the_new_tests(unproved: dict[Job, Seen], trials: Trials) -> dict[Job, _Found]:
+    """For a task whose work is tests. Its gates must at least tell them from the old ones."""
+    found = dict.fromkeys(unproved, _OBSERVES_NEW_TESTS)
+    jobs = []
+    for job, seen in unproved.items():
+        if not observations.has_failed(seen) and not trials.leaves_the_copy(job):
+            jobs.append(job)
+    try:
+        results = trials.run("without the work", jobs, Version(AT_BASE))
+    except CheckoutError:
+        return found
+    for job, trial in results.items():
+        last = run_history.load(job.ledger).last_run(job.gate)
+        if trial.passed and last and trial.ran == last.tests_run:
+            found[job] = _VACUOUS
+    return found
+
+
+def _record(ledger: Ledger, results: dict[Job, _Found], contract: LocalContract) -> None:
+    unmet = set()
+    with contract.editing(ledger) as baseline:
+        measured = baseline.measured
+        for job, (verdict, detail) in results.items():
+            seen = measured.seen.setdefault(line_format.definition(job.gate), Seen())
+            seen.proof = Proof(measured.tests, verdict, detail)
+            if verdict is ProofVerdict.VACUOUS and not observations.has_failed(seen):
+                unmet.add(job.gate.id)
+    vacuous = [job.gate for job, (verdict, _) in results.items() if verdict is ProofVerdict.VACUOUS]
+    if vacuous:
+        contract.note_passed_without_work(ledger, vacuous)
+    with run_history.editing(ledger) as history:
+        for gate_id, last in history.gates.items():
+            last.is_vacuous = gate_id in unmet

@@ -1,0 +1,43 @@
+"""Which ledgers `finish` is about."""
+
+from collections.abc import Sequence
+
+from gate_check.agents import caller
+from gate_check.base.errors import GateCheckError
+from gate_check.base.text import join_limited
+from gate_check.ledger import discovery, last_finished, layout
+from gate_check.ledger.model import Ledger
+from gate_check.ledger.project import Project
+from gate_check.status import advice
+from gate_check.system import environment
+from gate_check.tasks import retire
+
+
+def find(names: Sequence[str], root: str | None, scope: str | None) -> Project:
+    """The open task. With none, the last one that was finished here."""
+    if caller.worker_role():
+        raise GateCheckError("a worker of the loop finishes nothing; the loop ends its own task")
+    if environment.is_inside_a_check():
+        raise GateCheckError("a CHECK cannot finish a task; use --status or --reverify there")
+    retire.complete_interrupted(discovery.find_root(root))
+    project = discovery.find(names, root, scope)
+    if project.named:
+        _refuse_a_part(project)
+    if project.ledgers:
+        return project
+    return last_finished.find(project.root, scope) or project
+
+
+def _refuse_a_part(project: Project) -> None:
+    for ledger in project.ledgers:
+        if ledger.closed is not None:
+            raise GateCheckError("is closed; to reopen it, delete its CLOSED: line", ledger.file)
+    others = advice.left_out(project)
+    if others and any(map(_is_found_by_itself, project.ledgers)):
+        raise GateCheckError(
+            f"finish ends a whole task, and this leaves out {join_limited(others)}; name no file"
+        )
+
+
+def _is_found_by_itself(ledger: Ledger) -> bool:
+    return ledger.is_open and ledger.path in layout.ledgers_in(layout.home_of(ledger.path))

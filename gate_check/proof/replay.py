@@ -1,0 +1,208 @@
+"""The replay: the agreed tests are run on the new work, to tell honest changes from shortcuts."""
+
+from collections.abc import Mapping
+
+from gate_check.base import line_diff
+from gate_check.base.review_item import ReviewItem
+from gate_check.base.text import plural
+from gate_check.checks.pool import Job
+from gate_check.contract import agreed_tests, changed_lines, replayed
+from gate_check.contract.agreed_tests import AT_BASE, DELETED, TestSet
+from gate_check.contract.baseline import Baseline
+from gate_check.contract.measurements import Replay, command_key
+from gate_check.ledger.model import NO_INPUTS, Ledger
+from gate_check.proof import versions
+from gate_check.proof.checkout import CheckoutError
+from gate_check.proof.gate_reach import GateReach
+from gate_check.proof.replay_answers import Answer, Says, answers
+from gate_check.proof.trials import Trials
+from gate_check.runners.file_roles import Role
+
+_MOST_FILES_SHOWN = 4
+_MOST_ITEMS = 10
+_NO_GATE = "no gate runs it as it was agreed"
+
+
+def replay(
+    jobs: list[Job], trials: Trials, baselines: Mapping[Ledger, Baseline]
+) -> dict[Ledger, Replay]:
+    """Each ledger's part of the result. If no agreed test has changed, nothing runs."""
+    jobs = [job for job in jobs if job.ledger.inputs_of(job.gate) != NO_INPUTS]
+    replayer = _Replayer(jobs, trials, baselines)
+    replayer.try_agreed(AT_BASE)
+    as_protected = agreed_tests.as_protected(trials.work, baselines.values())
+    if any(trials.present.tests.get(name) != as_protected[name] for name in as_protected):
+        replayer.try_agreed(as_protected)
+    replayer.look_for_lost_tests()
+    return replayer.replays
+
+
+class _Replayer:
+    def __init__(
+        self, jobs: list[Job], trials: Trials, baselines: Mapping[Ledger, Baseline]
+    ) -> None:
+        self._jobs = jobs
+        self._trials = trials
+        self._work = trials.work
+        self._now = trials.present.tests
+        self._baselines = baselines
+        self._reach = GateReach(trials.work)
+        tests = agreed_tests.digest(self._now, self._work)
+        self.replays: dict[Ledger, Replay] = {}
+        for ledger in baselines:
+            self.replays[ledger] = Replay(replayed.files_digest(ledger, self._work.files), tests)
+
+    def try_agreed(self, agreed: TestSet) -> None:
+        changed = agreed_tests.changed_since(agreed, self._now, self._work)
+        why_untried = {}
+        restorable = dict(agreed)
+        for name in changed:
+            if not versions.can_restore(agreed, name, self._work):
+                why_untried[name] = "its agreed form cannot be put back"
+                restorable[name] = agreed_tests.entry_in(self._now, name, self._work)
+        changed = [name for name in changed if name not in why_untried]
+        try:
+            if changed:
+                said = answers(restorable, self._jobs, self._trials, self._reach)
+                for job, answer in said.items():
+                    self._take(job, answer, agreed, changed)
+                why_untried |= self._untried(agreed, changed, said)
+        except CheckoutError as error:
+            why_untried |= dict.fromkeys(changed, f"it cannot be checked out: {error}")
+        for name, why in why_untried.items():
+            self._note_untried(agreed, name, why)
+
+    def _take(self, job: Job, answer: Answer, agreed: TestSet, changed: list[str]) -> None:
+        result = self.replays[job.ledger]
+        if answer.says is Says.TIMEOUT and job.gate.id not in result.timed_out:
+            result.timed_out.append(job.gate.id)
+        elif answer.says is Says.FAIL:
+            names = answer.failed_names or (f"those that {job.gate.id} runs",)
+            result.weakened = list(dict.fromkeys([*result.weakened, *names]))
+            result.lines = result.lines or self._lines(agreed, changed, names)
+        elif answer.says is Says.PASS and answer.trial and answer.trial.ran:
+            self._compare_counts(job, answer.trial.ran, agreed, changed)
+
+    def _compare_counts(self, job: Job, ran: int, then: TestSet, changed: list[str]) -> None:
+        result = self.replays[job.ledger]
+        count = self._baselines[job.ledger].measured.count_of(job.gate)
+        if not count or count.at_pass is None:
+            return
+        if count.has_fallen and ran >= count.most:
+            result.regained.append(command_key(job.gate))
+        is_told = any(item.kind == "fewer-tests" for item in result.review)
+        if count.at_pass < ran and not is_told:
+            detail = (
+                f"{job.gate.id} now runs {plural(count.at_pass, 'test')}; it ran {ran} with the "
+                "tests as they were, and those still pass"
+            )
+            lines = self._lines(then, changed, ())
+            item = ReviewItem("fewer-tests", job.ledger.file, job.gate.line, detail, lines)
+            result.review.append(item)
+
+    def _untried(
+        self, agreed: TestSet, changed: list[str], said: dict[Job, Answer]
+    ) -> dict[str, str]:
+        """The changed files that no gate speaks for, each with the cause."""
+        why_untried = {}
+        for name in changed:
+            about_it = {job: said[job] for job in said if self._bears_on(job, name, said[job])}
+            if any(answer.says is Says.FAIL for answer in about_it.values()):
+                continue
+            why = self._why_untried(agreed, name, about_it)
+            if why:
+                why_untried[name] = why
+        return why_untried
+
+    def _bears_on(self, job: Job, name: str, answer: Answer) -> bool:
+        if self._reach.runs_tests(job):
+            return self._reach.reaches(job, name)
+        if answer.says is Says.OTHER_FAILURE:
+            return True
+        return self._work.role_of(name) is not Role.TEST and name in self._reach.named_by(job)
+
+    def _why_untried(self, agreed: TestSet, name: str, said: dict[Job, Answer]) -> str | None:
+        why: str | None = _NO_GATE
+        for job, answer in said.items():
+            if answer.says is Says.OTHER_FAILURE and self._may_ask_less(agreed, name):
+                return f"{job.gate.id} fails with it as it was agreed"
+            has_passing_tests = answer.trial is not None and bool(answer.trial.ran)
+            if answer.says is Says.PASS or (
+                answer.says is Says.OTHER_FAILURE and has_passing_tests
+            ):
+                why = None
+            elif why and answer.says is Says.TIMEOUT:
+                why = f"{job.gate.id} timed out with it as it was agreed"
+            elif why and answer.says is Says.CANNOT_RUN:
+                why = f"{job.gate.id} cannot run in a copy of the project"
+        return why
+
+    def _may_ask_less(self, agreed: TestSet, name: str) -> bool:
+        """False for a formatter's work, and for tests that were only added to."""
+        hunks = changed_lines.hunks(agreed, name, self._work)
+        if self._work.role_of(name) is Role.TEST:
+            return any(map(line_diff.removed_lines, hunks))
+        return bool(hunks)
+
+    def _note_untried(self, agreed: TestSet, name: str, why: str) -> None:
+        for result in self.replays.values():
+            result.untried.append(name)
+        review = next(iter(self.replays.values())).review
+        file = self._work.project_files.from_root(name)
+        if len(review) >= _MOST_ITEMS or any(item.file == file for item in review):
+            return
+        hunks = changed_lines.hunks(agreed, name, self._work)
+        if not hunks:
+            return
+        how = "changed"
+        if agreed_tests.entry_in(self._now, name, self._work) == DELETED:
+            how = "deleted"
+        detail = f"was {how}, and the replay cannot judge that: {why}"
+        review.append(ReviewItem("not-replayed", file, None, detail, changed_lines.shown(hunks)))
+
+    def look_for_lost_tests(self) -> None:
+        """Tests born in this task are not agreed, so they are tried as they were counted."""
+        for job in self._jobs:
+            result = self.replays[job.ledger]
+            count = self._baselines[job.ledger].measured.count_of(job.gate)
+            if not count or not count.has_fallen or command_key(job.gate) in result.regained:
+                continue
+            then = agreed_tests.kept(count.tests_at_most, self._work)
+            if result.weakened or then is None or then == self._now:
+                continue
+            changed = agreed_tests.differing(then, self._now, self._work)
+            result.lines = result.lines or self._lines(then, changed, ())
+            if self._trials.leaves_the_copy(job):
+                continue
+            try:
+                results = self._trials.run(
+                    "replaying the lost tests", [job], versions.Version(then)
+                )
+            except CheckoutError:
+                continue
+            trial = results[job]
+            if trial.ran and not trial.failed and not trial.unloadable:
+                self._compare_counts(job, trial.ran, then, changed)
+
+    def _lines(self, then: TestSet, changed: list[str], failed_names: tuple[str, ...]) -> list[str]:
+        """Those of the files that most likely matter, each under its name."""
+        failures = " ".join(failed_names)
+
+        def rank(name: str) -> int:
+            if name.rpartition("/")[2].partition(".")[0] in failures:
+                return 0
+            if self._work.role_of(name) is not Role.TEST:
+                return 1
+            return 2
+
+        lines = []
+        files_shown = 0
+        for name in sorted(changed, key=rank):
+            hunks = changed_lines.hunks(then, name, self._work)
+            if hunks:
+                lines += [f"@@ {self._work.project_files.from_root(name)}"]
+                lines += changed_lines.shown(hunks)
+                files_shown += 1
+            if files_shown == _MOST_FILES_SHOWN:
+                break
+        return lines

@@ -1,0 +1,119 @@
+"""What is worth a look in the gates: how they came to pass, and what they cannot show."""
+
+from collections.abc import Iterator
+
+from gate_check.base import line_diff
+from gate_check.base.review_item import ReviewItem
+from gate_check.base.text import plural
+from gate_check.contract import agreed_tests, changed_lines, observations
+from gate_check.contract.measurements import Measurements
+from gate_check.contract.work import Work
+from gate_check.evidence import line_format, run_history
+from gate_check.evidence.run_history import LastRun, ProofVerdict
+from gate_check.evidence.state import GateStatus, State
+from gate_check.inputs.selection import differences
+from gate_check.runners import commands, shared_settings
+from gate_check.runners.file_roles import Role
+from gate_check.runners.formats import task_names
+
+
+def of_passed_gate(status: GateStatus, measured: Measurements) -> Iterator[ReviewItem]:
+    gate = status.gate
+    seen = measured.seen_of(gate)
+    if seen.is_flaky:
+        yield _item("flaky", status, "failed and then passed on the very same files")
+    proof = seen.proof
+    if proof and proof.tests == measured.tests and gate.regression is None:
+        if proof.verdict is ProofVerdict.VACUOUS and not seen.is_flaky:
+            yield _item("vacuous", status, "has failed in this task, but passes without the work")
+        elif proof.verdict is ProofVerdict.INCONCLUSIVE and proof.detail:
+            if not observations.was_seen_to_fail(seen, measured.tests, runs_tests=False):
+                yield _item("unproven", status, f"is not known to need the work: {proof.detail}")
+    count = measured.count_of(gate)
+    if count and count.most and count.at_pass is None:
+        ran = plural(count.most, "test")
+        yield _item("no-summary", status, f"ran {ran} earlier, but its pass shows no test summary")
+
+
+def of_attested_gate(status: GateStatus, last: LastRun | None, work: Work) -> Iterator[ReviewItem]:
+    if status.state is not State.ATTESTED or not last or not last.listing_blob:
+        return
+    attestation = line_format.parse_attestation(status.gate.evidence)
+    if not attestation or attestation.inputs != line_format.UNBOUND:
+        return  # it expires by itself
+    then = run_history.listing(status.ledger.root, last.listing_blob)
+    if then is None:
+        return
+    now = work.files.select(status.ledger, status.ledger.inputs_of(status.gate)).entries
+    since = sorted(set(differences(then, now)).intersection(work.product_changes))
+    if since:
+        names = work.project_files.format_paths(since)
+        yield _item("old-attestation", status, f"was attested before the last change to {names}")
+
+
+def _item(kind: str, status: GateStatus, what: str) -> ReviewItem:
+    return ReviewItem(kind, status.ledger.file, status.gate.line, f"{status.id} {what}", [])
+
+
+def of_changed_tasks(passed: list[GateStatus], work: Work) -> list[ReviewItem]:
+    """The npm scripts and make recipes that checks call, and that the work has rewritten."""
+    items = []
+    shared = [name for name in work.changed if work.role_of(name) is Role.SHARED]
+    for name, at_base in work.contents_at_base(shared).items():
+        old_tasks = shared_settings.tasks_in(name, at_base)
+        new_tasks = shared_settings.tasks_in(name, work.content_now(name))
+        for task, old_lines in old_tasks.items():
+            if task_names.runs_tests(task) or task not in new_tasks:
+                continue  # the replay judges a test task, and a missing one fails by itself
+            hunks = line_diff.hunks("\n".join(old_lines), "\n".join(new_tasks[task]))
+            hunks = [hunk for hunk in hunks if not line_diff.is_only_layout(hunk)]
+            callers = [x for x in passed if hunks and task in commands.words(x.gate.check or "")]
+            if callers:
+                file = work.project_files.from_root(name)
+                detail = f"the work changed `{task}`, which {callers[0].id} runs"
+                lines = changed_lines.shown(hunks)
+                items.append(ReviewItem("check-changed", file, None, detail, lines))
+    return items
+
+
+def of_tests_born_here(
+    passed: list[tuple[GateStatus, Measurements]], work: Work
+) -> list[ReviewItem]:
+    """The tests that this task wrote, and changed between a gate's failure and its pass."""
+    gate_by_tests: dict[str, GateStatus] = {}
+    for status, measured in passed:
+        if measured.count_of(status.gate) or not measured.counts:
+            for failure in measured.seen_of(status.gate).failures:
+                if failure.tests != measured.tests:
+                    gate_by_tests.setdefault(failure.tests, status)
+
+    items: dict[str, ReviewItem] = {}
+    for tests_digest, status in gate_by_tests.items():
+        then = agreed_tests.kept(tests_digest, work) or {}
+        for name, its_entry in then.items():
+            if name in items or its_entry == work.after.get(name):
+                continue
+            if work.role_of(name) is Role.SHARED:
+                continue
+            hunks = _changes_to_new_lines(then, name, work)
+            if hunks:
+                file = work.project_files.from_root(name)
+                detail = f"a test that this task wrote was changed after {status.id} had failed"
+                lines = changed_lines.shown(hunks)
+                items[name] = ReviewItem("new-test-changed", file, None, detail, lines)
+    return list(items.values())
+
+
+def _changes_to_new_lines(then: agreed_tests.TestSet, name: str, work: Work) -> list[list[str]]:
+    """The replay judges changes to the lines that the base has."""
+    at_base = line_diff.as_text(work.contents_at_base([name]).get(name)) or ""
+    old_lines = {line.rstrip() for line in at_base.split("\n")}
+    hunks = []
+    for hunk in changed_lines.hunks(then, name, work):
+        if any(map(_is_substance, set(line_diff.removed_lines(hunk)) - old_lines)):
+            hunks.append(hunk)
+    return hunks
+
+
+def _is_substance(line: str) -> bool:
+    return not line.lstrip().startswith(("#", "//", "import ", "from "))
