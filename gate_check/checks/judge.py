@@ -45,13 +45,15 @@ def judge(execution: Execution, output: bytes, check: str, expect: str | None) -
         outcome, detail = _why_it_did_not_exit(execution)
         return Judgement(outcome, detail, excerpt=excerpt(output))
     judgement = _by_exit_and_expectation(execution, output, expect)
-    test_run = summaries.read(output)
+    test_run = summaries.read(output, check)
     if test_run is None or commands.asks_for_no_tests(check):
         return judgement
     # If its tests cannot be loaded, a check that fails already says the more useful thing.
     cannot_load = test_run.unloadable and judgement.outcome is not Outcome.PASSED
     if test_run.ran or cannot_load or judgement.outcome not in _FROM_A_WHOLE_RUN:
         return judgement._replace(test_run=test_run)
+    if commands.selection_varies(check):
+        return judgement  # as with --onlyChanged, there may rightly be none to run
     detail = f"no test ran; {judgement.detail}"
     if test_run.skipped:
         detail = f"no test ran ({test_run.skipped} skipped); {judgement.detail}"

@@ -4,7 +4,9 @@ A `TestSet` holds only the test files that differ from the base, so the base's o
 """
 
 import os
+import posixpath
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 from gate_check.base import digests
@@ -65,13 +67,27 @@ def differing(then: TestSet, now: TestSet, work: Work) -> list[str]:
 
 
 def changed_since(agreed: TestSet, now: TestSet, work: Work) -> list[str]:
-    """A new file is a change only if it steers a runner."""
+    """A new file is a change only if it steers the runner of some agreed test."""
     names = []
     for name in differing(agreed, now, work):
         is_new = entry_in(agreed, name, work) == DELETED
-        if not is_new or work.role_of(name) in (Role.STEERS, Role.SHARED):
+        if not is_new or _steers_any_of(agreed, name, work):
             names.append(name)
     return names
+
+
+def _steers_any_of(agreed: TestSet, name: str, work: Work) -> bool:
+    role = work.role_of(name)
+    if role not in (Role.STEERS, Role.SHARED):
+        return False
+    # A new package's settings are its own. A hook in any conftest.py reaches every test.
+    reach = ""
+    if role is Role.SHARED and "/" in name:
+        reach = posixpath.dirname(name) + "/"
+    for other in chain(agreed, work.before):
+        if other.startswith(reach) and work.role_of(other) in (Role.TEST, Role.SUPPORT):
+            return True
+    return False
 
 
 def digest(tests: TestSet, work: Work) -> str:

@@ -21,6 +21,7 @@ from gate_check.runners.file_roles import Role
 from gate_check.system import fs, git
 
 LARGEST_FILE = 8 << 20  # a larger one is never read
+_PRODUCT_FOLDERS = {"src", "lib", "app"}
 
 
 def of(project: Project, files: InputIndex, base: str | None = None) -> "Work | None":
@@ -76,7 +77,7 @@ class Work:
     def role_of(self, name: str) -> Role | None:
         """What a file is to the tests, or None if it is the product's."""
         role = file_roles.role_of(name)
-        if role is Role.CHECK_SCRIPT and name not in self._named_by_checks:
+        if role is Role.CHECK_SCRIPT and not self._is_a_checks_own_script(name):
             role = None
         if role is None and name in self._protected:
             return Role.SUPPORT
@@ -90,12 +91,21 @@ class Work:
             names.update(self.files.protected(ledger))
         return names
 
+    def _is_a_checks_own_script(self, name: str) -> bool:
+        """A check may also run the product, and that may be called `verify`."""
+        folder = posixpath.dirname(name)
+        is_in_a_package = folder not in ("", "checks") and f"{folder}/__init__.py" in self.after
+        if is_in_a_package or not _PRODUCT_FOLDERS.isdisjoint(folder.split("/")):
+            return False
+        return name in self._run_by_checks
+
     @cached_property
-    def _named_by_checks(self) -> set[str]:
-        names: set[str] = set()
+    def _run_by_checks(self) -> set[str]:
+        names = set()
         for ledger in self.ledgers:
             for gate in ledger.gates:
-                names.update(self.named_by(ledger, gate))
+                for script in commands.scripts_run_by(gate.check or ""):
+                    names.add(self.name_in(ledger, gate, script))
         return names
 
     def named_by(self, ledger: Ledger, gate: Gate) -> set[str]:

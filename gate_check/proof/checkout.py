@@ -11,8 +11,8 @@ from pathlib import Path, PurePosixPath
 
 from gate_check.base.errors import GateCheckError, cause
 from gate_check.inputs import entry, snapshot
-from gate_check.proof import scratch_repository
-from gate_check.proof.worktree_copy import WorktreeCopy
+from gate_check.proof import scratch_repository, worktree_copy
+from gate_check.proof.worktree_copy import CopyError, WorktreeCopy
 from gate_check.system import git
 
 _LFS = "lfs"
@@ -53,10 +53,12 @@ def write_files(copy: WorktreeCopy, commit: str, names: list[str], target: Path)
     """Write these files of a commit under `target`. Afterwards the copy needs a `reset`."""
     try:
         _write_repository(copy, "", commit, names, target)
+    except CopyError:
+        raise
     except GateCheckError as error:
         raise CheckoutError(error.problems[0].message) from error
     except OSError as error:
-        raise CheckoutError(f"{cause(error)}; free space or set TMPDIR") from error
+        raise worktree_copy.copy_error(cause(error)) from error
 
 
 def _write_repository(

@@ -18,7 +18,7 @@ from gate_check.evidence.run_history import Outcome
 from gate_check.inputs.selection import Selection
 from gate_check.proof import worktree_copy
 from gate_check.proof.versions import Version, VersionWriter
-from gate_check.proof.worktree_copy import CopyError, WorktreeCopy
+from gate_check.proof.worktree_copy import WorktreeCopy
 
 StepListener = Callable[[str], None]
 
@@ -149,7 +149,7 @@ class Trials:
             installs = join_limited(self.outside_installs)
             notes.append(
                 f"an editable install ({installs}) makes the copy look at the original; "
-                "keep the virtualenv inside the project, or set PYTHONPATH in the CHECK"
+                "keep the virtualenv inside the project, or keep $PYTHONPATH in the CHECK"
             )
         return notes
 
@@ -164,7 +164,7 @@ def _trial_key(job: Job, version_key: str) -> str:
 def _as_trial(result: Result) -> Trial:
     judgement = result.judgement
     if any("No space left on device" in line for line in judgement.excerpt):
-        raise CopyError("the disk is full where the project was copied; free space or set TMPDIR")
+        raise worktree_copy.copy_error("a check in the copy filled the disk")
     trial = Trial(judgement.outcome, judgement.detail, list(judgement.excerpt))
     if trial.outcome is Outcome.NONZERO_EXIT and (result.code or 0) < 0:
         trial.outcome = Outcome.COULD_NOT_RUN  # something killed it

@@ -34,12 +34,12 @@ def _as_copy_error() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise _copy_error(cause(error)) from error
+        raise copy_error(cause(error)) from error
     except GateCheckError as error:
-        raise _copy_error(error.problems[0].message) from error
+        raise copy_error(error.problems[0].message) from error
 
 
-def _copy_error(reason: str) -> CopyError:
+def copy_error(reason: str) -> CopyError:
     return CopyError(f"cannot copy the project ({reason}); free space or set TMPDIR")
 
 

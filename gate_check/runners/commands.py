@@ -52,6 +52,19 @@ def runs_tests(command: str, is_test_file: Callable[[str], bool]) -> bool:
     return False
 
 
+def scripts_run_by(command: str) -> list[str]:
+    """The files that it executes, as written. A module is given as a file."""
+    scripts = []
+
+    def note_script(word: str) -> bool:
+        scripts.append(word)
+        return False
+
+    for call in _calls(command):
+        _is_test_call(call, note_script)
+    return scripts
+
+
 def _calls(command: str, depth: int = 0) -> Iterator[list[str]]:
     """Each program that a command starts, behind any wrappers, with its arguments."""
     for simple in simple_commands(command):

@@ -21,7 +21,7 @@ from gate_check.tasks.close import close_as_asked
 def command(
     message: str | None, root: str | None, scope: str | None, as_json: bool, files: tuple[str, ...]
 ) -> int:
-    """Retire ledgers whose task is over.
+    """Close ledgers without `finish`, or give a task up.
 
     Each gets a CLOSED: line, and discovery and the hooks skip it from then on. With no FILE, every
     open ledger is closed. To reopen one, delete that line.
