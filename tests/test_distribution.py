@@ -83,12 +83,12 @@ def test_installed_it_does_the_readmes_jobs(newcomer, source, route):
     ledger = project.read()
     project.sh("rm GATES.md; git init -q").exits(0)
     for command in "".join(uses).splitlines():
-        project.sh(command).exits(1 if "--status" in command else 0)
+        project.sh(command).exits(0)
         if " init" in command:
             project.write("GATES.md", ledger)
     project.sh("git add -A && git commit -qm work").exits(0)
-    project.sh("gate-check --reverify && git diff --exit-code").exits(0)
-    project.sh("~/.claude/skills/gate-check/scripts/gate-check --status").exits(0)
+    project.sh("gate-check --reverify gates/closed/*/GATES.md && git diff --exit-code").exits(0)
+    project.sh("~/.claude/skills/gate-check/scripts/gate-check finish").exits(0)
     project.sh("gate-check install skill --roles").exits(0)
     completing = {
         "_GATE_CHECK_COMPLETE": "bash_complete",
@@ -98,6 +98,13 @@ def test_installed_it_does_the_readmes_jobs(newcomer, source, route):
     assert "plain,--reverify" in project.sh("gate-check", env=completing).out
 
 
+REFUND_TEST = """import unittest, refund
+class Refund(unittest.TestCase):
+    def test(self):
+        assert refund.CENTS == 100
+"""
+
+
 def test_every_command_in_the_skill_runs(repo):
     repo.write(
         "../bin/gate-check", f'#!/bin/sh\nexec "{sys.executable}" -m gate_check "$@"\n'
@@ -105,21 +112,26 @@ def test_every_command_in_the_skill_runs(repo):
     repo.env["PATH"] = f"{repo.base}/bin:{repo.env['PATH']}"
     matches = re.findall(r"(?m)^(gate-check\b.*)|`(gate-check [^`]*)`", SKILL)
     commands = [whole_line or code_span for whole_line, code_span in matches]
-    assert len(commands) > 12
-    for command in sorted(commands, key=lambda command: "close" in command):
-        if re.match(r"gate-check( --status| --approve)? +#", command):
+    assert len(commands) > 10
+    repo.write("refund.py", "CENTS = 99\n")
+    repo.write("tests/__init__.py", "")
+    repo.write("tests/test_old.py", REFUND_TEST.replace("== 100", "> 0"))
+    repo.commit()
+    # The commands for larger work need an open task, and `finish` ends it.
+    for command in sorted(commands, key=lambda command: "finish" in command):
+        if re.match(r"gate-check( --status| --approve)?( +#|$)", command):
             repo.sh(command).exits(1)  # at that point a gate is still open
         else:
             repo.sh(command).exits(0)
         if command == "gate-check init":
             repo.write("GATES.md", code_blocks(SKILL, "markdown")[0])
-            repo.write(
-                "tests/test_it.py",
-                "import unittest\nclass T(unittest.TestCase):\n  def test(self): open('app.txt')",
-            )
-            repo.ledger(gate("L1", "grep good app.txt"), name="gates/leaf-1.1.md")
-    repo.ledger(gate("G1"), gate("G2"), code_blocks(SKILL, "markdown")[1])
-    assert repo.states() == ["abandoned", "blocked"]
+            repo.write("tests/test_refund.py", REFUND_TEST)
+            repo.ledger(gate("L1", "grep 100 refund.py"), name="gates/leaf-1.1.md")
+        if "--approve" in command:
+            repo.write("refund.py", "CENTS = 100\n")
+    assert not repo.exists("GATES.md")
+    repo.ledger(gate("G1"), gate("G2"), gate("G3"), code_blocks(SKILL, "markdown")[1])
+    assert repo.states() == ["abandoned", "open", "blocked"]
 
 
 def test_every_link_in_the_manual_leads_somewhere():

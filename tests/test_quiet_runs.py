@@ -77,6 +77,9 @@ def test_a_five_gate_task_prints_little(repo):
     launcher = printed[0].partition("then run: ")[2].removesuffix(" --approve\n")
     assert everything.count(f"{launcher} ") == 3
     assert len(everything.replace(launcher, "gate-check").encode()) <= 2900, everything
+    everything += repo.run("finish").exits(0).text
+    assert "ALL MET: 5 proven" in everything
+    assert len(everything.replace(launcher, "gate-check").encode()) <= 4500, everything
 
 
 @pytest.mark.parametrize("words", [["other.md"], ["--scope", "api"], ["--root", ".."]])

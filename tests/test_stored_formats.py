@@ -11,9 +11,10 @@ import pytest
 from gate_check.base import digests, records
 from gate_check.checks.approvals import Approval
 from gate_check.contract.baseline import Baseline
+from gate_check.contract.measurements import Measurements
 from gate_check.coordination.leases import Lease
 from gate_check.coordination.sessions import Sessions
-from gate_check.evidence.run_history import Litter, RunHistory
+from gate_check.evidence.run_history import LastRun, Litter, RunHistory
 from gate_check.loop.loop_state import LoopState
 from tests.support import CHECKOUT, posix_only
 
@@ -52,6 +53,12 @@ def assert_holds(written, stored):
 def test_every_stored_field_is_read_and_written_again(kind):
     stored = {name: value for name, value in RECORDS[kind].items() if name not in NOT_FIELDS}
     assert_holds(written_again(RECORD_TYPES[kind], RECORDS[kind]), stored)
+
+
+def test_what_runs_and_finish_have_measured_is_read_and_written_again():
+    stored = json.loads((CHECKOUT / "tests/data/format-1-additions/measurements.json").read_bytes())
+    assert_holds(written_again(Measurements, stored["measured"]), stored["measured"])
+    assert_holds(written_again(LastRun, stored["last_run"]), stored["last_run"])
 
 
 @pytest.mark.parametrize("stage", ["", "draft", "critique", "baseline"])
