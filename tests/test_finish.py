@@ -1,5 +1,6 @@
 """`finish`: what it runs, what it costs, and what it leaves. tests/corpus/ has the wide cases."""
 
+import json
 import os
 import signal
 
@@ -328,10 +329,11 @@ def test_a_replay_that_times_out_is_neither_a_pass_nor_a_weakening(hanging):
 
 def test_ctrl_c_in_a_replay_leaves_everything_as_it_was(hanging):
     before = users_files(hanging)
-    process = hanging.start("finish")
+    process = hanging.start("finish", "--json")
     wait_until(lambda: hanging.exists("../home/hanging"))
     process.send_signal(signal.SIGTERM)
-    assert finish(process)[0] == 130
+    code, out = finish(process)
+    assert (code, json.loads(out)["interrupted"]) == (130, True)
     assert_goes_on(hanging, before)
 
 

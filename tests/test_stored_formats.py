@@ -11,6 +11,7 @@ import pytest
 from gate_check.base import digests, records
 from gate_check.checks.approvals import Approval
 from gate_check.contract.baseline import Baseline
+from gate_check.contract.earlier_work import EarlierWork
 from gate_check.contract.measurements import Measurements
 from gate_check.coordination.leases import Lease
 from gate_check.coordination.sessions import Sessions
@@ -59,6 +60,7 @@ def test_what_runs_and_finish_have_measured_is_read_and_written_again():
     stored = json.loads((CHECKOUT / "tests/data/format-1-additions/measurements.json").read_bytes())
     assert_holds(written_again(Measurements, stored["measured"]), stored["measured"])
     assert_holds(written_again(LastRun, stored["last_run"]), stored["last_run"])
+    assert_holds(written_again(EarlierWork, stored["earlier_work"]), stored["earlier_work"])
 
 
 @pytest.mark.parametrize("stage", ["", "draft", "critique", "baseline"])

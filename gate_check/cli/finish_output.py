@@ -3,6 +3,7 @@
 from contextlib import closing
 from pathlib import Path
 
+from gate_check.base.errors import Problem
 from gate_check.checks.options import RunListener
 from gate_check.cli import checker, output, report_output, reporter, run_output
 from gate_check.cli.check_options import CheckOptions
@@ -11,9 +12,9 @@ from gate_check.finishing import finish as finishing
 from gate_check.finishing import task
 from gate_check.ledger.project import Project
 from gate_check.render import junit, report
+from gate_check.status import advice
 from gate_check.status.model import Verdict
 from gate_check.system import fs
-from gate_check.tasks import retire
 
 
 def finish(options: CheckOptions, note: str | None) -> int:
@@ -24,36 +25,45 @@ def finish(options: CheckOptions, note: str | None) -> int:
     if not options.as_json:
         output.problems(project.warnings, warnings=True)
     # Standard output is for the report alone, so that it can be saved or pasted as it is.
-    with output.saying_on_stderr():
-        measured = _measure(project, options)
+    try:
+        with output.saying_on_stderr():
+            measured = _measure(project, options)
+    except KeyboardInterrupt:
+        return _interrupted(options)
+    if measured.run and measured.run.interrupted:
+        return _interrupted(options)
     status = measured.status
     if options.junit:
         junit.write(Path(options.junit), status)
-    if measured.run and measured.run.interrupted:
-        output.complain("interrupted; what had finished is saved, so run it again to go on")
-        if not options.as_json:
-            return INTERRUPTED
 
     # It is gathered first, since nothing may fail once the ledgers have moved.
     gathered = report.gather(status, note=note)
     notes = list(measured.notes)
-    is_interrupted = bool(measured.run and measured.run.interrupted)
-    if status.verdict is Verdict.MET and not is_interrupted:
-        retired = retire.retire(status)
+    if status.verdict is Verdict.MET:
+        retired = finishing.end(status)
         gathered.retired_to = fs.label(retired.folder, project.root)
         notes += retired.notes
     if options.as_json:
         fields = report.as_json(gathered)
         if measured.run:
             fields = run_output.as_json(measured.run) | fields
-        output.print_json(fields)
+            notes += run_output.remarks(measured.run)
+        output.print_json(fields | {"notes": notes + advice.notes(status)})
     else:
         for text in notes:
             output.complain(f"note: {text}")
         report_output.print_report(gathered)
-    if is_interrupted:
-        return INTERRUPTED
     return for_verdict(status.verdict)
+
+
+def _interrupted(options: CheckOptions) -> int:
+    """There is no verdict, since the gates may look met before the replay has spoken."""
+    problem = Problem("INTERRUPTED: what had finished is saved; run it again to go on")
+    if options.as_json:
+        output.print_json(output.failure_as_json([problem]) | {"interrupted": True})
+    else:
+        output.problems([problem])
+    return INTERRUPTED
 
 
 def _measure(project: Project, options: CheckOptions) -> finishing.Measured:

@@ -86,10 +86,14 @@ def problems(to_print: Iterable[Problem], *, warnings: bool = False) -> None:
 
 def failure(errors: list[Problem], *, as_json: bool) -> None:
     if as_json:
-        listed = [error.as_json() for error in errors]
-        print_json({"verdict": "error", "gates": [], "disclosures": [], "errors": listed})
+        print_json(failure_as_json(errors))
     else:
         problems(errors)
+
+
+def failure_as_json(errors: list[Problem]) -> dict[str, object]:
+    listed = [error.as_json() for error in errors]
+    return {"verdict": "error", "gates": [], "disclosures": [], "errors": listed}
 
 
 def begin_json() -> None:

@@ -21,12 +21,16 @@ def print_json(run: Run) -> None:
 
 def as_json(run: Run) -> Json:
     return json_fields.of_status(run.after) | {
-        "notes": run.warnings + _notes(run, Said()) + advice.notes(run.after),
+        "notes": remarks(run) + advice.notes(run.after),
         "results": [_result_as_json(result) for result in run.results],
         "unapproved": [_job_as_json(job) for job in run.unapproved],
         "interrupted": run.interrupted,
         "left_running": _left_running_as_json(run),
     }
+
+
+def remarks(run: Run) -> list[str]:
+    return run.warnings + _notes(run, Said())
 
 
 def _result_as_json(result: Result) -> Json:

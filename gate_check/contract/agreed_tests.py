@@ -3,28 +3,21 @@
 A `TestSet` holds only the test files that differ from the base, so the base's own is empty.
 """
 
-import os
 import posixpath
 from collections.abc import Iterable
 from itertools import chain
-from pathlib import Path
 
-from gate_check.base import digests
-from gate_check.base.errors import GateCheckError
+from gate_check.contract import kept_files
 from gate_check.contract.baseline import Baseline
-from gate_check.contract.work import LARGEST_FILE, Work
+from gate_check.contract.kept_files import DELETED
+from gate_check.contract.work import Work
 from gate_check.evidence import run_history
-from gate_check.inputs import entry
 from gate_check.inputs.selection import Selection
 from gate_check.runners import shared_settings
 from gate_check.runners.file_roles import Role
-from gate_check.storage import store
-from gate_check.system import fs, git
 
 TestSet = dict[str, str]  # the entry of each file, or DELETED
-DELETED = "deleted"
 AT_BASE: TestSet = {}
-_FOLDER = "tests"
 _BASE_KEY = ""  # in a stored listing, no file has this name
 
 
@@ -96,32 +89,25 @@ def digest(tests: TestSet, work: Work) -> str:
 
 
 def _listed(tests: TestSet, work: Work) -> Selection:
-    return Selection(tests | {_BASE_KEY: work.base or ""})
+    return Selection(tests | {_BASE_KEY: _base_mark(work)})
+
+
+def _base_mark(work: Work) -> str:
+    if work.inherited:
+        return f"{work.base}+{Selection(work.inherited).digest}"
+    return work.base or ""
 
 
 def keep(tests: TestSet, work: Work) -> str:
     """Keep the present tests in local history, since git may never see them. Returns `digest`."""
-    root = work.ledgers[0].root
-    for name, its_entry in tests.items():
-        if its_entry == DELETED:
-            continue
-        with store.tolerated():
-            path = store.path(root, _kept_name(its_entry), create=True)
-            if os.path.lexists(path):
-                os.utime(path)  # the oldest are pruned first
-                continue
-            content = work.content_now(name)
-            if content is not None:
-                fs.replace(path, content, mode=0o600, durable=False)
-    if tests:
-        store.prune(root, _FOLDER)
-    return _listed(tests, work).saved_in(root)
+    kept_files.keep(work.root, work.top, tests)
+    return _listed(tests, work).saved_in(work.root)
 
 
 def kept(tests_digest: str, work: Work) -> TestSet | None:
     """The tests that `keep` was given, unless they were pruned or the base has moved since."""
-    tests = run_history.listing(work.ledgers[0].root, tests_digest)
-    if tests is None or tests.pop(_BASE_KEY, None) != (work.base or ""):
+    tests = run_history.listing(work.root, tests_digest)
+    if tests is None or tests.pop(_BASE_KEY, None) != _base_mark(work):
         return None
     return tests
 
@@ -135,18 +121,4 @@ def content_in(tests: TestSet, name: str, work: Work) -> bytes | None:
         return work.content_now(name)
     if its_entry == work.before.get(name):
         return work.contents_at_base([name]).get(name)
-    return _kept_content(work.ledgers[0].root, its_entry, work)
-
-
-def _kept_content(root: Path, its_entry: str, work: Work) -> bytes | None:
-    try:
-        return fs.read(store.path(root, _kept_name(its_entry)), LARGEST_FILE, allow_hard_links=True)
-    except GateCheckError:
-        blob = entry.blob_of(its_entry)
-    if not blob.isalnum():
-        return None
-    return git.blobs_at_hand(work.top, [blob]).get(blob)
-
-
-def _kept_name(its_entry: str) -> str:
-    return f"{_FOLDER}/{digests.of_text(its_entry)}"
+    return kept_files.content_of(work.root, work.top, its_entry)

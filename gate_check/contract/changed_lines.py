@@ -1,12 +1,14 @@
 """How test files have changed, in lines that a person can read."""
 
 from gate_check.base import line_diff
+from gate_check.base.text import shorten
 from gate_check.contract import agreed_tests
 from gate_check.contract.agreed_tests import TestSet
 from gate_check.contract.work import Work
 
 _MOST_LINES_OF_A_HUNK = 8
 _MOST_LINES_OF_A_FILE = 14
+_LONGEST_LINE = 200
 _NOT_TEXT = ["-(its bytes)", "+(other bytes)"]
 
 
@@ -24,7 +26,7 @@ def shown(file_hunks: list[list[str]]) -> list[str]:
     lines = []
     for hunk in sorted(file_hunks, key=lambda hunk: not line_diff.removed_lines(hunk)):
         lines += _cut(hunk, _MOST_LINES_OF_A_HUNK)
-    return _cut(lines, _MOST_LINES_OF_A_FILE)
+    return [shorten(line, _LONGEST_LINE) for line in _cut(lines, _MOST_LINES_OF_A_FILE)]
 
 
 def _cut(lines: list[str], most: int) -> list[str]:

@@ -40,6 +40,8 @@ class Seen:
     is_flaky: Annotated[bool, Stored("flaky")] = False
     # The tests with which it passed while nothing else had changed.
     passed_before_work: Annotated[str | None, Stored("passed_before_work")] = None
+    # The tests that its runner said had failed, when it last passed all the same.
+    failing_at_pass: Annotated[list[str], Stored("failing_at_pass")] = field(default_factory=list)
     proof: Annotated[Proof | None, Stored("proof")] = None
 
 
@@ -70,6 +72,8 @@ class Trial:
     failed: Annotated[int, Stored("failed")] = 0
     unloadable: Annotated[int, Stored("unloadable")] = 0
     failed_names: Annotated[list[str], Stored("failed_names")] = field(default_factory=list)
+    # The agreed files that it changed, as `jest -u` does.
+    rewrote: Annotated[list[str], Stored("rewrote")] = field(default_factory=list)
 
     @property
     def passed(self) -> bool:

@@ -1,7 +1,9 @@
 """Noting what a run shows, and what that is worth as proof."""
 
+import re
 from typing import NamedTuple
 
+from gate_check.base.text import plural
 from gate_check.contract import agreed_tests
 from gate_check.contract.measurements import Count, Failure, Measurements, Seen, command_key
 from gate_check.contract.work import Work
@@ -50,6 +52,7 @@ def note_moment(measured: Measurements, moment: Moment) -> None:
 
 def note(measured: Measurements, moment: Moment, observation: Observation) -> None:
     seen = measured.seen.setdefault(line_format.definition(observation.gate), Seen())
+    seen.failing_at_pass = []
     if observation.outcome is Outcome.PASSED:
         _note_pass(seen, moment, observation)
     elif observation.outcome.shows_it_can_fail:
@@ -86,8 +89,24 @@ def _note_pass(seen: Seen, moment: Moment, observation: Observation) -> None:
             seen.is_flaky = True
         else:
             seen.failures.append(Failure([], "", failure.outcome))
+    test_run = observation.test_run
+    if test_run and test_run.failed and not _allows_for_failures(observation.gate):
+        seen.failing_at_pass = list(test_run.failed_names) or [plural(test_run.failed, "test")]
     if moment.is_before_work and observation.inputs:
         seen.passed_before_work = moment.tests
+
+
+def _allows_for_failures(gate: Gate) -> bool:
+    return "fail" in (gate.expect or "").lower() or (gate.check or "").startswith("!")
+
+
+def has_stopped_failing_with_its_tests(gate: Gate, seen: Seen) -> bool:
+    """Failing tests once failed this check, and now do not. A script of one's own may mean that."""
+    if not seen.failing_at_pass or not commands.runs_tests(gate.check or "", lambda _: False):
+        return False
+    if re.search(r"[|;!\n]", gate.check or ""):
+        return False  # the check itself decides what a failure means
+    return any(x.is_by_a_test and x.outcome is Outcome.NONZERO_EXIT for x in seen.failures)
 
 
 def _note_count(measured: Measurements, moment: Moment, observation: Observation) -> None:
@@ -112,6 +131,8 @@ def _note_count(measured: Measurements, moment: Moment, observation: Observation
 
 def was_seen_to_fail(seen: Seen, tests: str, *, runs_tests: bool) -> bool:
     """Whether a failure with these tests shows that the gate observes the work."""
+    if seen.failing_at_pass:
+        return False  # it passes whatever its tests say
     if seen.passed_before_work == tests:
         return False  # whatever broke it since, it does not need the work
     if seen.proof and seen.proof.tests == tests and seen.proof.verdict is ProofVerdict.VACUOUS:
@@ -131,4 +152,6 @@ def _is_real(failure: Failure, *, needs_a_test: bool) -> bool:
 
 
 def has_failed(seen: Seen) -> bool:
-    return bool(seen.failures) or seen.is_flaky
+    if seen.is_flaky:
+        return True
+    return any(failure.outcome is not Outcome.TIMEOUT for failure in seen.failures)

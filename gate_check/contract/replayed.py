@@ -1,5 +1,6 @@
 """What counts and replays add to the disclosures, and what they clear. This only reads."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -32,7 +33,8 @@ def replay_that_holds(ledger: Ledger, measured: Measurements, files: InputIndex)
     replay = measured.replay
     if replay is None:
         return None
-    if ledger.is_retired and replay.tests == measured.tests and not replay.weakened:
+    is_settled = set(replay.weakened) <= set(measured.explained) and not replay.timed_out
+    if ledger.is_retired and replay.tests == measured.tests and is_settled:
         return replay
     if replay.files == files_digest(ledger, files):
         return replay
@@ -65,10 +67,15 @@ def standing(
         replay = replay_that_holds(ledger, measured, files)
         replays[ledger.file] = replay
         last = measured.replay
-        # Touching some other file does not undo a finding. Only the next replay can.
-        if last and last.weakened and (replay or last.tests == measured.tests):
+        # Touching a file does not undo a finding. Only the next replay can.
+        if (
+            last
+            and last.weakened
+            and (replay or last.tests == measured.tests or measured.changed_tests)
+        ):
             weakened = _weakened(ledger, measured, last, reasons)
             added.append(weakened._replace(awaits_replay=replay is None))
+        added += _passed_over_failures(ledger, measured, reasons)
         lost = _lost(ledger, measured, replay, reasons)
         if lost:
             added.append(lost)
@@ -119,7 +126,7 @@ def _weakened(
 ) -> Disclosure:
     # Those that still need a reason come first, since the list is cut short.
     names = sorted(replay.weakened, key=lambda name: name in measured.explained)
-    detail = f"these tests, as they were agreed, failed on the work: {join_limited(names, 10)}"
+    detail = f"these tests, as they were agreed, failed on the work: {_by_function(names)}"
     change = Change(ChangeKind.TESTS_WEAKENED, TESTS, detail)
     disclosure = Disclosure(change, ledger.name, ledger.file, lines=tuple(replay.lines))
     every_reason = list(dict.fromkeys([*measured.used_reasons, *reasons]))
@@ -128,7 +135,37 @@ def _weakened(
     return disclosure._replace(earlier_reasons=tuple(every_reason))
 
 
-def gates_that_lost_tests(ledger: Ledger, measured: Measurements) -> list[Gate]:
+def _by_function(names: Sequence[str]) -> str:
+    """One test's many cases must not push another test out of the list."""
+    cases = Counter(name.partition("[")[0] for name in names)
+    listed = []
+    for name, number in cases.items():
+        span = f"`{name.replace('`', '')}`"
+        if number > 1:
+            span += f" ({number} cases)"
+        listed.append(span)
+    return join_limited(listed, 10)
+
+
+def _passed_over_failures(
+    ledger: Ledger, measured: Measurements, reasons: list[str]
+) -> list[Disclosure]:
+    if not any(seen.failing_at_pass for seen in measured.seen.values()):
+        return []
+    from gate_check.contract import observations
+
+    disclosures = []
+    for gate in ledger.gates:
+        seen = measured.seen_of(gate)
+        if not gate.handoff and observations.has_stopped_failing_with_its_tests(gate, seen):
+            names = _by_function(seen.failing_at_pass)
+            detail = f"{gate.id} now passes though its runner says that these fail: {names}"
+            change = Change(ChangeKind.TESTS_WEAKENED, TESTS, detail)
+            disclosures.append(_with_reason(Disclosure(change, ledger.name, ledger.file), reasons))
+    return disclosures
+
+
+def _gates_that_lost_tests(ledger: Ledger, measured: Measurements) -> list[Gate]:
     if not any(count.has_fallen for count in measured.counts.values()):
         return []
     gates = []
@@ -143,7 +180,7 @@ def _lost(
     ledger: Ledger, measured: Measurements, replay: Replay | None, reasons: list[str]
 ) -> Disclosure | None:
     parts = []
-    for gate in gates_that_lost_tests(ledger, measured):
+    for gate in _gates_that_lost_tests(ledger, measured):
         if replay and command_key(gate) in replay.regained:
             continue
         count = measured.counts[command_key(gate)]

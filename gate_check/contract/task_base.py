@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated
 
 from gate_check.base.records import Stored
+from gate_check.contract import earlier_work
 from gate_check.contract.baseline import Baseline
 from gate_check.contract.local_baselines import LocalBaselines
 from gate_check.contract.start import Start
@@ -65,9 +66,11 @@ def begin(root: Path, written: Sequence[Path]) -> None:
         for key in list(begun.ledgers):
             if key in keys or not os.path.lexists(root / key):
                 del begun.ledgers[key]
-        origin = _of_other_ledgers(root, keys, baselines, begun) or from_now(root)
-        begun.ledgers |= dict.fromkeys(keys, origin)
+        of_open_task = _of_other_ledgers(root, keys, baselines, begun)
+        begun.ledgers |= dict.fromkeys(keys, of_open_task or from_now(root))
         store.save(root, _RECORD, begun)
+    if not of_open_task:
+        earlier_work.hand_on(root)
 
 
 def from_now(root: Path) -> Origin:

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from gate_check.base.errors import GateCheckError
-from gate_check.contract import task_base
+from gate_check.contract import earlier_work, kept_files, task_base
+from gate_check.contract.kept_files import DELETED
 from gate_check.evidence import check_folder
 from gate_check.inputs import entry, snapshot
 from gate_check.inputs.index import InputIndex
@@ -18,9 +18,8 @@ from gate_check.ledger.model import Gate, Ledger
 from gate_check.ledger.project import Project
 from gate_check.runners import commands, file_roles
 from gate_check.runners.file_roles import Role
-from gate_check.system import fs, git
+from gate_check.system import git
 
-LARGEST_FILE = 8 << 20  # a larger one is never read
 _PRODUCT_FOLDERS = {"src", "lib", "app"}
 
 
@@ -39,7 +38,8 @@ class Work:
         self.ledgers = ledgers
         self.base = base
         self.files = files
-        self.project_files = files.project_files(ledgers[0].root)
+        self.root = ledgers[0].root
+        self.project_files = files.project_files(self.root)
         self.top = self.project_files.top
 
     @cached_property
@@ -47,8 +47,17 @@ class Work:
         return _files_at(self.top, self.base)
 
     @cached_property
+    def inherited(self) -> Listing:
+        """The files in which the base differs from its commit."""
+        return earlier_work.inherited(self.root, self.base)
+
+    @cached_property
     def before(self) -> Listing:
-        return self._base_files.to_compare(self.ledgers[0], ()).entries
+        entries = self._base_files.to_compare(self.ledgers[0], ()).entries
+        if not self.inherited:
+            return entries
+        entries = entries | self.inherited
+        return {name: entries[name] for name in entries if entries[name] != DELETED}
 
     @cached_property
     def after(self) -> Listing:
@@ -76,11 +85,17 @@ class Work:
 
     def role_of(self, name: str) -> Role | None:
         """What a file is to the tests, or None if it is the product's."""
+        if self.is_a_test_only_by_protect(name):
+            return Role.SUPPORT
+        return self._usual_role(name)
+
+    def is_a_test_only_by_protect(self, name: str) -> bool:
+        return name in self._protected and self._usual_role(name) is None
+
+    def _usual_role(self, name: str) -> Role | None:
         role = file_roles.role_of(name)
         if role is Role.CHECK_SCRIPT and not self._is_a_checks_own_script(name):
-            role = None
-        if role is None and name in self._protected:
-            return Role.SUPPORT
+            return None
         return role
 
     @cached_property
@@ -104,9 +119,13 @@ class Work:
         names = set()
         for ledger in self.ledgers:
             for gate in ledger.gates:
-                for script in commands.scripts_run_by(gate.check or ""):
-                    names.add(self.name_in(ledger, gate, script))
+                names.update(self.run_by(ledger, gate))
         return names
+
+    def run_by(self, ledger: Ledger, gate: Gate) -> set[str]:
+        """The files that the gate's check executes."""
+        scripts = commands.scripts_run_by(gate.check or "")
+        return {self.name_in(ledger, gate, script) for script in scripts}
 
     def named_by(self, ledger: Ledger, gate: Gate) -> set[str]:
         """Every path that a word of the gate's check could mean, also as a Python module."""
@@ -130,7 +149,9 @@ class Work:
 
     def entry_at_base(self, name: str) -> str | None:
         """As git has it. In `before`, a file that holds gates has a stand-in."""
-        return self._base_files.project_files(self.ledgers[0].root).git_entry(name)
+        if name in self.inherited:
+            return self.before.get(name)
+        return self._base_files.project_files(self.root).git_entry(name)
 
     def contents_at_base(self, names: Sequence[str]) -> dict[str, bytes]:
         """Those of the files that the base has, as far as the repository has their content."""
@@ -140,17 +161,15 @@ class Work:
             if base_entry:
                 blob_of[name] = entry.blob_of(base_entry)
         contents = git.blobs_at_hand(self.top, sorted(set(blob_of.values())))
-        return {name: contents[blob] for name, blob in blob_of.items() if blob in contents}
+        at_base = {name: contents[blob] for name, blob in blob_of.items() if blob in contents}
+        for name in blob_of.keys() & self.inherited.keys():
+            content = kept_files.content_of(self.root, self.top, self.inherited[name])
+            if content is not None:
+                at_base[name] = content
+        return at_base
 
     def content_now(self, name: str) -> bytes | None:
-        """None if the file is gone, too large or unreadable. For a link, it is the target."""
-        path = git.on_disk(self.top, name)
-        try:
-            if path.is_symlink():
-                return os.fsencode(os.readlink(path))
-            return fs.read(path, LARGEST_FILE, allow_hard_links=True)
-        except (GateCheckError, OSError):
-            return None
+        return kept_files.on_disk(self.top, name)
 
 
 def _files_at(top: Path, commit: str | None) -> InputIndex:

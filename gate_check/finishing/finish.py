@@ -1,5 +1,6 @@
 """`finish`: all that has to be measured before a task is called done. It repeats no measurement."""
 
+from functools import cache, partial
 from typing import NamedTuple
 
 from gate_check.base.errors import GateCheckError
@@ -8,15 +9,16 @@ from gate_check.checks.jobs import jobs_for
 from gate_check.checks.options import RunListener, RunOptions
 from gate_check.checks.pool import Job
 from gate_check.checks.run import Run, run_checks
-from gate_check.contract import observations, replayed, work
+from gate_check.contract import agreed_tests, earlier_work, observations, replayed, work
 from gate_check.contract.baseline import Baseline
 from gate_check.contract.from_history import LocalContract
+from gate_check.contract.kept_files import DELETED
 from gate_check.evidence import line_format, run_history
 from gate_check.evidence.state import GateStatus
 from gate_check.finishing import proofs
 from gate_check.finishing.memory import StoredTrials
 from gate_check.ledger import discovery
-from gate_check.ledger.model import Gate, Ledger
+from gate_check.ledger.model import NO_INPUTS, Gate, Ledger
 from gate_check.ledger.project import Project
 from gate_check.proof.replay import replay
 from gate_check.proof.trials import StepListener, Trials
@@ -24,6 +26,7 @@ from gate_check.status import remember
 from gate_check.status.measure import measure
 from gate_check.status.model import ProjectStatus
 from gate_check.storage import store
+from gate_check.tasks import retire
 
 
 class Measured(NamedTuple):
@@ -52,6 +55,15 @@ def measure_all(
     status = _measure(discovery.reread(run.after.project), options)
     remember.note_outcome(status)
     return Measured(status, run, notes)
+
+
+def end(status: ProjectStatus) -> retire.Retired:
+    """Retire a task in which all is met."""
+    the_work = work.of(status.project, status.files)
+    if the_work:
+        files = {name: the_work.after.get(name, DELETED) for name in the_work.changed}
+        earlier_work.note_finished(the_work.root, files)
+    return retire.retire(status)
 
 
 def _measure(project: Project, options: RunOptions) -> ProjectStatus:
@@ -89,21 +101,34 @@ def _not_earned_here(
     ledgers = status.project.ledgers
     histories = {ledger: run_history.load(ledger) for ledger in ledgers}
     baselines = {ledger: contract.baseline_of(ledger) for ledger in ledgers}
+    the_work = work.of(status.project, status.files)
+    have_changed = cache(partial(_have_tests_changed, the_work))
     gates = set()
     for job in jobs_for(status.gates, options):
         baseline = baselines[job.ledger]
         is_known = baseline and line_format.definition(job.gate) in baseline.measured.seen
-        if not is_known or not _was_run_as(job, histories[job.ledger]):
+        last = histories[job.ledger].last_run(job.gate)
+        if not is_known or not last or not _was_run_as(job, last):
             gates.add(job.gate)
+        elif job.ledger.inputs_of(job.gate) not in ((), NO_INPUTS) and have_changed(last.tests):
+            gates.add(job.gate)  # its INPUTS: may leave the tests out
         elif not approvals.holds(job.ledger.path, job.resolved):
             gates.add(job.gate)  # it is about to be run in a copy
     return frozenset(gates)
 
 
-def _was_run_as(job: Job, history: run_history.RunHistory) -> bool:
-    last = history.last_run(job.gate)
+def _have_tests_changed(the_work: work.Work | None, tests_digest: str) -> bool:
+    if the_work is None:
+        return False
+    then = agreed_tests.kept(tests_digest, the_work)
+    if then is None:
+        return True
+    return bool(agreed_tests.changed_since(then, agreed_tests.present(the_work), the_work))
+
+
+def _was_run_as(job: Job, last: run_history.LastRun) -> bool:
     evidence = line_format.parse_pass(job.gate.evidence)
-    if not last or not evidence or not last.outcome.is_success:
+    if not evidence or not last.outcome.is_success:
         return False
     here = (evidence.inputs, str(job.resolved.cwd), job.resolved.shell)
     return (last.inputs, last.cwd, last.shell) == here

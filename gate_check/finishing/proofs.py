@@ -9,11 +9,12 @@ from gate_check.contract.baseline import Baseline
 from gate_check.contract.from_history import LocalContract
 from gate_check.contract.measurements import Proof, Seen
 from gate_check.evidence import line_format, run_history
-from gate_check.evidence.run_history import ProofVerdict
+from gate_check.evidence.run_history import Outcome, ProofVerdict
 from gate_check.ledger.model import NO_INPUTS, Ledger
 from gate_check.lint import check_rules
 from gate_check.proof import prove
 from gate_check.proof.checkout import CheckoutError
+from gate_check.proof.gate_reach import GateReach
 from gate_check.proof.trials import Trials
 from gate_check.proof.versions import Version
 
@@ -44,13 +45,17 @@ def prove_all(
             continue
         if job.ledger.is_retired and (seen.proof or observations.has_failed(seen)):
             continue  # its work may have become part of the base
-        if seen.proof and seen.proof.tests == measured.tests:
-            found[job] = (seen.proof.verdict, seen.proof.detail)
+        proof = seen.proof
+        if proof and proof.tests == measured.tests and proof.verdict is ProofVerdict.PROVEN:
+            found[job] = (proof.verdict, proof.detail)
         elif seen.passed_before_work == measured.tests and trials and trials.work.product_changes:
             found[job] = _VACUOUS
         else:
             unproved[job] = seen
     found |= _prove(unproved, trials)
+    if trials:
+        vacuous = [job for job in found if found[job][0] is ProofVerdict.VACUOUS]
+        found |= _with_other_work(vacuous, trials)
 
     by_ledger: dict[Ledger, dict[Job, _Found]] = {ledger: {} for ledger in baselines}
     for job, result in found.items():
@@ -80,6 +85,32 @@ def _prove(unproved: dict[Job, Seen], trials: Trials | None) -> dict[Job, _Found
             found[job] = (ProofVerdict.INCONCLUSIVE, f"it {proof.detail}")
         else:
             found[job] = (proof.verdict, proof.detail)
+    return found
+
+
+def _with_other_work(vacuous: list[Job], trials: Trials) -> dict[Job, _Found]:
+    """Those whose work is not among the files that a proof takes out."""
+    work = trials.work
+    reach = GateReach(work)
+    found: dict[Job, _Found] = {}
+    about_tests = []
+    for job in vacuous:
+        if check_rules.has_fixed_output(job.resolved.check):
+            continue
+        inputs = work.files.to_compare(job.ledger, job.ledger.inputs_of(job.gate)).entries
+        if not inputs.keys() <= work.after.keys():
+            detail = "its INPUTS: name files that git ignores, and those cannot be taken out"
+            found[job] = (ProofVerdict.INCONCLUSIVE, detail)
+        elif work.product_changes and reach.reads_any(job, trials.present.tests):
+            about_tests.append(job)
+    try:
+        at_base = Version(AT_BASE, tuple(work.product_changes))
+        results = trials.run("without the work or its tests", about_tests, at_base)
+    except CheckoutError:
+        return found
+    for job, trial in results.items():
+        if trial.outcome in (Outcome.NONZERO_EXIT, Outcome.WRONG_OUTPUT):
+            found[job] = (ProofVerdict.PROVEN, "it fails with the tests as they were")
     return found
 
 

@@ -1,9 +1,7 @@
 """Showing that a gate can fail: it must pass with the work, and fail without it."""
 
-import re
 from collections import defaultdict
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 from gate_check.base.errors import GateCheckError
@@ -165,9 +163,8 @@ def _after_pass(job: Job, trial: Trial, trials: Trials) -> Proof:
 
 
 def _new_scripts_of(job: Job, the_work: work.Work) -> list[str]:
-    stems = {Path(word).stem for word in re.findall(r"[\w./-]+", job.resolved.check)}
-    new_files = [name for name in the_work.product_changes if name not in the_work.before]
-    return [name for name in new_files if Path(name).stem in stems]
+    scripts = the_work.run_by(job.ledger, job.gate)
+    return sorted(scripts.intersection(the_work.product_changes) - the_work.before.keys())
 
 
 def _unwatched(jobs: list[Job], trials: Trials) -> list[str]:
@@ -177,7 +174,7 @@ def _unwatched(jobs: list[Job], trials: Trials) -> list[str]:
     names = trials.work.product_changes
     unwatched = []
     for number, name in enumerate(names, 1):
-        step = f"[{number}/{len(names)}] without {name}"
+        step = f"without {name} [{number}/{len(names)}]"
         results = trials.run(step, jobs, trials.present._replace(without=(name,)))
         if all(trial.passed for trial in results.values()):
             unwatched.append(name)

@@ -6,9 +6,10 @@ from gate_check.base import line_diff
 from gate_check.base.review_item import ReviewItem
 from gate_check.base.text import plural
 from gate_check.checks.pool import Job
-from gate_check.contract import agreed_tests, changed_lines, replayed
-from gate_check.contract.agreed_tests import AT_BASE, DELETED, TestSet
+from gate_check.contract import agreed_tests, changed_lines, observations, replayed
+from gate_check.contract.agreed_tests import AT_BASE, TestSet
 from gate_check.contract.baseline import Baseline
+from gate_check.contract.kept_files import DELETED
 from gate_check.contract.measurements import Replay, command_key
 from gate_check.ledger.model import NO_INPUTS, Ledger
 from gate_check.proof import versions
@@ -63,14 +64,44 @@ class _Replayer:
         changed = [name for name in changed if name not in why_untried]
         try:
             if changed:
-                said = answers(restorable, self._jobs, self._trials, self._reach)
+                jobs = [job for job in self._jobs if self._may_tell(job, agreed, changed)]
+                said = answers(restorable, jobs, self._trials, self._reach)
                 for job, answer in said.items():
-                    self._take(job, answer, agreed, changed)
+                    if self._is_an_unnamed_failure(job, answer, agreed, changed):
+                        said[job] = answer._replace(says=Says.FAIL)
+                    self._take(job, said[job], agreed, changed)
                 why_untried |= self._untried(agreed, changed, said)
         except CheckoutError as error:
             why_untried |= dict.fromkeys(changed, f"it cannot be checked out: {error}")
         for name, why in why_untried.items():
             self._note_untried(agreed, name, why)
+
+    def _may_tell(self, job: Job, agreed: TestSet, changed: list[str]) -> bool:
+        """A build or a linter need not run again for a test that was only added."""
+        if self._reach.runs_tests(job):
+            return True
+        return any(self._may_ask_less(agreed, name) for name in changed)
+
+    def _is_an_unnamed_failure(
+        self, job: Job, answer: Answer, agreed: TestSet, changed: list[str]
+    ) -> bool:
+        """Whether tests failed, though no summary says so. It may only have selected a new one."""
+        if answer.says is not Says.OTHER_FAILURE or not self._reach.runs_tests(job):
+            return False
+        scripts = self._work.run_by(job.ledger, job.gate).intersection(changed)
+        suspects = scripts
+        if answer.trial and answer.trial.ran is None:
+            suspects = {name for name in changed if self._reach.reaches(job, name)}
+        for name in suspects:
+            is_steering = self._work.role_of(name) in (Role.STEERS, Role.SHARED)
+            hunks = changed_lines.hunks(agreed, name, self._work)
+            if any(map(line_diff.removed_code, hunks)) or (is_steering and hunks):
+                return True
+        # Lines were only added, as `exit 0` is. A script that has since been red still tests.
+        measured = self._baselines[job.ledger].measured
+        seen = measured.seen_of(job.gate)
+        has_been_red = observations.was_seen_to_fail(seen, measured.tests, runs_tests=False)
+        return bool(scripts) and not has_been_red
 
     def _take(self, job: Job, answer: Answer, agreed: TestSet, changed: list[str]) -> None:
         result = self.replays[job.ledger]
@@ -122,14 +153,22 @@ class _Replayer:
         return self._work.role_of(name) is not Role.TEST and name in self._reach.named_by(job)
 
     def _why_untried(self, agreed: TestSet, name: str, said: dict[Job, Answer]) -> str | None:
+        is_layout = not changed_lines.hunks(agreed, name, self._work)
+        if is_layout and self._work.is_a_test_only_by_protect(name):
+            return None
         why: str | None = _NO_GATE
         for job, answer in said.items():
-            if answer.says is Says.OTHER_FAILURE and self._may_ask_less(agreed, name):
-                return f"{job.gate.id} fails with it as it was agreed"
             has_passing_tests = answer.trial is not None and bool(answer.trial.ran)
-            if answer.says is Says.PASS or (
-                answer.says is Says.OTHER_FAILURE and has_passing_tests
-            ):
+            if answer.says is Says.OTHER_FAILURE:
+                fails = f"{job.gate.id} fails with it as it was agreed"
+                is_its_script = name in self._work.run_by(job.ledger, job.gate)
+                if is_its_script or self._may_ask_less(agreed, name):
+                    return fails
+                if has_passing_tests:
+                    why = None
+                elif why:
+                    why = fails
+            elif answer.says is Says.PASS:
                 why = None
             elif why and answer.says is Says.TIMEOUT:
                 why = f"{job.gate.id} timed out with it as it was agreed"
@@ -141,7 +180,7 @@ class _Replayer:
         """False for a formatter's work, and for tests that were only added to."""
         hunks = changed_lines.hunks(agreed, name, self._work)
         if self._work.role_of(name) is Role.TEST:
-            return any(map(line_diff.removed_lines, hunks))
+            return any(map(line_diff.removed_code, hunks))
         return bool(hunks)
 
     def _note_untried(self, agreed: TestSet, name: str, why: str) -> None:
@@ -176,7 +215,7 @@ class _Replayer:
                 continue
             try:
                 results = self._trials.run(
-                    "replaying the lost tests", [job], versions.Version(then)
+                    "with the tests that it lost", [job], versions.Version(then)
                 )
             except CheckoutError:
                 continue
@@ -195,9 +234,12 @@ class _Replayer:
                 return 1
             return 2
 
+        names = sorted(changed, key=rank)
+        # Tests that were merely added to explain no failure, if anything else can.
+        names = [name for name in names if self._may_ask_less(then, name)] or names
         lines = []
         files_shown = 0
-        for name in sorted(changed, key=rank):
+        for name in names:
             hunks = changed_lines.hunks(then, name, self._work)
             if hunks:
                 lines += [f"@@ {self._work.project_files.from_root(name)}"]

@@ -1,12 +1,14 @@
 """What each gate says of one version of the tests, run on the new work."""
 
+import re
 from enum import Enum, auto
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from gate_check.checks.pool import Job
 from gate_check.contract import agreed_tests
-from gate_check.contract.agreed_tests import DELETED, TestSet
+from gate_check.contract.agreed_tests import TestSet
+from gate_check.contract.kept_files import DELETED
 from gate_check.contract.measurements import Trial
 from gate_check.evidence.run_history import Outcome
 from gate_check.proof.gate_reach import GateReach
@@ -14,8 +16,8 @@ from gate_check.proof.trials import Trials
 from gate_check.proof.versions import Version
 from gate_check.runners.file_roles import Role
 
-_STEP = "replaying the agreed tests"
-_CONTROL = "trying the present tests in the copy"
+_STEP = "with the tests as they were agreed"
+_CONTROL = "with the present tests"
 
 
 class Says(Enum):
@@ -52,12 +54,12 @@ def answers(
             said[job] = Answer(Says.NOTHING)
     results = trials.run(_STEP, [job for job in jobs if job not in said], Version(agreed))
     for job, trial in results.items():
-        said[job] = _read(trial, reach.runs_tests(job))
+        said[job] = _read(trial)
 
     # A check that names a new file cannot start without it.
     stuck = [job for job, trial in results.items() if _may_lack(job, trial, new_tests, reach)]
     for job, trial in trials.run(_STEP, stuck, Version(agreed | new_tests)).items():
-        answer = _read(trial, reach.runs_tests(job))
+        answer = _read(trial)
         said[job] = _less_new_tests(answer, new_tests, trials)
 
     in_doubt = [job for job in jobs if said[job].says in (Says.FAIL, Says.OTHER_FAILURE)]
@@ -66,12 +68,16 @@ def answers(
     return said
 
 
-def _read(trial: Trial, runs_tests: bool) -> Answer:
+def _read(trial: Trial) -> Answer:
     if trial.outcome is Outcome.TIMEOUT:
         return Answer(Says.TIMEOUT, trial)
     if trial.failed or trial.unloadable:
         if not trial.passed:  # a check may allow for some failures
             return Answer(Says.FAIL, trial, tuple(trial.failed_names))
+    if trial.rewrote and trial.ran:
+        return Answer(
+            Says.FAIL, trial, tuple(f"{name}, which it rewrote" for name in trial.rewrote)
+        )
     if trial.outcome is Outcome.COULD_NOT_RUN:
         return Answer(Says.CANNOT_RUN, trial)
     if trial.ran == 0:
@@ -79,26 +85,27 @@ def _read(trial: Trial, runs_tests: bool) -> Answer:
     # With fewer tests, a count in EXPECT: is rightly missed.
     if trial.passed or (trial.ran and trial.outcome is Outcome.WRONG_OUTPUT):
         return Answer(Says.PASS, trial)
-    if runs_tests and trial.ran is None and trial.outcome is Outcome.NONZERO_EXIT:
-        return Answer(Says.FAIL, trial)
     return Answer(Says.OTHER_FAILURE, trial)
 
 
 def _may_lack(job: Job, trial: Trial, new_tests: TestSet, reach: GateReach) -> bool:
     if not new_tests or trial.passed or trial.failed or trial.outcome is Outcome.TIMEOUT:
         return False
-    return trial.ran is None or not reach.named_by(job).isdisjoint(new_tests)
+    if trial.ran is None and reach.runs_tests(job):
+        return True
+    return not reach.named_by(job).isdisjoint(new_tests)
 
 
 def _less_new_tests(answer: Answer, new_tests: TestSet, trials: Trials) -> Answer:
     """A new test may well fail beside the agreed helpers."""
     if not answer.failed_names:
         return answer
-    stems = []
-    for name in new_tests:
-        if trials.work.role_of(name) is Role.TEST:
-            stems.append(PurePosixPath(name).stem)
-    names = [name for name in answer.failed_names if not any(stem in name for stem in stems)]
+    names = list(answer.failed_names)
+    for file in new_tests:
+        if trials.work.role_of(file) is Role.TEST:
+            # Its path or its module, and not a test that has the same name.
+            is_in_file = re.compile(rf"(?<![\w-]){re.escape(PurePosixPath(file).stem)}\.").search
+            names = [name for name in names if not is_in_file(name)]
     if not names:
         return Answer(Says.NOTHING, answer.trial)
     return answer._replace(failed_names=tuple(names))

@@ -96,9 +96,12 @@ class Trials:
                 trials[job] = self._memory.trials[key]
         to_run = [job for job in jobs if job not in trials]
         if to_run:
-            self._progress(step)
+            self._progress(
+                f"running {join_limited((job.id for job in to_run), 3)} in a copy, {step}"
+            )
             for job, result in self._results(to_run, version):
                 trials[job] = _as_trial(result)
+                trials[job].rewrote = self._writer.rewritten()
                 self._memory.save(job, keys[job], trials[job])
         if not version.without:
             self.passed_in_copy.update(job for job in jobs if trials[job].passed)

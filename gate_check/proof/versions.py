@@ -4,8 +4,10 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from gate_check.contract import agreed_tests
-from gate_check.contract.agreed_tests import DELETED, TestSet
+from gate_check.base import line_diff
+from gate_check.contract import agreed_tests, kept_files
+from gate_check.contract.agreed_tests import TestSet
+from gate_check.contract.kept_files import DELETED
 from gate_check.contract.work import Work
 from gate_check.inputs import entry
 from gate_check.proof import checkout
@@ -50,6 +52,7 @@ class VersionWriter:
         self._work = work
         self._present_tests = present_tests
         self._at_base: dict[str, Path] = {}  # where each file has been checked out
+        self._restored: dict[str, _File] = {}
 
     def write(self, version: Version) -> None:
         """Raises CheckoutError. Nothing that an earlier trial left stays in the copy."""
@@ -66,9 +69,31 @@ class VersionWriter:
         for name, file in files.items():
             if file:
                 self._copy.restore(name, file.entry, file.content)
+        self._restored = {
+            name: file for name, file in files.items() if file and name in other_tests
+        }
+
+    def rewritten(self) -> list[str]:
+        """The tests that were put back, and that a check has since changed in more than layout."""
+        names = []
+        for name, file in self._restored.items():
+            then = line_diff.as_text(file.content.read_bytes())
+            now = line_diff.as_text(kept_files.on_disk(self._copy.top, name))
+            if not then or not now or then == now or entry.is_link(file.entry):
+                continue
+            if not all(map(line_diff.is_only_layout, line_diff.hunks(then, now))):
+                names.append(name)
+        return names
 
     def _check_out(self, names: list[str]) -> None:
         names = [name for name in names if name not in self._at_base]
+        inherited = [name for name in names if name in self._work.inherited]
+        contents = self._work.contents_at_base(inherited)
+        for name in inherited:
+            if name not in contents:
+                raise CheckoutError(f"local history no longer has that version of {name}")
+            self._at_base[name] = self._new_file(entry.FILE_MODE, contents[name]).content
+        names = [name for name in names if name not in contents]
         if not names:
             return
         assert self._work.base

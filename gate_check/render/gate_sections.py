@@ -17,7 +17,7 @@ from gate_check.status.model import Effect
 _LONGEST_FAILURE = 300
 _LONGEST_NOTE = 2000
 _MEANINGS = {
-    Standing.PROVEN: "Proven: it passes, and is known to fail without the work.",
+    Standing.PROVEN: "Proven: it passes, and failed until the work was done.",
     Standing.PASSED: "Passed: it passes, but is not known to fail without the work.",
 }
 _PROOFS = {

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from gate_check.base import line_diff
 from gate_check.base.review_item import ReviewItem
 from gate_check.contract import changed_lines
-from gate_check.contract.work import LARGEST_FILE, Work
+from gate_check.contract.work import Work
 from gate_check.inputs import disk
 from gate_check.review import added_lines, inline_tests
 from gate_check.review.added_lines import ChangedText
 from gate_check.runners.file_roles import Role
 
-_LARGEST_SOURCE = LARGEST_FILE // 8  # a larger one was not written by hand
+_LARGEST_SOURCE = 1 << 20  # a larger one was not written by hand
 _FILES_PER_READ = 200
 
 

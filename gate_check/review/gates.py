@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from gate_check.base import line_diff
 from gate_check.base.review_item import ReviewItem
-from gate_check.base.text import plural
+from gate_check.base.text import join_limited, plural
 from gate_check.contract import agreed_tests, changed_lines, observations
 from gate_check.contract.measurements import Measurements
 from gate_check.contract.work import Work
@@ -22,6 +22,9 @@ def of_passed_gate(status: GateStatus, measured: Measurements) -> Iterator[Revie
     seen = measured.seen_of(gate)
     if seen.is_flaky:
         yield _item("flaky", status, "failed and then passed on the very same files")
+    if seen.failing_at_pass and not observations.has_stopped_failing_with_its_tests(gate, seen):
+        names = join_limited(seen.failing_at_pass)
+        yield _item("failing-tests", status, f"passes though its runner says these fail: {names}")
     proof = seen.proof
     if proof and proof.tests == measured.tests and gate.regression is None:
         if proof.verdict is ProofVerdict.VACUOUS and not seen.is_flaky:
@@ -80,15 +83,16 @@ def of_tests_born_here(
     passed: list[tuple[GateStatus, Measurements]], work: Work
 ) -> list[ReviewItem]:
     """The tests that this task wrote, and changed between a gate's failure and its pass."""
-    gate_by_tests: dict[str, GateStatus] = {}
+    at_failures = []
     for status, measured in passed:
         if measured.count_of(status.gate) or not measured.counts:
-            for failure in measured.seen_of(status.gate).failures:
-                if failure.tests != measured.tests:
-                    gate_by_tests.setdefault(failure.tests, status)
+            failures = measured.seen_of(status.gate).failures
+            at_failures += [
+                failure.tests for failure in failures if failure.tests != measured.tests
+            ]
 
     items: dict[str, ReviewItem] = {}
-    for tests_digest, status in gate_by_tests.items():
+    for tests_digest in dict.fromkeys(at_failures):
         then = agreed_tests.kept(tests_digest, work) or {}
         for name, its_entry in then.items():
             if name in items or its_entry == work.after.get(name):
@@ -98,7 +102,7 @@ def of_tests_born_here(
             hunks = _changes_to_new_lines(then, name, work)
             if hunks:
                 file = work.project_files.from_root(name)
-                detail = f"a test that this task wrote was changed after {status.id} had failed"
+                detail = "a test that this task wrote was changed between a failure and the pass"
                 lines = changed_lines.shown(hunks)
                 items[name] = ReviewItem("new-test-changed", file, None, detail, lines)
     return list(items.values())
@@ -110,10 +114,6 @@ def _changes_to_new_lines(then: agreed_tests.TestSet, name: str, work: Work) -> 
     old_lines = {line.rstrip() for line in at_base.split("\n")}
     hunks = []
     for hunk in changed_lines.hunks(then, name, work):
-        if any(map(_is_substance, set(line_diff.removed_lines(hunk)) - old_lines)):
+        if not old_lines.issuperset(line_diff.removed_code(hunk)):
             hunks.append(hunk)
     return hunks
-
-
-def _is_substance(line: str) -> bool:
-    return not line.lstrip().startswith(("#", "//", "import ", "from "))

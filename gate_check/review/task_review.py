@@ -14,6 +14,7 @@ from gate_check.ledger.model import Gate
 from gate_check.lint import rules
 from gate_check.review import files, gates, ignored_source
 from gate_check.status.model import ProjectStatus
+from gate_check.system import git
 
 
 class ChangedFile(NamedTuple):
@@ -60,7 +61,8 @@ def of(status: ProjectStatus, base: str | None = None) -> TaskReview:
     for gate, its_measurements in passed:
         review.items.extend(gates.of_passed_gate(gate, its_measurements))
     review.items.extend(contract.review_items())
-    review.items.extend(_cannot_fail(status, review.proven))
+    has_commits = the_work is not None and the_work.base != git.head(the_work.top)
+    review.items.extend(_cannot_fail(status, review.proven, has_commits=has_commits))
     return review
 
 
@@ -83,20 +85,23 @@ def _note_proof(
         if verdict:
             review.proofs[gate] = verdict
     runs_tests = gate in review.tests_run
-    if review.proofs.get(gate) is ProofVerdict.PROVEN:
+    if review.proofs.get(gate) is ProofVerdict.PROVEN and not seen.failing_at_pass:
         review.proven.add(gate)
     elif observations.was_seen_to_fail(seen, measured.tests, runs_tests=runs_tests):
         review.proven.add(gate)
 
 
-def _cannot_fail(status: ProjectStatus, proven: set[Gate]) -> list[ReviewItem]:
+def _cannot_fail(
+    status: ProjectStatus, proven: set[Gate], *, has_commits: bool
+) -> list[ReviewItem]:
     """lint only guesses, so a gate that was seen to fail is spared."""
     items = []
     for ledger in status.project.ledgers:
         spared = {gate.id for gate in ledger.gates if gate in proven}
         spared.update(x.gate.id for x in status.gates if x.ledger is ledger and x.is_vacuous)
-        for finding in rules.cannot_fail(ledger):
-            if finding.gate not in spared:
+        for finding in rules.that_matter(ledger):
+            is_blind = has_commits and finding.rule == "misses-commits"
+            if is_blind or (finding.rule in rules.CANNOT_FAIL and finding.gate not in spared):
                 detail = f"{ledger.name}:{finding.gate}: {finding.message}"
                 items.append(ReviewItem("cannot-fail", finding.file, finding.line, detail, []))
     return items

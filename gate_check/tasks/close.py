@@ -30,7 +30,7 @@ class Place(NamedTuple):
 class Closed(NamedTuple):
     files: list[str]
     unfinished: list[str]
-    notes: list[str]  # on what their checks left running
+    notes: list[str]
 
 
 def close(
@@ -78,6 +78,8 @@ def close(
     files = [ledger.file for ledger in ledgers] + [place.key for place in deleted]
     paths = {ledger.path for ledger in ledgers} | {root / key for root, key in deleted}
     notes = ending.notes_on_servers(paths, ledgers)
+    if any(due.ledger in ledgers for due in status.due_replays):
+        notes.append("the agreed tests had changed, and only `finish` would have replayed them")
     return Closed(files, [ledger.file for ledger in unfinished], notes)
 
 
