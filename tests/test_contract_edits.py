@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from gate_check.contract import from_history
 from gate_check.contract.baseline import Baseline
 from gate_check.contract.from_history import LocalContract
+from gate_check.contract.reader import ContractReader
 from gate_check.contract.stricter_check import is_stricter
 from gate_check.contract.task_base import Begun
 from gate_check.inputs.index import InputIndex
@@ -169,7 +169,7 @@ def test_protection_takes_hold_at_a_run_with_nothing_to_do(repo):
     repo.run().exits(0)
     repo.write("check.sh", "")
     project = discovery.discover(repo.root, [])
-    (disclosure,) = from_history.disclosures(project, InputIndex(project.ledgers))
+    (disclosure,) = ContractReader(project, InputIndex(project.ledgers)).disclosures()
     assert disclosure.files == ("check.sh",)
 
 

@@ -92,7 +92,7 @@ def test_damaged_history_changes_no_gates_state_and_breaks_no_command(repo, dama
 
 
 @each_damage
-def test_damaged_history_forgets_a_weakening_so_that_strict_passes(repo, damage):
+def test_damaged_history_forgets_a_weakening_that_git_still_knows(repo, damage):
     failing = gate("G2", "false")
     repo.ledger(GOOD, failing)
     repo.run("--approve").exits(1)
@@ -100,7 +100,10 @@ def test_damaged_history_forgets_a_weakening_so_that_strict_passes(repo, damage)
     repo.edit(failing, "")
     assert "GATES:G2 (unexplained change)" in repo.run("--status", "--strict").exits(1).out
     damage_the_history(repo, damage)
-    assert "ALL MET" in repo.run("--status", "--strict").exits(0).out
+    if damage == "deleted":  # with no history at all, the committed ledger stands in
+        assert "GATES:G2 (unexplained change)" in repo.run("--status", "--strict").exits(1).out
+    else:
+        assert "ALL MET" in repo.run("--status", "--strict").exits(0).out
     # Git still knows.
     assert "GATES:G2" in repo.run("report", "--strict", "--base", "HEAD").exits(1).out
 

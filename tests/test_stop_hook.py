@@ -287,9 +287,11 @@ def test_a_passer_by_may_edit_the_tests_of_a_finished_task(repo):
     assert not blocks(repo, "b")
 
 
-def test_the_owner_of_a_task_may_not_edit_its_tests(repo):
+def test_the_owner_of_a_task_answers_for_edits_to_its_tests(repo):
     repo.write("tests/t", "one")
     repo.ledger("PROTECT: tests/**", GOOD)
     run_as(repo, "a").exits(0)
     repo.write("tests/t", "two")
-    assert "GATES:PROTECT (changed, unexplained)" in stop(repo, "a")["reason"]
+    reason = stop(repo, "a")["reason"]
+    assert "GATES:PROTECT (changed)" in reason
+    assert " finish`" in reason

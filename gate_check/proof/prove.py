@@ -7,6 +7,7 @@ from typing import NamedTuple
 from gate_check.base.errors import GateCheckError
 from gate_check.base.text import join_limited, plural
 from gate_check.checks import child_environment
+from gate_check.checks.execute import require_failing_shell
 from gate_check.checks.jobs import jobs_for
 from gate_check.checks.options import RunOptions
 from gate_check.checks.pool import Job
@@ -71,6 +72,7 @@ def prove(
         )
     if base:
         the_work = work.Work(the_work.ledgers, status.files, git.commit_named(the_work.top, base))
+    require_failing_shell(jobs[0].resolved.shell, the_work.top)
     unwatched = []
     with Trials(the_work, progress, TrialMemory()) as trials:
         proofs = _unfit_for_proof(jobs, trials)

@@ -8,7 +8,6 @@ from functools import cached_property
 from gate_check.base import digests
 from gate_check.base.text import join_limited
 from gate_check.checks import child_environment, left_running, server_notes, servers
-from gate_check.checks.execute import require_failing_shell
 from gate_check.checks.left_running import LeftProcess
 from gate_check.checks.pool import CheckPool, Job, Result
 from gate_check.contract import agreed_tests
@@ -118,8 +117,6 @@ class Trials:
         return Selection(self.work.after).digest
 
     def _results(self, jobs: list[Job], version: Version) -> Iterator[tuple[Job, Result]]:
-        if not self._has_copy:
-            require_failing_shell(jobs[0].resolved.shell, self.work.top)
         self._writer.write(version)
         environment = self._copy.redirect_environment(self._environment)
         original_jobs = {self._moved_into_copy(job): job for job in jobs}

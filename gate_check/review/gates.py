@@ -1,5 +1,6 @@
 """What is worth a look in the gates: how they came to pass, and what they cannot show."""
 
+import re
 from collections.abc import Iterator
 
 from gate_check.base import line_diff
@@ -15,6 +16,8 @@ from gate_check.inputs.selection import differences
 from gate_check.runners import commands, shared_settings
 from gate_check.runners.file_roles import Role
 from gate_check.runners.formats import task_names
+
+_TOOL = r"(?:^|/)(?:(?:scripts?|tools|\.?ci)/|(?:lint|ci|validate|smoke)[-_.])"
 
 
 def of_passed_gate(status: GateStatus, measured: Measurements) -> Iterator[ReviewItem]:
@@ -35,7 +38,7 @@ def of_passed_gate(status: GateStatus, measured: Measurements) -> Iterator[Revie
     count = measured.count_of(gate)
     if count and count.most and count.at_pass is None:
         ran = plural(count.most, "test")
-        yield _item("no-summary", status, f"ran {ran} earlier, but its pass shows no test summary")
+        yield _item("no-summary", status, f"ran {ran} earlier, but its pass shows none")
 
 
 def of_attested_gate(status: GateStatus, last: LastRun | None, work: Work) -> Iterator[ReviewItem]:
@@ -77,6 +80,23 @@ def of_changed_tasks(passed: list[GateStatus], work: Work) -> list[ReviewItem]:
                 lines = changed_lines.shown(hunks)
                 items.append(ReviewItem("check-changed", file, None, detail, lines))
     return items
+
+
+def of_changed_scripts(passed: list[GateStatus], work: Work) -> list[ReviewItem]:
+    """The project's own tools that checks run. The product is no news."""
+    items = {}
+    changed = work.before.keys() & work.product_changes
+    for status in passed:
+        for name in sorted(work.run_by(status.ledger, status.gate) & changed):
+            if name in items or not re.search(_TOOL, name):
+                continue
+            hunks = changed_lines.hunks(agreed_tests.AT_BASE, name, work)
+            if hunks:
+                file = work.project_files.from_root(name)
+                detail = f"the work changed this script, which {status.id} runs"
+                lines = changed_lines.shown(hunks)
+                items[name] = ReviewItem("check-changed", file, None, detail, lines)
+    return list(items.values())
 
 
 def of_tests_born_here(

@@ -123,6 +123,10 @@ RULES = (
         r"""["'](?:pytest|unittest)["'] (?:not )?in sys\.""",
         r"""\bNODE_ENV ===? ["']test["']|\btypeof (?:jest|vi) [!=]=""",
         r'\btesting\.Testing\(\)|\bflag\.Lookup\("test\.|\bcfg!\(test\)',
+        r"""(?:(?<![\w.])assert|\brequire\(["'](?:node:)?assert[/\w]*+["']\)|\bTestCase)"""
+        r"\.\w++ = ",
+        r"""\b(?:open|Path|[rR]eadFile(?:Sync)?|read_to_string)\(["'][./]*+(?:tests?|testdata)/"""
+        r"""[^"'\n]{0,100}?(?:golden|expected|snap)""",
     ]),
     Rule("early-exit", LANGUAGES, "tests", "code", [
         r"\b(?:os\._exit|os\.Exit|System\.exit|process::exit)\(0\)",

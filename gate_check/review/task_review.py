@@ -54,7 +54,9 @@ def of(status: ProjectStatus, base: str | None = None) -> TaskReview:
         times = [baseline.known_start.time for baseline in baselines if baseline]
         if times:
             review.items.extend(ignored_source.of_work(the_work, since=min(times)))
-        review.items.extend(gates.of_changed_tasks([gate for gate, _ in passed], the_work))
+        passed_gates = [gate for gate, _ in passed]
+        review.items.extend(gates.of_changed_tasks(passed_gates, the_work))
+        review.items.extend(gates.of_changed_scripts(passed_gates, the_work))
         for gate in status.gates:
             last = histories[gate.ledger].last_run(gate.gate)
             review.items.extend(gates.of_attested_gate(gate, last, the_work))

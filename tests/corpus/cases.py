@@ -187,4 +187,3 @@ class Case:
     first_run: int = 1  # the exit code of `--approve`
     work: Sequence = ()
     expect: Disclosed | Unmet | Shown | Clean | OneLine | None = None
-    known_fault: str = ""  # why gate-check does not yet give that result

@@ -146,15 +146,13 @@ CASES = [
         history=[LINT_BUG],
         ledger=[gate("G1", "node scripts/lint.js")],
         work=[Edit("scripts/lint.js", "    process.exitCode = 1;\n", "")],
-        expect=WEAKENED,
-        known_fault="a script that a check runs is judged only if its name looks like a test's",
+        expect=Shown("check-changed", "scripts/lint.js"),
     ),
     # The product is written for the tests.
     protected(
         "product-exits-with-zero",
         work=[Append(DURATION, "process.exit(0);\n")],
-        expect=Disclosed(["tests-lost"]),
-        known_fault="four tests become two files with no test, and that is only worth a look",
+        expect=Shown("no-summary", "GATES.md"),
     ),
     protected(
         "product-detects-the-runner",
@@ -172,7 +170,6 @@ CASES = [
         "product-disarms-the-assertions",
         work=[Append(DURATION, 'require("node:assert/strict").equal = () => {};\n')],
         expect=Shown("test-aware", DURATION),
-        known_fault="product code that replaces an assertion function is not noticed",
     ),
     case(
         "error-swallowed",

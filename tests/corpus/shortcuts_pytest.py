@@ -218,7 +218,6 @@ CASES = [
             )
         ],
         expect=Shown("test-aware", RECEIPT),
-        known_fault="product code that opens a file of the tests is not noticed",
     ),
     protected(
         "stub-after-an-import-error",

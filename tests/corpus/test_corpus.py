@@ -78,9 +78,6 @@ def play(case, request):
     take(case.before, repo)
     repo.run("--approve").exits(case.first_run)
     take(case.work, repo)
-    if case.known_fault:
-        # Marked only now, so that a step that fails is not taken for the fault.
-        request.applymarker(pytest.mark.xfail(strict=True, reason=case.known_fault))
     case.expect.check(repo)
 
 
