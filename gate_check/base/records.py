@@ -14,6 +14,7 @@ from types import UnionType
 from typing import Any, NamedTuple, TypeVar, cast, get_args, get_origin
 
 T = TypeVar("T")
+_PLAIN_TYPES: frozenset[type] = frozenset({str, int, bool, type(None)})
 
 
 class Stored(NamedTuple):
@@ -36,6 +37,7 @@ class _Field(NamedTuple):
     stored_name: str
     shape: Any
     is_required: bool
+    plain_types: frozenset[type]  # a value of one of these is taken as it is
 
 
 @cache
@@ -46,8 +48,17 @@ def _fields_of(record_type: type) -> list[_Field]:
         if not arguments or not isinstance(arguments[-1], Stored):
             raise TypeError(f"{record_type.__name__}.{field.name} has no stored name")
         is_required = field.default is MISSING and field.default_factory is MISSING
-        stored.append(_Field(field.name, arguments[-1].name, arguments[0], is_required))
+        shape = arguments[0]
+        plain_types = _PLAIN_TYPES.intersection([shape])
+        if get_origin(shape) is UnionType:
+            plain_types = _PLAIN_TYPES.intersection(get_args(shape))
+        stored.append(_Field(field.name, arguments[-1].name, shape, is_required, plain_types))
     return stored
+
+
+@cache
+def _parts_of(shape: Any) -> tuple[Any, tuple[Any, ...]]:
+    return get_origin(shape), get_args(shape)
 
 
 def to_json(record: object, indent: int | None = None, **extra: object) -> str:
@@ -72,8 +83,7 @@ def _decode(shape: Any, value: Any) -> Any:
         return _finite(value)
     if type(value) is shape:
         return value
-    origin = get_origin(shape)
-    arguments = get_args(shape)
+    origin, arguments = _parts_of(shape)
     if origin is UnionType:  # only `X | None` is used
         if value is None:
             return None
@@ -111,11 +121,13 @@ def _finite(number: float) -> float:
 
 def _decode_record(shape: Any, stored: dict[str, object]) -> Any:
     values = {}
-    for field in _fields_of(shape):
-        name = field.stored_name
-        if name in stored:
-            values[field.attribute] = _decode_at(name, field.shape, stored[name])
-        elif field.is_required:
+    for attribute, name, field_shape, is_required, plain_types in _fields_of(shape):
+        value = stored.get(name, MISSING)
+        if type(value) in plain_types:
+            values[attribute] = value
+        elif value is not MISSING:
+            values[attribute] = _decode_at(name, field_shape, value)
+        elif is_required:
             raise ShapeError(f"has no {name}")
     return shape(**values)
 
