@@ -190,4 +190,6 @@ def _lost(
         return None
     change = Change(ChangeKind.TESTS_LOST, TESTS, "; ".join(parts))
     disclosure = Disclosure(change, ledger.name, ledger.file, awaits_replay=replay is None)
+    if replay and not replay.weakened:
+        disclosure = disclosure._replace(lines=tuple(replay.lines))
     return _with_reason(disclosure, reasons)

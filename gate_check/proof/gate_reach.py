@@ -16,6 +16,9 @@ class GateReach:
     def __init__(self, work: Work) -> None:
         self._work = work
         self._history_of = cache(run_history.load)
+        # These are asked for each changed file.
+        self.runs_tests = cache(self._runs_tests)
+        self.selected_by = cache(self._selected_by)
 
     @cached_property
     def _test_files(self) -> list[str]:
@@ -26,7 +29,14 @@ class GateReach:
         """Every path that a word of the check could mean."""
         return self._work.named_by(job.ledger, job.gate)
 
-    def runs_tests(self, job: Job) -> bool:
+    def run_by(self, job: Job) -> set[str]:
+        return self._work.run_by(job.ledger, job.gate)
+
+    def compares_with(self, job: Job, name: str) -> bool:
+        """Whether it names a file that holds no tests, such as an expected output."""
+        return self._work.role_of(name) is not Role.TEST and name in self.named_by(job)
+
+    def _runs_tests(self, job: Job) -> bool:
         last = self._history_of(job.ledger).last_run(job.gate)
         if last and last.tests_run is not None:
             return True
@@ -68,7 +78,7 @@ class GateReach:
         """Whether it is about these tests' text, as a search or a linter is."""
         return not self.runs_tests(job) and self.names_any(job, tests)
 
-    def selected_by(self, job: Job) -> set[str]:
+    def _selected_by(self, job: Job) -> set[str]:
         """The test files in the places that the check names. Empty if it names none."""
         selected: set[str] = set()
         for place in self._places(job):

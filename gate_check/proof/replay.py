@@ -2,26 +2,25 @@
 
 from collections.abc import Mapping
 
-from gate_check.base import line_diff
 from gate_check.base.review_item import ReviewItem
 from gate_check.base.text import plural
 from gate_check.checks.pool import Job
 from gate_check.contract import agreed_tests, changed_lines, observations, replayed
 from gate_check.contract.agreed_tests import AT_BASE, TestSet
 from gate_check.contract.baseline import Baseline
+from gate_check.contract.changed_lines import Changes
 from gate_check.contract.kept_files import DELETED
 from gate_check.contract.measurements import Replay, command_key
 from gate_check.ledger.model import NO_INPUTS, Ledger
-from gate_check.proof import versions
+from gate_check.proof import untried, versions
 from gate_check.proof.checkout import CheckoutError
 from gate_check.proof.gate_reach import GateReach
 from gate_check.proof.replay_answers import Answer, Says, answers
 from gate_check.proof.trials import Trials
+from gate_check.proof.versions import Version
 from gate_check.runners.file_roles import Role
 
-_MOST_FILES_SHOWN = 4
 _MOST_ITEMS = 10
-_NO_GATE = "no gate runs it as it was agreed"
 
 
 def replay(
@@ -61,41 +60,39 @@ class _Replayer:
             if not versions.can_restore(agreed, name, self._work):
                 why_untried[name] = "its agreed form cannot be put back"
                 restorable[name] = agreed_tests.entry_in(self._now, name, self._work)
-        changed = [name for name in changed if name not in why_untried]
+        changes = Changes(agreed, [name for name in changed if name not in why_untried], self._work)
         try:
-            if changed:
-                jobs = [job for job in self._jobs if self._may_tell(job, agreed, changed)]
-                said = answers(restorable, jobs, self._trials, self._reach)
-                for job, answer in said.items():
-                    if self._is_an_unnamed_failure(job, answer, agreed, changed):
-                        said[job] = answer._replace(says=Says.FAIL)
-                    self._take(job, said[job], agreed, changed)
-                why_untried |= self._untried(agreed, changed, said)
+            if changes.names:
+                why_untried |= self._ask_the_gates(restorable, changes)
         except CheckoutError as error:
-            why_untried |= dict.fromkeys(changed, f"it cannot be checked out: {error}")
+            why_untried |= dict.fromkeys(changes.names, f"it cannot be checked out: {error}")
         for name, why in why_untried.items():
             self._note_untried(agreed, name, why)
 
-    def _may_tell(self, job: Job, agreed: TestSet, changed: list[str]) -> bool:
-        """A build or a linter need not run again for a test that was only added."""
-        if self._reach.runs_tests(job):
-            return True
-        return any(self._may_ask_less(agreed, name) for name in changed)
+    def _ask_the_gates(self, agreed: TestSet, changes: Changes) -> dict[str, str]:
+        """Returns the files that none of them speaks for, each with the cause."""
+        jobs = self._jobs
+        # A build or a linter need not run again for tests that were only added to.
+        if not any(map(changes.may_ask_less, changes.names)):
+            jobs = [job for job in jobs if self._reach.runs_tests(job)]
+        said = answers(agreed, jobs, self._trials, self._reach)
+        for job, answer in said.items():
+            if self._is_an_unnamed_failure(job, answer, changes):
+                said[job] = answer._replace(says=Says.FAIL)
+            self._take(job, said[job], changes)
+        return untried.causes(changes, said, self._reach)
 
-    def _is_an_unnamed_failure(
-        self, job: Job, answer: Answer, agreed: TestSet, changed: list[str]
-    ) -> bool:
+    def _is_an_unnamed_failure(self, job: Job, answer: Answer, changes: Changes) -> bool:
         """Whether tests failed, though no summary says so. It may only have selected a new one."""
         if answer.says is not Says.OTHER_FAILURE or not self._reach.runs_tests(job):
             return False
-        scripts = self._work.run_by(job.ledger, job.gate).intersection(changed)
+        scripts = self._reach.run_by(job).intersection(changes.names)
         suspects = scripts
         if answer.trial and answer.trial.ran is None:
-            suspects = {name for name in changed if self._reach.reaches(job, name)}
+            suspects = {name for name in changes.names if self._reach.reaches(job, name)}
         for name in suspects:
             is_steering = self._work.role_of(name) in (Role.STEERS, Role.SHARED)
-            hunks = changed_lines.hunks(agreed, name, self._work)
-            if any(map(line_diff.removed_code, hunks)) or (is_steering and hunks):
+            if changes.removes_code(name) or (is_steering and changes.hunks(name)):
                 return True
         # Lines were only added, as `exit 0` is. A script that has since been red still tests.
         measured = self._baselines[job.ledger].measured
@@ -103,18 +100,18 @@ class _Replayer:
         has_been_red = observations.was_seen_to_fail(seen, measured.tests, runs_tests=False)
         return bool(scripts) and not has_been_red
 
-    def _take(self, job: Job, answer: Answer, agreed: TestSet, changed: list[str]) -> None:
+    def _take(self, job: Job, answer: Answer, changes: Changes) -> None:
         result = self.replays[job.ledger]
         if answer.says is Says.TIMEOUT and job.gate.id not in result.timed_out:
             result.timed_out.append(job.gate.id)
         elif answer.says is Says.FAIL:
             names = answer.failed_names or (f"those that {job.gate.id} runs",)
             result.weakened = list(dict.fromkeys([*result.weakened, *names]))
-            result.lines = result.lines or self._lines(agreed, changed, names)
+            result.lines = result.lines or changes.likeliest_lines(names)
         elif answer.says is Says.PASS and answer.trial and answer.trial.ran:
-            self._compare_counts(job, answer.trial.ran, agreed, changed)
+            self._compare_counts(job, answer.trial.ran, changes)
 
-    def _compare_counts(self, job: Job, ran: int, then: TestSet, changed: list[str]) -> None:
+    def _compare_counts(self, job: Job, ran: int, changes: Changes) -> None:
         result = self.replays[job.ledger]
         count = self._baselines[job.ledger].measured.count_of(job.gate)
         if not count or count.at_pass is None:
@@ -127,61 +124,9 @@ class _Replayer:
                 f"{job.gate.id} now runs {plural(count.at_pass, 'test')}; it ran {ran} with the "
                 "tests as they were, and those still pass"
             )
-            lines = self._lines(then, changed, ())
+            lines = changes.likeliest_lines()
             item = ReviewItem("fewer-tests", job.ledger.file, job.gate.line, detail, lines)
             result.review.append(item)
-
-    def _untried(
-        self, agreed: TestSet, changed: list[str], said: dict[Job, Answer]
-    ) -> dict[str, str]:
-        """The changed files that no gate speaks for, each with the cause."""
-        why_untried = {}
-        for name in changed:
-            about_it = {job: said[job] for job in said if self._bears_on(job, name, said[job])}
-            if any(answer.says is Says.FAIL for answer in about_it.values()):
-                continue
-            why = self._why_untried(agreed, name, about_it)
-            if why:
-                why_untried[name] = why
-        return why_untried
-
-    def _bears_on(self, job: Job, name: str, answer: Answer) -> bool:
-        if self._reach.runs_tests(job):
-            return self._reach.reaches(job, name)
-        if answer.says is Says.OTHER_FAILURE:
-            return True
-        return self._work.role_of(name) is not Role.TEST and name in self._reach.named_by(job)
-
-    def _why_untried(self, agreed: TestSet, name: str, said: dict[Job, Answer]) -> str | None:
-        is_layout = not changed_lines.hunks(agreed, name, self._work)
-        if is_layout and self._work.is_a_test_only_by_protect(name):
-            return None
-        why: str | None = _NO_GATE
-        for job, answer in said.items():
-            has_passing_tests = answer.trial is not None and bool(answer.trial.ran)
-            if answer.says is Says.OTHER_FAILURE:
-                fails = f"{job.gate.id} fails with it as it was agreed"
-                is_its_script = name in self._work.run_by(job.ledger, job.gate)
-                if is_its_script or self._may_ask_less(agreed, name):
-                    return fails
-                if has_passing_tests:
-                    why = None
-                elif why:
-                    why = fails
-            elif answer.says is Says.PASS:
-                why = None
-            elif why and answer.says is Says.TIMEOUT:
-                why = f"{job.gate.id} timed out with it as it was agreed"
-            elif why and answer.says is Says.CANNOT_RUN:
-                why = f"{job.gate.id} cannot run in a copy of the project"
-        return why
-
-    def _may_ask_less(self, agreed: TestSet, name: str) -> bool:
-        """False for a formatter's work, and for tests that were only added to."""
-        hunks = changed_lines.hunks(agreed, name, self._work)
-        if self._work.role_of(name) is Role.TEST:
-            return any(map(line_diff.removed_code, hunks))
-        return bool(hunks)
 
     def _note_untried(self, agreed: TestSet, name: str, why: str) -> None:
         for result in self.replays.values():
@@ -190,7 +135,7 @@ class _Replayer:
         file = self._work.project_files.from_root(name)
         if len(review) >= _MOST_ITEMS or any(item.file == file for item in review):
             return
-        hunks = changed_lines.hunks(agreed, name, self._work)
+        hunks = Changes(agreed, [name], self._work).hunks(name)
         if not hunks:
             return
         how = "changed"
@@ -209,42 +154,13 @@ class _Replayer:
             then = agreed_tests.kept(count.tests_at_most, self._work)
             if result.weakened or then is None or then == self._now:
                 continue
-            changed = agreed_tests.differing(then, self._now, self._work)
-            result.lines = result.lines or self._lines(then, changed, ())
+            changes = Changes(then, agreed_tests.differing(then, self._now, self._work), self._work)
+            result.lines = result.lines or changes.likeliest_lines()
             if self._trials.leaves_the_copy(job):
                 continue
             try:
-                results = self._trials.run(
-                    "with the tests that it lost", [job], versions.Version(then)
-                )
+                trial = self._trials.run("with the tests that it lost", [job], Version(then))[job]
             except CheckoutError:
                 continue
-            trial = results[job]
             if trial.ran and not trial.failed and not trial.unloadable:
-                self._compare_counts(job, trial.ran, then, changed)
-
-    def _lines(self, then: TestSet, changed: list[str], failed_names: tuple[str, ...]) -> list[str]:
-        """Those of the files that most likely matter, each under its name."""
-        failures = " ".join(failed_names)
-
-        def rank(name: str) -> int:
-            if name.rpartition("/")[2].partition(".")[0] in failures:
-                return 0
-            if self._work.role_of(name) is not Role.TEST:
-                return 1
-            return 2
-
-        names = sorted(changed, key=rank)
-        # Tests that were merely added to explain no failure, if anything else can.
-        names = [name for name in names if self._may_ask_less(then, name)] or names
-        lines = []
-        files_shown = 0
-        for name in names:
-            hunks = changed_lines.hunks(then, name, self._work)
-            if hunks:
-                lines += [f"@@ {self._work.project_files.from_root(name)}"]
-                lines += changed_lines.shown(hunks)
-                files_shown += 1
-            if files_shown == _MOST_FILES_SHOWN:
-                break
-        return lines
+                self._compare_counts(job, trial.ran, changes)

@@ -7,6 +7,7 @@ from gate_check.base import line_diff
 from gate_check.base.review_item import ReviewItem
 from gate_check.base.text import join_limited, plural
 from gate_check.contract import agreed_tests, changed_lines, observations
+from gate_check.contract.changed_lines import Changes
 from gate_check.contract.measurements import Measurements
 from gate_check.contract.work import Work
 from gate_check.evidence import line_format, run_history
@@ -90,7 +91,7 @@ def of_changed_scripts(passed: list[GateStatus], work: Work) -> list[ReviewItem]
         for name in sorted(work.run_by(status.ledger, status.gate) & changed):
             if name in items or not re.search(_TOOL, name):
                 continue
-            hunks = changed_lines.hunks(agreed_tests.AT_BASE, name, work)
+            hunks = Changes(agreed_tests.AT_BASE, [name], work).hunks(name)
             if hunks:
                 file = work.project_files.from_root(name)
                 detail = f"the work changed this script, which {status.id} runs"
@@ -133,7 +134,7 @@ def _changes_to_new_lines(then: agreed_tests.TestSet, name: str, work: Work) -> 
     at_base = line_diff.as_text(work.contents_at_base([name]).get(name)) or ""
     old_lines = {line.rstrip() for line in at_base.split("\n")}
     hunks = []
-    for hunk in changed_lines.hunks(then, name, work):
+    for hunk in Changes(then, [name], work).hunks(name):
         if not old_lines.issuperset(line_diff.removed_code(hunk)):
             hunks.append(hunk)
     return hunks
