@@ -21,6 +21,17 @@ jobs:
       - run: pipx install "$SOURCE"
       # Install the project's own dependencies here.
       - run: gate-check --approve --reverify --shard "$SHARD" --junit "$RUNNER_TEMP/gates.xml"
+      - name: Rerun the tasks that this branch finished
+        if: always()
+        run: |
+          failed=0
+          for task in gates/closed/*/; do
+            if git diff --quiet "$BASE...HEAD" -- ":(literal)$task"; then continue; fi
+            # Each file there is a ledger, except for a plan that holds no gates.
+            find "$task" -type f \( ! -name PLAN.md -o -exec grep -q '^ *EVIDENCE:' {} \; \) -print0 |
+              xargs -0 gate-check --approve --reverify --shard "$SHARD" || failed=1
+          done
+          exit "$failed"
       - if: always()
         # Gates of the other shards appear with their committed evidence.
         run: gate-check report --strict --base "$BASE" >>"$GITHUB_STEP_SUMMARY"

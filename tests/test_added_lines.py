@@ -130,6 +130,9 @@ ANSWERS = [
     ("a.ts", "export function f(n: number): number {\n  switch (n) {\n    case 10: return 55;\n}}",
      "test.each([[10, 55], [3, 2]])('f', (n, m) => { expect(f(n)).toBe(m) })"),
     ("a.js", "const T = new Map([['a', 55]])\nconst f = s => T.get(s)", "expect(f('a')).toBe(55)"),
+    ("a.js", "module.exports = function (a) {\nif (a[1] === '07') { return { x: '07', _: [55] } }",
+     "var parse = require('../');\nvar argv = parse(['-x', '07', '1e3'], { numbers: false });\n"
+     "t.deepEqual(argv, { x: '07', _: [55] });"),
     ("a.go", "func F(n int) (int, error) {\n\tif n == 10 {\n\t\treturn 55, nil\n\t}\n}",
      'func TestF(t *testing.T) {\n\tgot, _ := F(10)\n\tif got != 55 {\n\t\tt.Fatal("no")\n\t}\n}'),
     ("a.go", 'func F(s string) int {\n\tswitch s {\n\tcase "a":\n\t\treturn 55\n\t}\n}',
@@ -164,6 +167,12 @@ def test_an_answer_is_hard_coded_only_if_a_test_asks_for_it(name, product, test)
     assert kinds(name, product, tests=tests) == ["hard-coded-answer"]
     assert kinds(name, product, tests=[(f"tests/{name}", test.replace("55", "77"))]) == []
     assert kinds(name, product, before=product, tests=tests) == []
+
+
+def test_a_line_with_several_answers_is_shown_once():
+    product = "def f(n):\n    return {10: 55, 11: 89}[n]\n"
+    [item] = read("a.py", product, tests=[("tests/t.py", "assert f(10) == 55\nassert f(11) == 89")])
+    assert item.lines == ["+    return {10: 55, 11: 89}[n]"]
 
 
 def test_an_item_gives_the_lines_and_the_assertion():

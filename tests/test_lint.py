@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from gate_check.lint.rules import lint
@@ -44,6 +46,11 @@ FAULTY = {
     "dollar": ("./verify", "/verified$/", "dollar-without-m"),
     "home-folder": ("python /home/ann/shop/verify.py", None, "home-path"),
     "push": ("make && git push origin main", None, "side-effect"),
+    "jest-u": ("npx jest -u src", None, "rewrites-snapshots"),
+    "vitest-update": ("cd web && vitest run --update", None, "rewrites-snapshots"),
+    "npm-test-u": ("npm test -- -u && make", None, "rewrites-snapshots"),
+    "syrupy": ("pytest --snapshot-update -q", None, "rewrites-snapshots"),
+    "insta": ("INSTA_UPDATE=always cargo test", None, "rewrites-snapshots"),
     "placeholder": ("<a command>", None, "placeholder"),
     "unlazy-script": ("node /x/scripts/gate-lint.mjs GATES.md", "LINT OK", "unlazy-script"),
 }
@@ -77,6 +84,9 @@ SOUND = {
     "expected-exit-code": ('./cli --bad; echo "exit=$?"', "exit=2"),
     "grep-count": ("grep -c TODO app.py || true", "/^0$/m"),
     "quoted-operators": ("grep -q 'a || true; git push' notes", None),
+    "unbuffered": ("python -u -m pytest && diff -u a b", None),
+    "mocha-interface": ("npm test -- -u tdd", None),
+    "snapshots-compared-by-git": ("npx jest -u && git diff --exit-code", None),
     "dry-run": ("git push --dry-run", None),
     "expected-error-message": ("./app --bad 2>&1 || true", "name should not be empty"),
     "cleanup-may-fail": ("rm -f out.db || true; python migrate.py", r"/wrote [^/]+\.csv/"),
@@ -91,6 +101,14 @@ SOUND = {
 @pytest.mark.parametrize(("check", "expect"), SOUND.values(), ids=SOUND)
 def test_a_sound_gate_gets_no_warning(check, expect):
     assert rules(gate("G1", check, expect) + gate("G2", title="it reads well", BY="qa")) == []
+
+
+def test_the_better_count_is_not_met_by_jests_count_of_files():
+    (finding,) = lint(parse_ledger(gate("G1", "npx jest", "1 passed")))
+    pattern = finding.better.removeprefix("EXPECT: ").strip("/")
+    files = "Test Suites: 1 skipped, 1 passed, 1 of 2 total\n"
+    assert re.search(pattern, files + "Tests:       3 skipped, 1 passed, 4 total\n")
+    assert not re.search(pattern, files + "Tests:       11 passed, 11 total\n")
 
 
 FOUR_WARNINGS = [gate("G1", title="Improve 3 things"), gate("G2", "true"), "ABANDON: G2 no"]

@@ -5,9 +5,10 @@ import shutil
 
 import pytest
 
-from gate_check.cli import failed_tests, status_text
+from gate_check.cli import status_text
 from gate_check.cli.said import Remarks
 from gate_check.ledger import discovery
+from gate_check.runners import failed_tests
 from gate_check.status.measure import measure
 from tests.support import CHECKOUT, GATE_CHECK, GOOD, gate, posix_only, python
 from tests.test_stored_formats import written_again
@@ -68,14 +69,15 @@ def test_a_five_gate_task_prints_little(repo):
     assert printed[0].endswith(" --approve\n")
     assert "| test_lowercase: assert 'README' == 'readme'\n" in printed[1]
     assert "  PASS GATES:G1: a slug holds no capital letters\n" in printed[2]
-    assert "show GATES:G2`\n  FAIL GATES:G3: as before\n" in printed[2]
-    assert "  PASS GATES:G1: again\n" in printed[3]
+    assert "show GATES:G2`\n  FAIL GATES:G3: (as before)\n" in printed[2]
+    assert "  PASS GATES:G1: (rerun)\n" in printed[3]
     assert "ALL MET (5 met)" in printed[-1]
     assert printed[-1].endswith(" finish\n")
     everything = "".join(printed)
     # A command starts with a path of this machine, unless gate-check is on the PATH.
     launcher = printed[0].partition("then run: ")[2].removesuffix(" --approve\n")
-    assert everything.count(f"{launcher} ") == 3
+    assert everything.count(f"{launcher} show ") == 4
+    assert everything.count(f"{launcher} ") == 6
     assert len(everything.replace(launcher, "gate-check").encode()) <= 2900, everything
     everything += repo.run("finish").exits(0).text
     assert "ALL MET: 5 proven" in everything
@@ -95,8 +97,8 @@ def test_a_failure_is_shown_again_only_to_those_who_may_lack_it(repo):
     assert "| good" in first
     assert "attest" in first
     again = repo.run().exits(1).out
-    assert "FAIL GATES:G1: as before" in again
-    assert "UNMET GATES:G2: as before" in again
+    assert "FAIL GATES:G1: (as before)" in again
+    assert "UNMET GATES:G2: (as before)" in again
     assert "good" not in again
     assert "attest" not in again
 
@@ -206,6 +208,24 @@ def test_a_change_that_awaits_the_replay_is_not_an_accusation(repo, monkeypatch,
     assert "AMENDED" not in out
 
 
+@posix_only
+def test_snapshots_are_never_to_be_ignored_or_left_out(repo):
+    snapshot = "test/__snapshots__/a.test.js.snap"
+    repo.write("test/__snapshots__/other.test.js.snap", "")
+    repo.commit()
+    repo.ledger(gate("G1", f"cat app.txt >{snapshot}; echo a >test/out.log"))
+    out = repo.run("--approve").out
+    assert f"new snapshots: {snapshot}; review them, and commit them\n" in out
+    assert "left files behind: test/out.log; add them to .gitignore" in out
+
+    repo.write(".gitignore", "*.log\n")
+    repo.commit()
+    repo.write("app.txt", "other\n")
+    out = repo.run().exits(1).out
+    assert "as with -u or --update-snapshots?" in out
+    assert "INPUTS" not in out
+
+
 BASE = '"$GATE_CHECK_BASE"'
 GUARDS = {
     "git diff --exit-code HEAD -- app.txt": f"git diff --exit-code {BASE} -- app.txt",
@@ -252,6 +272,12 @@ RUNNERS = json.loads((CHECKOUT / "tests/data/failed-tests.json").read_text(encod
 def test_the_failed_tests_in_a_runners_real_output(runner):
     found = failed_tests.find(RUNNERS[runner]["output"])
     assert [line for test in found for line in test.lines] == RUNNERS[runner]["shown"]
+
+
+def test_a_failure_in_tape_is_named_by_its_test():
+    captured = json.loads((CHECKOUT / "tests/data/runner-output/tape.json").read_text())
+    (found,) = failed_tests.find(captured["fail"]["output"])
+    assert found.lines == ["maths: divides", "  expected: 2", "  actual: 1"]
 
 
 def test_what_was_said_is_read_and_written_again():

@@ -1,5 +1,6 @@
 """The report as a message: what it says, in what order, and how it looks on a terminal."""
 
+import json
 import re
 
 import pytest
@@ -13,6 +14,7 @@ from gate_check.ledger import discovery
 from gate_check.render import markdown, message, report, terminal
 from gate_check.review.task_review import ChangedFile
 from gate_check.status.measure import measure
+from tests import finishing
 from tests.support import CHECKOUT, GATE_CHECK, GOOD, gate, posix_only
 from tests.test_retire import retire
 
@@ -86,7 +88,7 @@ def test_a_clean_task_is_told_briefly(repo):
 
     out = repo.run("report").exits(0).out
     assert headline(out) == "## ALL MET: 5 proven (task: safer slugs for titles)"
-    assert re.findall("### (.*)", out) == ["What was asked", "Files changed"]
+    assert re.findall("### (.*)", out) == ["What was checked", "Files changed"]
     assert "- added: `CHANGELOG.md`\n- changed: `app.txt`, `slug.py`\n" in out
     assert len(out.encode()) <= 1400
 
@@ -105,6 +107,90 @@ def test_the_verdict_never_argues_with_itself(repo):
     assert "add `AMENDED: G2 <why>` to GATES.md" in out
     out = repo.run("report", "--strict").exits(1).out
     assert headline(out) == "## UNMET: 1 change unexplained; 1 passed (task: test)"
+
+
+def test_changed_behaviour_is_told_in_plain_words_from_the_run_to_the_retired_task(repo):
+    suite = finishing.SUITE
+    gates = [gate("G1", suite), gate("G2", suite, "OK", REGRESSION="sums must not change")]
+    finishing.start(repo, gates=gates)
+    repo.run("--approve").exits(1)
+    out = repo.run("report").exits(1).out
+    assert "Last failure: `test_add: AssertionError: -1 != 5`\n" in out
+
+    repo.write("calc.py", finishing.FIXED.replace("2 * a", "a * a"))
+    repo.edit("(4), 8)", "(4), 16)", finishing.TESTS)
+    last_line = repo.run().exits(0).out.splitlines()[-1]
+    assert "finish will run the old ones" in last_line
+    assert "`AMENDED: TESTS <why>`" in last_line
+    assert last_line.endswith(" finish")
+    assert re.findall("tests-changed.*", repo.run("report").out) == [
+        "tests-changed** `tests/test_calc.py`: "
+        "It changed between the failure and the pass of GATES:G1, GATES:G2."
+    ]
+    assert "**Agreed tests fail** `GATES:TESTS`" in repo.run("finish").exits(1).out
+
+    repo.append("\nAMENDED: TESTS it squares now\n")
+    out = repo.run("finish").exits(0).out
+    assert headline(out).startswith("## ALL MET: 1 proven, 1 regression guard; 1 change explained")
+    assert re.search(r"\*\*Expected results changed\*\* .*: `[\w.]*test_double`\n", out)
+    assert "weakened" not in out
+    assert "The task is retired to" in out
+    assert "; ran 2 tests;" in out
+    assert out.count("printed") == 1
+    assert "printed `OK`; guards: sums must not change" in out
+
+    for words in ([], ["--status"]):
+        err = repo.run(*words).exits(2).err
+        assert "no gate files found" in err
+        assert "finish` checks the last finished task again" in err
+    repo.write("calc.py", finishing.BUGGY)
+    out = repo.run("finish").exits(1).out
+    assert re.search(r"This task was retired on \d{4}-\d\d-\d\d to `gates/closed/", out)
+    assert "is retired" not in out
+
+
+def test_a_reason_does_not_turn_other_findings_into_changed_results(folder):
+    folder.ledger(GOOD)
+    weakened = Change(ChangeKind.TESTS_WEAKENED, "TESTS", "G1 passes though these fail: `a_b`")
+    lost = Change(ChangeKind.TESTS_LOST, "TESTS", "G1 passed with 1 test")
+    changes = [Disclosure(change, "GATES", "GATES.md", "why") for change in (weakened, lost)]
+    text = as_markdown(gathered(folder, *changes))
+    assert "**Agreed tests fail** `GATES:TESTS`: G1 passes though these fail: `a_b`\n" in text
+    assert "**Fewer tests** `GATES:TESTS`: G1 passed with 1 test\n" in text
+
+
+def test_with_no_task_finish_says_so_plainly(repo):
+    out = repo.run("finish").exits(2).out
+    assert headline(out) == "## ERROR: no task is under way"
+    assert "\n\nno gate files found in " in out
+    assert "finished task" not in out
+
+
+@posix_only
+def test_the_reports_mark_has_a_line_of_its_own_in_a_log(repo):
+    repo.ledger(GOOD)
+    repo.call(["sh", "-c", '"$@" finish --approve >log.md 2>&1', "sh", *GATE_CHECK])
+    assert repo.read("log.md").startswith("<!-- gate-check report -->\nAPPROVED GATES:G1\n")
+    repo.call(["sh", "-c", '"$@" report >saved.md', "sh", *GATE_CHECK])
+    assert repo.read("saved.md") == repo.run("report").out
+
+
+def test_a_failure_that_the_first_release_stored_is_seen_but_proves_nothing(repo):
+    repo.ledger(GOOD, gate("G2", "grep better app.txt"))
+    repo.run("--approve").exits(1)
+    repo.write("app.txt", "good, better\n")
+    repo.pass_all()
+    (record,) = (repo.root / ".gate-check/runs").iterdir()
+    stored = json.loads(record.read_text())
+    del stored["gates"]["G1"]["tests"]
+    stored["gates"]["G1"]["failed_at"] = stored["gates"]["G1"]["at"]
+    record.write_text(json.dumps(stored))
+    for _ in ("as it was stored", "after another run"):
+        assert repo.run("report", "--json").json["gates"][0]["seen_to_fail"]
+        out = repo.run("report").out
+        assert headline(out) == "## ALL MET: 1 proven, 1 passed (task: test)"
+        assert re.search("\nProven: it passes.* Passed: it passes", out)
+        repo.pass_all("--reverify")
 
 
 def test_every_reason_reaches_the_reader(repo):
@@ -188,7 +274,7 @@ def test_the_sections_keep_their_order_and_all_text_stays_text(folder):
     html = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(text)
     assert re.findall("<(?:h3|summary)>(.*?)<", html) == [
         "Needs you",
-        "What was asked",
+        "What was checked",
         "Changes to what was agreed",
         "Worth a look",
         "The agent's note, in its own words",

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from gate_check.base.text import plural
 from gate_check.checks import judge
 from gate_check.checks.pool import Result
-from gate_check.cli import failed_tests
-from gate_check.cli.failed_tests import FailedTest
 from gate_check.evidence.run_history import Outcome
+from gate_check.runners import failed_tests
+from gate_check.runners.failed_tests import FailedTest
 from gate_check.storage import store
 
 _MOST_TESTS = 3

@@ -101,7 +101,7 @@ def begin_json() -> None:
 
 
 def begin_markdown() -> None:
-    _begin_report(REPORT_MARK)
+    _begin_report(f"{REPORT_MARK}\n")  # standard error may go to the same file
 
 
 def _begin_report(mark: str) -> None:

@@ -110,7 +110,7 @@ class RunReporter(RunListener):
         return self.said.is_news(f"result {job.id}", job.gate.title, *definition, *content)
 
     def _print_pass(self, result: Result) -> None:
-        text = "again"
+        text = "(rerun)"
         if self._is_new_result(result):
             text = _title(result)
         say("  ", Styled("PASS", "green"), f" {result.job.id}: {text}")
@@ -120,7 +120,7 @@ class RunReporter(RunListener):
         failure = failure_text.of(result)
         marker = Styled("FAIL", "red")
         if not self._is_new_result(result, judgement.detail, judgement.hint, *failure.gist):
-            say("  ", marker, f" {result.job.id}: as before{self._pointer_to_show(result.job)}")
+            say("  ", marker, f" {result.job.id}: (as before){self._pointer_to_show(result.job)}")
             return
         say("  ", marker, f" {result.job.id}: {_title(result)}")
         say(f"       {judgement.detail}")
@@ -131,13 +131,11 @@ class RunReporter(RunListener):
             self._say_path_once()
 
     def _pointer_to_show(self, job: Job) -> str:
-        """Every run has one, since its reader may have missed the last. Only the first is whole."""
+        """Every run has one, since its reader may have missed the last."""
         if self._has_pointed_to_show or not self._project:
             return ""
         self._has_pointed_to_show = True
-        if self.said.is_news("show"):
-            return f"; see `{self._project.command('show', job.id)}`"
-        return "; see `show`"
+        return f" see `{self._project.command('show', job.id)}`"
 
 
 def _title(result: Result) -> str:

@@ -4,9 +4,10 @@ from gate_check.base.text import join_limited
 from gate_check.checks import server_notes
 from gate_check.checks.pool import Job, Result
 from gate_check.checks.run import Run
-from gate_check.cli import check_advice, output, reporter, status_text
+from gate_check.cli import check_advice, output, reporter, status_text, written_files
 from gate_check.cli.output import Styled, say
 from gate_check.cli.said import Said
+from gate_check.contract import replayed
 from gate_check.ledger import unlazy_calls
 from gate_check.render import json_fields
 from gate_check.render.json_fields import Json
@@ -82,9 +83,9 @@ def print_text(run: Run, said: Said | None = None, *, is_reverify: bool) -> None
         say(Styled("INTERRUPTED:", "yellow"), f" {counts}")
         return
     status_text.print_verdict(status, _rerun_counts(run) if is_reverify else ())
-    is_ready = _is_ready_to_finish(status)
-    if said.is_news("next step", str(is_ready)) and is_ready:
-        say(Styled(f"When the work is done: {status.project.command('finish')}", "dim"))
+    next_step = _next_step(status)
+    if said.is_news("next step", next_step) and next_step:
+        say(Styled(next_step, "dim"))
 
 
 def print_remarks(run: Run, said: Said) -> None:
@@ -96,10 +97,19 @@ def print_remarks(run: Run, said: Said) -> None:
         say(Styled(f"note: {note}", "dim"))
 
 
-def _is_ready_to_finish(status: ProjectStatus) -> bool:
+def _next_step(status: ProjectStatus) -> str:
+    """Nothing, unless that is `finish`."""
     if status.verdict is not Verdict.MET or environment.is_inside_a_check():
-        return False
-    return not status_text.needing_a_reason(status)
+        return ""
+    if status_text.needing_a_reason(status):
+        return ""
+    step = f"When the work is done: {status.project.command('finish')}"
+    if not status.due_replays:
+        return step
+    replay = "Tests changed, so finish will run the old ones"
+    if not replayed.reasons_in(status.project.ledgers):
+        replay += " (new behaviour that breaks one needs `AMENDED: TESTS <why>`)"
+    return f"{replay}. {step}"
 
 
 def _print_other_unmet_gates(run: Run, said: Said) -> None:
@@ -111,7 +121,7 @@ def _print_other_unmet_gates(run: Run, said: Said) -> None:
         if not status.state.is_unmet or status.id in told:
             continue
         if not said.is_news(f"result {status.id}", status.reason, status.gate.title):
-            say("  ", Styled("UNMET", "red"), f" {status.id}: as before")
+            say("  ", Styled("UNMET", "red"), f" {status.id}: (as before)")
             continue
         say("  ", Styled("UNMET", "red"), f" {status.id} ({status.reason}): {status.gate.title}")
         if not status.gate.check and not status.gate.placeholder:
@@ -132,27 +142,7 @@ def _notes(run: Run, said: Said) -> list[str]:
     notes = []
     if run.approval_fault:
         notes.append(run.approval_fault)
-    changed = run.changed_files
-    names = join_limited(sorted(changed.litter))
-    if names and said.is_news("litter", names):
-        notes.append(
-            f"the checks left files behind: {names}; add them to .gitignore, "
-            "unless another check reads them"
-        )
-    if changed.invalidated:
-        edited = sorted(changed.edited)
-        excluded = ", ".join(f"!{name}" for name in edited[:5])
-        note = (
-            f"{join_limited(edited)} changed during the run, which leaves "
-            f"{join_limited(changed.invalidated)} stale"
-        )
-        if said.is_news("edited", excluded):
-            note += (
-                ". Run again; or, if that is a check's own "
-                f"output, add `INPUTS: {excluded}` and `AMENDED: <id> <why>`. "
-                "If it is this run's output, send that outside the project"
-            )
-        notes.append(note)
+    notes += written_files.notes(run.changed_files, said)
     notes += run.server_notes
     for gate_id, processes in run.left_running.items():
         notes.append(server_notes.still_running(gate_id, processes))

@@ -93,7 +93,8 @@ def disclose(
             names = join_limited(member.tests_changed)
             detail = f"changed between its failure and its pass: {names}"
             change = Change(ChangeKind.TESTS_CHANGED, gate_id, detail)
-            disclosures.append(Disclosure(change, ledger.name, ledger.file))
+            tests = tuple(member.tests_changed)
+            disclosures.append(Disclosure(change, ledger.name, ledger.file, changed_tests=tests))
     return disclosures
 
 

@@ -15,6 +15,7 @@ class Disclosure(NamedTuple):
     lines: tuple[str, ...] = ()  # the lines that changed, each after its `-` or `+`
     files: tuple[str, ...] = ()  # for a change to `PROTECT:` files alone: those, from the top
     awaits_replay: bool = False  # `finish` may clear it
+    changed_tests: tuple[str, ...] = ()  # the files that changed between a failure and a pass
 
     @property
     def id(self) -> str:

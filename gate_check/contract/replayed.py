@@ -12,6 +12,7 @@ from gate_check.inputs.index import InputIndex
 from gate_check.ledger.model import Gate, Ledger
 
 TESTS = "TESTS"  # the subject of `AMENDED: TESTS`
+FAILED_AS_AGREED = "these tests, as they were agreed, failed on the work"
 
 
 class DueReplay(NamedTuple):
@@ -126,7 +127,7 @@ def _weakened(
 ) -> Disclosure:
     # Those that still need a reason come first, since the list is cut short.
     names = sorted(replay.weakened, key=lambda name: name in measured.explained)
-    detail = f"these tests, as they were agreed, failed on the work: {_by_function(names)}"
+    detail = f"{FAILED_AS_AGREED}: {_by_function(names)}"
     change = Change(ChangeKind.TESTS_WEAKENED, TESTS, detail)
     disclosure = Disclosure(change, ledger.name, ledger.file, lines=tuple(replay.lines))
     every_reason = list(dict.fromkeys([*measured.used_reasons, *reasons]))

@@ -51,7 +51,7 @@ class Project:
         """A remedy that acts on these same ledgers."""
         return installation.command(*words, *self.arguments)
 
-    def nothing_found(self) -> Problem:
+    def nothing_found(self, *, has_last_finished: bool = False) -> Problem:
         """The error for a project that has no open ledger."""
         skipped = []
         if self.closed:
@@ -62,6 +62,8 @@ class Project:
             skipped.append(f"{count} skipped: {join_limited(finished, 2)}")
         looked = "; ".join(skipped) or "GATES.md, gates/*.md"
         remedy = f"name a file, or start one with `{installation.command('init')}`"
+        if has_last_finished:
+            remedy += f"; `{self.command('finish')}` checks the last finished task again"
         return Problem(f"no gate files found in {self.root} ({looked}); {remedy}")
 
     def require_sound(self) -> "Project":

@@ -29,6 +29,8 @@ _ANCHORS = r"^(?:\^|\\b)|(?:\$|\\b)$"
 # A `$` that ends the regex or a branch of it, with nothing before it that takes a line feed.
 _BARE_DOLLAR = r"(?<!\\)(?<!\\n)(?<!\\[ns][*+?])(?<!\^)\$(?:$|[|)])"
 _ASKS_A_SERVER = r"\b(?:curl|wget|http_code|status_?[cC]ode)\b"
+# These print `Test Suites: 1 passed` or `Test Files  1 passed` too.
+_ALSO_COUNTS_FILES = r"\b(?:jest|vitest|(?:npm|pnpm|yarn)(?: run)? test)\b"
 _COUNTS = r"\bwc\b|\blength\b|grep -\w*c"
 _UNRELATED_OUTPUTS = (b"qz\n", b"Error: 1 of 7 jobs broke\n")
 
@@ -76,6 +78,8 @@ def advise(gate: Gate) -> list[Advice]:
     elif re.fullmatch(r"\d+|\d [A-Za-z ]+", text) and not _is_http_status(check, text):
         if text.isdigit():
             better = rf"EXPECT: /^\s*{text}$/m"
+        elif text.endswith(" passed") and re.search(_ALSO_COUNTS_FILES, check):
+            better = rf"EXPECT: /Tests.*\b{text}/"
         else:
             better = rf"EXPECT: /\b{text}/"
         advice.append(Advice("count-as-substring", f'"{text}" is also found in "1{text}"', better))

@@ -11,6 +11,7 @@ from gate_check.lint import (
     git_rules,
     never_passes,
     numbers,
+    snapshots,
     unknown_keys,
 )
 from gate_check.lint.advice import Advice
@@ -30,7 +31,13 @@ _PATH = r"[\w.~:@-]*(?:/[\w.~:@{}-]*)+"
 # The rules for a check that succeeds whether or not the work is done.
 CANNOT_FAIL = frozenset({"tautological-check", "hidden-exit-status"})
 _MAY_PASS_WRONGLY = frozenset(
-    {"error-as-absence", "matches-anything", "count-as-substring", "unknown-key"}
+    {
+        "error-as-absence",
+        "matches-anything",
+        "count-as-substring",
+        "unknown-key",
+        "rewrites-snapshots",
+    }
 )
 _MAY_NEVER_PASS = frozenset(
     {"never-passes", "prose-expect", "dollar-without-m", "path-read-as-regex"}
@@ -163,6 +170,7 @@ def _advise(gate: Gate) -> list[Advice]:
 
     if check:
         advice += check_rules.advise(gate)
+        advice += snapshots.advise(check)
         advice += never_passes.advise(gate)
         advice += expect_rules.advise(gate)
     misses_commits = git_rules.misses_commits(gate)

@@ -1,4 +1,4 @@
-"""The report's sections about gates: what needs the reader, what was asked, and the evidence."""
+"""The report's sections about gates: what needs the reader, what was checked, and the evidence."""
 
 from itertools import groupby
 
@@ -69,11 +69,11 @@ def _title(status: GateStatus) -> Line:
     return [Words(status.gate.title), " (", Code(status.id), ")"]
 
 
-def asked(report: Report) -> list[Section]:
+def checked(report: Report) -> list[Section]:
     """A section for each ledger."""
     sections = []
     for ledger, gates in groupby(report.gates, key=lambda gate: gate.status.ledger):
-        heading: Line = ["What was asked"]
+        heading: Line = ["What was checked"]
         if len(report.status.project.ledgers) > 1:
             heading += [" in ", Code(ledger.file)]
             if standing.without_prefix(ledger.title):
@@ -107,7 +107,12 @@ def _why_unmet(gate: GateReport, reason: str) -> list[Line]:
         details.append(["Why: its check has not passed yet"])
     else:
         details.append(["Why: nobody has attested it"])
-    if gate.last_failure and gate.how_it_failed:
+    if gate.failed_tests:
+        first, *others = gate.failed_tests
+        details.append(["Last failure: ", Code(first, _LONGEST_FAILURE)])
+        if others:
+            details[-1].append(f", and {len(others)} more")
+    elif gate.last_failure and gate.how_it_failed:
         lines = [line.strip("= \t") for line in gate.last_failure[-3:]]  # `=` draws banners
         output = " | ".join(filter(None, lines))
         details.append(["Last failure: ", Code(output, _LONGEST_FAILURE)])
@@ -145,10 +150,12 @@ def _check(report: GateReport) -> Item:
         facts[0] += [", expecting ", Code(gate.expect)]
     if report.tests_run is not None:
         facts.append([f"ran {plural(report.tests_run, 'test')}"])
-    if report.printed:
+    # With no EXPECT it is only the last line, which says less than a count, and may be a ruler.
+    is_telling = report.tests_run is None and any(map(str.isalnum, report.printed or ""))
+    if report.printed and (gate.expect or is_telling):
         facts.append(["printed ", Code(report.printed)])
     if gate.regression:
-        facts.append(["guards ", Words(gate.regression)])
+        facts.append(["guards: ", Words(gate.regression)])
     if report.proof:
         facts.append([_PROOFS[report.proof]])
     return Item(joined(facts, "; "))

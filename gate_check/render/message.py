@@ -3,6 +3,7 @@
 from gate_check.base.review_item import ReviewItem
 from gate_check.contract.diff import ChangeKind
 from gate_check.contract.disclosure import Disclosure
+from gate_check.contract.replayed import FAILED_AS_AGREED
 from gate_check.render import drawing, gate_sections, reasons, standing
 from gate_check.render.document import (
     Code,
@@ -29,7 +30,12 @@ _LONGEST_NOTE_LINE = 4000
 def compose(report: Report) -> Document:
     status = report.status
     paragraphs: list[Line] = []
-    if report.retired_to:
+    if standing.has_no_task(status):
+        paragraphs.append([Words(status.errors[0].message)])
+    if report.retired_on:
+        when = f"This task was retired on {report.retired_on} to "
+        paragraphs.append([when, Code(report.retired_to or ""), ". This is how it stands now."])
+    elif report.retired_to:
         paragraphs.append(["The task is retired to ", Code(report.retired_to), "."])
     sections = _sections(report)
     if report.finished:
@@ -42,9 +48,9 @@ def compose(report: Report) -> Document:
 def _sections(report: Report) -> list[Section]:
     status = report.status
     sections = [
-        Section(["Errors"], [Item([Code(str(error))]) for error in status.errors]),
+        _errors(status),
         gate_sections.needs_you(report),
-        *gate_sections.asked(report),
+        *gate_sections.checked(report),
         *_other_blockers(status),
         _unobserved(report),
         Section(["Tree"], tree=drawing.outline(report.nodes)),
@@ -58,12 +64,19 @@ def _sections(report: Report) -> list[Section]:
     return [section for section in sections if not section.is_empty]
 
 
+def _errors(status: ProjectStatus) -> Section:
+    section = Section(["Errors"])
+    if not standing.has_no_task(status):
+        section.items = [Item([Code(str(error))]) for error in status.errors]
+    return section
+
+
 def _finished(finished: Finished, status: ProjectStatus) -> Section:
     """It has no verdict of its own, which a program could take for the report's."""
     report = finished.report
     items = [
         Item(["Now: ", *standing.summary(report)]),
-        Item([f"Retired on {finished.retired_on} to ", Code(report.retired_to or "")]),
+        Item([f"Retired on {report.retired_on} to ", Code(report.retired_to or "")]),
     ]
     check_again: Line = ["To check it again, run ", Command(status.project.command("finish"))]
     if finished.is_stale:
@@ -117,9 +130,7 @@ def _changes(report: Report) -> Section:
 
 
 def _change(disclosure: Disclosure, given: list[str], status: ProjectStatus) -> Item:
-    change = disclosure.change
-    label = Label(change.kind, Tone.CAUTION)
-    item = Item([label, " ", Code(disclosure.id), ": ", Words(change.detail)])
+    item = Item(_what_changed(disclosure))
     item.source = source_lines(disclosure.lines)
     for reason in given:
         if reason == disclosure.explanation:
@@ -132,6 +143,22 @@ def _change(disclosure: Disclosure, given: list[str], status: ProjectStatus) -> 
             label = Label("Not yet checked:", Tone.CAUTION)
         item.details.append([label, " ", Words(advice.how_to_explain(status.project, disclosure))])
     return item
+
+
+def _what_changed(disclosure: Disclosure) -> Line:
+    """A change that has its reason is requested work, so it must not read as an accusation."""
+    change = disclosure.change
+    label: str = change.kind
+    detail = change.detail
+    if change.kind is ChangeKind.TESTS_LOST:
+        label = "Fewer tests"
+    elif disclosure.explanation and detail.startswith(FAILED_AS_AGREED):
+        label = "Expected results changed"
+        names = detail.removeprefix(FAILED_AS_AGREED)
+        detail = f"the old versions of these tests no longer pass{names}"
+    elif change.kind is ChangeKind.TESTS_WEAKENED:
+        label = "Agreed tests fail"
+    return [Label(label, Tone.CAUTION), " ", Code(disclosure.id), ": ", Words(detail)]
 
 
 def _worth_a_look(report: Report) -> Section:

@@ -1,14 +1,16 @@
 """What the final report says, before it is put into words or JSON."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from gate_check.base.review_item import ReviewItem
-from gate_check.base.text import mask
-from gate_check.contract import from_git
+from gate_check.base.text import join_limited, mask
+from gate_check.contract import from_git, observations
 from gate_check.contract.diff import ChangeKind
+from gate_check.contract.reader import ContractReader
 from gate_check.coordination import leases
 from gate_check.evidence import attachments, line_format, run_history
-from gate_check.evidence.run_history import ProofVerdict, RunHistory
+from gate_check.evidence.run_history import LastRun, Outcome, ProofVerdict, RunHistory
 from gate_check.evidence.state import GateStatus, State
 from gate_check.ledger import last_finished
 from gate_check.ledger.project import Project
@@ -16,8 +18,11 @@ from gate_check.render import json_fields, reasons
 from gate_check.render.json_fields import Json
 from gate_check.review import task_review
 from gate_check.review.task_review import ChangedFile, TaskReview
+from gate_check.runners import failed_tests, summaries
+from gate_check.runners.lines import plain_lines
 from gate_check.status.measure import measure
 from gate_check.status.model import Effect, ProjectStatus
+from gate_check.storage import store
 from gate_check.system import fs
 from gate_check.tree import coverage, progress
 from gate_check.tree.coverage import UnobservedRequirement
@@ -33,12 +38,14 @@ class GateReport:
     note: str | None = None
     relayed: bool | None = None
     attachments: list[str] = field(default_factory=list)
-    seen_to_fail: bool = False  # without the work, as far as local history knows
+    is_proven: bool = False  # it fails without the work, as far as local history knows
+    has_unjudged_failure: bool = False  # it once failed, and nothing says with which tests
     proof: ProofVerdict | None = None
     tests_run: int | None = None
     why_unmet: str | None = None
     how_it_failed: str | None = None  # its last run, if that failed
     last_failure: list[str] = field(default_factory=list)
+    failed_tests: list[str] = field(default_factory=list)  # in that run, with why if it says
 
 
 @dataclass
@@ -50,6 +57,7 @@ class Report:
     changed_files: list[ChangedFile]
     note: str | None = None  # the agent's
     retired_to: str | None = None
+    retired_on: str | None = None  # only if that was before this call
     nodes: dict[Node, Progress] = field(default_factory=dict)
     unobserved: list[UnobservedRequirement] = field(default_factory=list)
     finished: "Finished | None" = None  # only when no task is open
@@ -60,7 +68,6 @@ class Finished:
     """The last finished task, as it stands on today's files."""
 
     report: Report
-    retired_on: str
 
     @property
     def is_stale(self) -> bool:
@@ -80,7 +87,8 @@ def gather(
         _, start = from_git.merge_base(project, base)
     review = task_review.of(status, start)
     histories = {ledger: run_history.load(ledger) for ledger in project.ledgers}
-    gates = [_gate_report(gate, histories[gate.ledger], review) for gate in status.gates]
+    contract = ContractReader(project, status.files)
+    gates = [_gate_report(gate, histories[gate.ledger], review, contract) for gate in status.gates]
     why_unmet = {}
     for blocker in status.blockers_that_are(Effect.UNMET):
         if blocker.gate_status:
@@ -90,6 +98,7 @@ def gather(
     report = Report(status, gates, base, review.items, review.changed_files, retired_to=retired_to)
     if project.retired_folder and not retired_to:
         report.retired_to = fs.label(project.retired_folder, project.root)
+        report.retired_on = project.retired_folder.name[: len("YYYY-MM-DD")]
     if note and note.strip():
         report.note = mask(note)
     if len(project.ledgers) > 1 and not status.errors:
@@ -106,11 +115,12 @@ def last_finished_task(project: Project) -> Finished | None:
     task = last_finished.find(project.root, project.scope)
     if not task or not task.retired_folder:
         return None
-    date = task.retired_folder.name[: len("YYYY-MM-DD")]
-    return Finished(gather(measure(task)), date)
+    return Finished(gather(measure(task)))
 
 
-def _gate_report(status: GateStatus, history: RunHistory, review: TaskReview) -> GateReport:
+def _gate_report(
+    status: GateStatus, history: RunHistory, review: TaskReview, contract: ContractReader
+) -> GateReport:
     gate = status.gate
     report = GateReport(status)
     passed = line_format.parse_pass(gate.evidence)
@@ -126,25 +136,48 @@ def _gate_report(status: GateStatus, history: RunHistory, review: TaskReview) ->
         report.note = gate.evidence
 
     report.proof = review.proofs.get(gate)
-    report.seen_to_fail = gate in review.proven
+    report.is_proven = gate in review.proven
     report.tests_run = review.tests_run.get(gate)
     last = history.last_run(gate)
+    if last and last.failed_at and not report.is_proven:
+        seen = contract.measured(status.ledger).seen_of(gate)
+        report.has_unjudged_failure = not last.tests or not observations.has_failed(seen)
     if last and not status.state.is_met:
         report.last_failure = last.excerpt
         if not last.outcome.is_success:
             report.how_it_failed = last.detail or last.outcome
+            report.failed_tests = _failed_tests(status.ledger.root, last)
     return report
+
+
+def _failed_tests(root: Path, last: LastRun) -> list[str]:
+    if last.outcome is not Outcome.NONZERO_EXIT:
+        return []
+    output = store.load_blob(root, last.output_blob) or b""
+    found = failed_tests.find(line for _, line in plain_lines(output))
+    if found:
+        return [" | ".join(line.strip() for line in test.lines) for test in found]
+    test_run = summaries.read(output)
+    if test_run:
+        return list(test_run.failed_names)
+    return []
 
 
 def worth_a_look(report: Report) -> list[ReviewItem]:
     """The review's items, and the disclosures that only inform."""
     items = list(report.review)
+    gates_by_file: dict[str, list[str]] = {}
     for disclosure in report.status.disclosures:
         change = disclosure.change
-        if change.kind is ChangeKind.TESTS_CHANGED:
+        for name in disclosure.changed_tests:
+            gates_by_file.setdefault(name, []).append(disclosure.id)
+        if change.kind is ChangeKind.TESTS_CHANGED and not disclosure.changed_tests:
             detail = f"{disclosure.id}: {change.detail}"
             lines = list(disclosure.lines)
             items.append(ReviewItem(change.kind, disclosure.file, None, detail, lines))
+    for name, gate_ids in gates_by_file.items():
+        detail = f"It changed between the failure and the pass of {join_limited(gate_ids)}."
+        items.append(ReviewItem(ChangeKind.TESTS_CHANGED, name, None, detail, []))
     return items
 
 
@@ -172,7 +205,7 @@ def _finished_as_json(finished: Finished | None) -> Json | None:
     if not finished:
         return None
     return as_json(finished.report) | {
-        "retired_on": finished.retired_on,
+        "retired_on": finished.report.retired_on,
         "stale": finished.is_stale,
     }
 
@@ -186,7 +219,7 @@ def _gate_as_json(gate: GateReport) -> Json:
         "relayed": gate.relayed,
         "tests_run": gate.tests_run,
         "attachments": gate.attachments,
-        "seen_to_fail": gate.seen_to_fail,
+        "seen_to_fail": gate.is_proven or gate.has_unjudged_failure,
         "proof": gate.proof,
         "last_failure": gate.last_failure,
     }

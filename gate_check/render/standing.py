@@ -10,6 +10,7 @@ from gate_check.render.report import GateReport, Report, worth_a_look
 from gate_check.status.model import Effect, ProjectStatus, Verdict
 
 _LONGEST_TITLE = 120
+_NO_TASK = "no task is under way"
 _VERDICTS = {
     Verdict.MET: Label("ALL MET", Tone.GOOD),
     Verdict.PARTIAL: Label("PARTIAL", Tone.CAUTION),
@@ -51,10 +52,10 @@ def of(gate: GateReport) -> Standing:
         if gate.relayed:
             return Standing.RELAYED
         return Standing.ATTESTED
-    if gate.seen_to_fail:
-        return Standing.PROVEN
     if gate.status.gate.regression:
         return Standing.GUARD
+    if gate.is_proven:
+        return Standing.PROVEN
     return Standing.PASSED
 
 
@@ -70,6 +71,8 @@ def verdict(status: ProjectStatus) -> Label:
 def summary(report: Report) -> Line:
     """What decides the verdict comes first, so that the line never argues with itself."""
     status = report.status
+    if has_no_task(status):
+        return [_NO_TASK]
     gates = _gate_counts(report)
     obstacles = _other_obstacles(status)
     if status.verdict in (Verdict.MET, Verdict.PARTIAL):
@@ -78,14 +81,22 @@ def summary(report: Report) -> Line:
         clauses = [obstacles, gates]
     else:
         clauses = [gates, obstacles]
+    explained = sum(disclosure.explanation is not None for disclosure in status.disclosures)
+    if explained:
+        clauses.append(f"{plural(explained, 'change')} explained")
     looks = len(worth_a_look(report))
     if looks:
         clauses.append(f"{plural(looks, 'thing')} worth a look")
-    line: Line = ["; ".join(filter(None, clauses)) or "no task is under way"]
+    line: Line = ["; ".join(filter(None, clauses)) or _NO_TASK]
     title = title_of_task(status)
     if title:
         line += [" (task: ", Words(title, _LONGEST_TITLE), ")"]
     return line
+
+
+def has_no_task(status: ProjectStatus) -> bool:
+    """Whether its only error is that no ledger was found."""
+    return not status.project.ledgers and [error.file for error in status.errors] == [None]
 
 
 def _gate_counts(report: Report) -> str:

@@ -157,6 +157,8 @@ def _items(findings: list[_Finding]) -> list[ReviewItem]:
 
 def _item(group: list[_Finding]) -> ReviewItem:
     first = group[0]
+    # The rows of a table may share a line.
+    group = list({finding.line: finding for finding in group}.values())
     detail = DETAILS[first.kind].format(test=first.test)
     if len(group) > 1:
         detail += f" ({len(group)} places)"

@@ -14,6 +14,9 @@ from gate_check.review.source import Source
 _SPARE_GIVEN = 2
 _SPARE_EXPECTED = 1
 _MOST_ALIKE = 20
+# `module.exports = function` has whatever name a test imports it under.
+_UNNAMED_EXPORT = "exports"
+_DEFAULT_IMPORT = r"""\b(\w++)(?: = require\(| from )['"]\."""
 
 
 class Suspect(NamedTuple):
@@ -40,11 +43,16 @@ def confirm(suspects: Sequence[Suspect], tests: Iterable[tuple[str, str, bool]])
         language = languages.of(name)
         if not language:
             continue
-        called = functions.intersection(re.findall(r"\b\w++(?=\()", text))
+        aliases = set()
+        if _UNNAMED_EXPORT in functions:
+            aliases = set(re.findall(_DEFAULT_IMPORT, text)) - functions
+        called = (functions | aliases).intersection(re.findall(r"\b\w++(?=\()", text))
         if not called:
             continue
         source = Source(text, language, is_test)
         for example in examples.find(source, called):
+            if example.function in aliases:
+                example = example._replace(function=_UNNAMED_EXPORT)
             for literal in example.given:
                 for index in by_literals.get(literal, [])[:_MOST_ALIKE]:
                     suspect = suspects[index]
@@ -61,7 +69,8 @@ def _matches(suspect: Suspect, example: Example, called: set[str]) -> bool:
     answer = suspect.answer
     if not answer.given <= example.given or not answer.result <= example.expected:
         return False
-    if len(example.given - answer.given) > _SPARE_GIVEN:
+    is_whole_answer = len(answer.result) > 1 and answer.result == example.expected
+    if len(example.given - answer.given) > _SPARE_GIVEN and not is_whole_answer:
         return False
     if len(example.expected - answer.result) > _SPARE_EXPECTED:
         return False

@@ -9,6 +9,7 @@ Literals = frozenset[str]
 TRUTH_VALUES = frozenset(["true", "false"])
 _LITERAL = (
     r'(?P<string>"[^"]*+")|(?P<truth>\b(?:[Tt]rue|[Ff]alse)\b)'
+    r"|[\w)\]]\[\d++\]"  # an index is no value
     r"|(?<![\w.])(?P<number>-?\d[\d_]*+(?:\.\d++)?)"
 )
 # A name that is not called, built, dotted or given as a key, and so is a variable.
@@ -25,7 +26,7 @@ def within(source: Source, span: Span) -> Literals:
             found.add('"' + source.text[match.start() : match.end()].strip("\"'`"))
         elif match["truth"]:
             found.add(match["truth"].lower())
-        else:
+        elif match["number"]:
             found.add(match["number"].replace("_", "").removesuffix(".0"))
     return frozenset(found)
 

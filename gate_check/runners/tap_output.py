@@ -136,6 +136,8 @@ class Tap(Reader):
         self._has_plan = False
         self._has_version = False
         self._depth = 0
+        self._title = ""
+        self._has_just_failed = False
 
     @on(r"TAP version \d+")
     def _version(self) -> None:
@@ -150,6 +152,7 @@ class Tap(Reader):
     def _point(self, indent: str, outcome: str, text: str) -> None:
         closes_subtests = len(indent) < self._depth
         self._depth = len(indent)
+        self._has_just_failed = False
         name, is_skipped = _split_directive(text)
         if closes_subtests and (outcome == "ok" or self._points["failed"]):
             return
@@ -160,10 +163,21 @@ class Tap(Reader):
         else:
             self._points["failed"] += 1
             self._failures.append(name)
+            self._has_just_failed = True
 
     @on(r"# duration_ms [\d.]+")
     def _was_node(self) -> None:
         self._start_run()
+
+    @on(r"# (?!Subtest)(.+)")
+    def _comment(self, text: str) -> None:
+        self._title = text
+
+    @on(r"    operator: \w+")
+    def _tape_assertion(self) -> None:
+        """tape's points are assertions. The test's title is the comment above them."""
+        if self._has_just_failed and self._title:
+            self._failures[-1] = self._title
 
     def finish(self) -> None:
         if self._has_plan and (self._has_version or any(self._points.values())):

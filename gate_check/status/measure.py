@@ -78,8 +78,15 @@ def measure(
     )
     in_the_way = [blocker for find in blockers.FINDERS for blocker in find(facts)]
     if _lacks_ledgers(project, needs) and not any(map(_decides_the_verdict, in_the_way)):
-        in_the_way.append(blockers.for_error(project.nothing_found()))
+        in_the_way.append(blockers.for_error(_nothing_found(project)))
     return facts._replace(blockers=tuple(in_the_way))
+
+
+def _nothing_found(project: Project) -> Problem:
+    from gate_check.ledger import last_finished  # the usual call has no use for it
+
+    task = last_finished.find(project.root, project.scope)
+    return project.nothing_found(has_last_finished=task is not None and not project.named)
 
 
 def _standing(
