@@ -45,12 +45,12 @@ class Timing:
     def __init__(self) -> None:
         self.started = time.perf_counter()
         self.ended = self.started
-        now = file_clock.now()
+        now = file_clock.earliest_now()
         self.period = Period(now, now)  # by the clock that dates files
 
     def stop(self) -> None:
         self.ended = time.perf_counter()
-        self.period = Period(self.period.start, file_clock.now())
+        self.period = Period(self.period.start, file_clock.latest_now())
 
 
 def _spool() -> IO[bytes]:

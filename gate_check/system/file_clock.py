@@ -21,20 +21,22 @@ class Period(NamedTuple):
 
 
 if sys.platform == "linux":
-    # Linux dates files by a clock that moves in ticks, and this reads the same one. A new kernel
-    # may give a file a finer date, up to one tick later.
-    _LEAD = round(time.clock_getres(_CLOCK_REALTIME_COARSE) * _SECOND)
     _LAG = 0
 
-    def now() -> int:
+    def earliest_now() -> int:
+        """Linux dates files by a clock that moves in ticks, and this reads the same one."""
         return time.clock_gettime_ns(_CLOCK_REALTIME_COARSE)
 
 else:
-    _LEAD = 0
     _LAG = _SECOND // 50  # how far the clock that dates files may be behind this one
 
-    def now() -> int:
+    def earliest_now() -> int:
         return time.time_ns()
+
+
+def latest_now() -> int:
+    """A new kernel may give a file the exact time. On a busy machine that is many ticks later."""
+    return time.time_ns()
 
 
 def last_change(path: Path) -> Period | None:
@@ -47,7 +49,7 @@ def last_change(path: Path) -> Period | None:
         return None
     if changed % _SECOND == 0:  # this file system keeps no fractions, and FAT only even seconds
         return Period(changed, changed + 2 * _SECOND)
-    return Period(changed - _LEAD, changed + _LAG)
+    return Period(changed, changed + _LAG)
 
 
 def may_have_been_moved(folder: Path) -> bool:
