@@ -73,7 +73,7 @@ class RunReporter(RunListener):
         self._has_said_path = True
 
     def starting(self, jobs: list[Job]) -> None:
-        self._lint(jobs)
+        self._lint([job for job in jobs if not job.gate.ticked])  # the others have run before
         self._started = time.monotonic()
 
     def rerunning(self, jobs: list[Job], litter: set[str]) -> None:
