@@ -57,6 +57,19 @@ HISTORIES = {
         "git push -q); git switch -q main; git pull -q"
     ),
     "no-reflogs": "save a; git push -q; theirs x; git pull -q; rm -r .git/logs",
+    "rebased-on-local-main": (
+        "git switch -qc fix; save a; git switch -q main; save x; git tag -f start; "
+        "git switch -q fix; git rebase -q main"
+    ),
+    "begun-on-main": "git branch fix; save a; git switch -q fix; git merge -q main; save b",
+    "ledger-worked-on-main": (
+        "git switch -qc fix; git switch -q main; save GATES.md; git switch -q fix; "
+        "git merge -q main"
+    ),
+    "merged-into-local-main": (
+        "git switch -qc fix; save a; git switch -q main; git merge -q --squash fix; "
+        "git commit -qm all; git switch -q fix; git reset -q --hard main"
+    ),
     "older-commit": "git tag -f start HEAD~; git switch -q --detach HEAD~",
 }
 

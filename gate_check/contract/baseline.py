@@ -84,6 +84,8 @@ class Baseline:
     log_size: Annotated[int, Stored("log_size")] = 0
     # Its task has ended, and this only records that.
     is_over: Annotated[bool, Stored("over")] = False
+    # The gates of a like task, which waited in a stash or on another branch when this one began.
+    waiting: Annotated[dict[str, KeyValues], Stored("waiting")] = field(default_factory=dict)
 
     @classmethod
     def begin(cls, ledger: Ledger, base: str | None) -> "Baseline":
@@ -111,11 +113,34 @@ class Baseline:
     def last_head(self) -> str | None:
         return self.known_start.head
 
+    @property
+    def is_base_known(self) -> bool:
+        """If not, the base may already hold some of the work."""
+        return self.known_start.is_base_known
+
+    @property
+    def is_unsettled(self) -> bool:
+        """Whether it was closed unfinished, or changed tests that only `finish` can judge."""
+        has_lost_tests = any(count.has_fallen for count in self.measured.counts.values())
+        return bool(self.closed or self.measured.changed_tests or has_lost_tests)
+
+    def shares_a_check_with(self, ledger: Ledger) -> bool:
+        """Unrelated tasks guard the same things, so `REGRESSION:` gates count only if all are."""
+        checked = [gate for gate in self.terms.gates.values() if "CHECK" in gate]
+        telling = [gate for gate in checked if "REGRESSION" not in gate] or checked
+        checks = {gate_terms(gate).get("CHECK") for gate in ledger.gates}
+        return any(gate["CHECK"] in checks for gate in telling)
+
+    def is_taken_up_by(self, ledger: Ledger) -> bool:
+        """Whether the ledger goes on with its work, though its task has ended."""
+        return self.is_unsettled and self.shares_a_check_with(ledger)
+
     def end(self) -> None:
         self.terms = Terms()
         self.members = {}
         self.amendments = Amendments()
         self.given_up = []
+        self.waiting = {}
         self.measured = Measurements()
         self.closed = None
         self.finished = True

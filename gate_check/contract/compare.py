@@ -82,11 +82,11 @@ def disclose(
     if baseline.is_ended_by(ledger):
         return []
     if ledger is None or ledger.closed or baseline.closed:
-        return _lost_with_the_ledger(baseline, root, ledger, present, carried_over)
-    disclosures = []
-    for gate_id, detail, reason in baseline.given_up:
-        change = Change(ChangeKind.REMOVED, gate_id, detail)
-        disclosures.append(Disclosure(change, ledger.name, ledger.file, reason))
+        lost = _lost_with_the_ledger(baseline, root, ledger, present, carried_over)
+        if baseline.closed:
+            return _given_up_earlier(baseline, ledger) + lost
+        return lost
+    disclosures = _given_up_earlier(baseline, ledger)
     disclosures += _edits(baseline, ledger, present, present.files.protected(ledger))
     for gate_id, member in baseline.members.items():
         if member.tests_changed:
@@ -96,6 +96,21 @@ def disclose(
             tests = tuple(member.tests_changed)
             disclosures.append(Disclosure(change, ledger.name, ledger.file, changed_tests=tests))
     return disclosures
+
+
+def _given_up_earlier(baseline: Baseline, ledger: Ledger | None) -> list[Disclosure]:
+    name, file = _name_and_file(baseline, ledger)
+    disclosures = []
+    for gate_id, detail, reason in baseline.given_up:
+        change = Change(ChangeKind.REMOVED, gate_id, detail)
+        disclosures.append(Disclosure(change, name, file, reason))
+    return disclosures
+
+
+def _name_and_file(baseline: Baseline, ledger: Ledger | None) -> tuple[str, str]:
+    if ledger is None:
+        return stem(Path(baseline.ledger_key)), baseline.ledger_key
+    return ledger.name, ledger.file
 
 
 def update(baseline: Baseline, ledger: Ledger, present: Present) -> list[Disclosure]:
@@ -190,12 +205,8 @@ def _lost_with_the_ledger(
     """The gates of a ledger that was deleted or closed, less those that are to be found again."""
     reason = baseline.closed
     reopened = {}
-    if ledger is None:
-        name = stem(Path(baseline.ledger_key))
-        file = baseline.ledger_key
-    else:
-        name = ledger.name
-        file = ledger.file
+    name, file = _name_and_file(baseline, ledger)
+    if ledger is not None:
         if not ledger.closed:
             reopened = terms.of_ledger(ledger, {}).gates
         elif not reason:

@@ -12,6 +12,7 @@ from gate_check.contract import (
     local_baselines,
     proof_keys,
     task_base,
+    waiting,
 )
 from gate_check.contract.baseline import Baseline, GivenUp, Member
 from gate_check.contract.disclosure import Disclosure
@@ -137,11 +138,23 @@ class LocalContract(ContractReader):
         baseline = Baseline.begin(ledger, origin.base)
         baseline.start = origin.start
         self._baselines.move_base(ledger.root, baseline)
+        self._inherit(baseline, ledger)
+        baseline.waiting = waiting.gates_like(ledger)
         if closed:
             for lost in compare.disclose(closed, ledger.root, ledger, self._present):
                 gate = GivenUp(lost.change.subject, lost.change.detail, lost.explanation or "")
                 baseline.given_up.append(gate)
         return baseline
+
+    def _inherit(self, baseline: Baseline, ledger: Ledger) -> None:
+        """Ending a task and beginning it again does not make its changes to tests agreed."""
+        earlier = self._baselines.taken_up_by(ledger)
+        if earlier is None:
+            return
+        self._baselines.catch_up(ledger.root, earlier, ledger, self._files)
+        baseline.measured = earlier.measured
+        for name in earlier.terms.protected.keys() & self._files.protected(ledger).keys():
+            baseline.terms.protected[name] = earlier.terms.protected[name]
 
     def _note_failure(self, member: Member, ledger: Ledger) -> None:
         """Keep the tests as they were, to see at the next pass whether they are what changed."""
@@ -186,7 +199,7 @@ class LocalContract(ContractReader):
                 baseline.finished = False
                 self._baselines.save(root, baseline)
             elif baseline:
-                self._baselines.end(root, baseline)
+                self._baselines.end_without_finish(root, baseline)
 
     def forget_closed_elsewhere(self) -> None:
         """End the contracts of ledgers that came back closed, with nothing to disclose."""

@@ -16,7 +16,7 @@ from gate_check.contract.start import Start
 from gate_check.contract.upstream import Arrivals
 from gate_check.inputs.index import InputIndex
 from gate_check.inputs.snapshot import Listing
-from gate_check.ledger import parse
+from gate_check.ledger import layout, parse
 from gate_check.ledger.model import Ledger
 from gate_check.system import git, worktree
 
@@ -38,18 +38,31 @@ class LocalBaselines:
 
     def find(self, root: Path, key: str, ledger: Ledger | None) -> Baseline | None:
         """The baseline of a file that now holds `ledger`. It has not yet caught up."""
+        baseline = self._find_even_if_over(root, key, ledger)
+        if baseline is None or baseline.is_over:
+            return None
+        return baseline
+
+    def _find_even_if_over(self, root: Path, key: str, ledger: Ledger | None) -> Baseline | None:
         file = self.file(root, key)
         if file is None:
             return self._stored.load(root, key)
         if branch_store.has_any(root) and branch_store.folders_that_hold(root, key):
-            baseline = self._trail(file.top, root).baseline(file, ledger)
-        elif _may_have_a_stand_in(root, file, ledger):
-            baseline = self._stand_ins_of(file.top, root).baseline(file)
-        else:
-            return None
-        if baseline is None or baseline.is_over:
-            return None
-        return baseline
+            return self._trail(file.top, root).baseline(file, ledger)
+        if _may_have_a_stand_in(root, file, ledger):
+            return self._stand_ins_of(file.top, root).baseline(file)
+        return None
+
+    def taken_up_by(self, ledger: Ledger) -> Baseline | None:
+        """For a ledger with no baseline in force: the ended task whose work it goes on with."""
+        root = ledger.root
+        ended = [self._find_even_if_over(root, ledger.key, ledger)]
+        for key in self.other_keys(root, [ledger.key]):
+            other = self.find_by_key(root, key)
+            if other and layout.scope_of(root / key) == ledger.scope:
+                if other.closed or other.is_ended_by(read(root, key)):
+                    ended.append(other)
+        return next((one for one in ended if one and one.is_taken_up_by(ledger)), None)
 
     def find_by_key(self, root: Path, key: str) -> Baseline | None:
         return self.find(root, key, read(root, key))
@@ -141,6 +154,13 @@ class LocalBaselines:
         baseline.end()
         baseline.start = Start(head=self.head(root))
         self.save(root, baseline)
+
+    def end_without_finish(self, root: Path, baseline: Baseline) -> None:
+        """What `finish` would have had to judge is kept, for a task that takes up its gates."""
+        if baseline.is_unsettled and not baseline.closed and not baseline.is_retired:
+            self.save(root, replace(baseline, finished=True, is_over=True))
+        else:
+            self.end(root, baseline)
 
     def _trail(self, top: Path, root: Path) -> Trail:
         return self._trail_of(top, root, self._stored.own_folder(root))

@@ -33,7 +33,9 @@ class _Entry(NamedTuple):
 class ContractReader:
     """A project's stored baselines, against its ledgers and files as they are at one moment."""
 
-    def __init__(self, project: Project, files: InputIndex) -> None:
+    def __init__(self, project: Project, files: InputIndex, *, is_whole_task: bool = False) -> None:
+        """Named ledgers answer for the deleted ones only if they are the whole task."""
+        self._is_whole_task = is_whole_task or not project.named
         self._project = project
         self._files = files
         self._present = Present(project.ledgers, files, self.baseline_of)
@@ -62,8 +64,11 @@ class ContractReader:
         return any(diff.changes(baseline.terms, now))
 
     def measured(self, ledger: Ledger) -> Measurements:
-        baseline = self.baseline_of(ledger)
-        if baseline is None or baseline.closed:
+        baseline = self._find(ledger.root, ledger.key, ledger)
+        if baseline is None:
+            return Measurements()
+        has_ended = baseline.closed or baseline.has_given_way_to(ledger)
+        if has_ended and not baseline.is_taken_up_by(ledger):
             return Measurements()
         return baseline.measured
 
@@ -87,12 +92,17 @@ class ContractReader:
 
     def review_items(self) -> list[ReviewItem]:
         """The changes that need no reason, but that the reader should see."""
+        from gate_check.contract import moved_base, waiting
+
         items = []
         for root, baseline, ledger in self._entries():
             if ledger is None:
                 continue
             own = self._disclose(root, baseline, ledger)
             items += corrections.of_ledger(baseline, ledger, own)
+            items += waiting.review_items(baseline, ledger)
+            if not any(item.kind == moved_base.KIND for item in items):  # ledgers share a base
+                items += moved_base.review_items(baseline, ledger)
             for disclosure in self._in_a_stash(own, baseline, ledger):
                 detail = f"What was agreed for {disclosure.id} is in a git stash, and not here."
                 items.append(ReviewItem("stashed", ledger.key, None, detail, [*disclosure.lines]))
@@ -118,7 +128,7 @@ class ContractReader:
             baseline = self.baseline_of(ledger)
             if baseline:
                 entries.append(_Entry(ledger.root, baseline, ledger))
-        if not project.named:
+        if self._is_whole_task:
             keys = [ledger.key for ledger in ledgers]
             for key in self._baselines.other_keys(project.root, keys):
                 if os.path.lexists(project.root / key):

@@ -7,7 +7,6 @@ from typing import NamedTuple
 _CHECKOUT = "checkout: moving from "
 _RENAME = "Branch: renamed refs/heads/"
 _ENOUGH_FOR_RECENT_MOVES = 1 << 16
-_MOST_MOVES = 30
 
 
 class Entry(NamedTuple):
@@ -72,7 +71,7 @@ def moves(top: Path) -> list[Move]:
         elif entry.message.startswith(_RENAME):
             source = _branch_called(entry.message.removeprefix(_RENAME))
             found.append(Move(source, entry.new, entry.new, entry.time, entry.offset))
-    return found[:_MOST_MOVES]
+    return found
 
 
 def _branch_called(words: str) -> str | None:
@@ -90,6 +89,11 @@ def everything(top: Path) -> list[Entry]:
         for folder, _, names in os.walk(common / "logs/refs" / kind):
             logs += [Path(folder, name) for name in names]
     return [entry for log in logs for entry in _entries(log)]
+
+
+def of_branch(top: Path, branch: str) -> list[Entry]:
+    """Oldest first. `branch` is as `git.branch` gives it."""
+    return _entries(_common_folder(top) / "logs" / branch)
 
 
 def stashes(top: Path) -> list[Entry]:

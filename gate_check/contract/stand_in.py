@@ -1,6 +1,7 @@
 """Where local history has no baseline, a committed ledger that has been run stands in for one."""
 
-from functools import cached_property
+import time
+from dataclasses import replace
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
@@ -8,7 +9,7 @@ from gate_check.contract import reflog
 from gate_check.contract.baseline import Baseline
 from gate_check.contract.finished import is_finished
 from gate_check.contract.ledger_in_git import LedgerInGit
-from gate_check.contract.start import Start
+from gate_check.contract.start import Start, branch_tips
 from gate_check.evidence import line_format, state
 from gate_check.inputs import snapshot
 from gate_check.inputs.index import InputIndex
@@ -26,11 +27,8 @@ class StandIns:
         self._top = top
         self._root = root
         self._commits = _head_and_before_our_commits(top)
+        self._time = time.time()
         self._files: dict[str, InputIndex] = {}
-
-    @cached_property
-    def _start(self) -> Start:
-        return Start.now(self._root)
 
     def keys(self) -> list[str]:
         """The ledgers that the last commit has."""
@@ -50,16 +48,25 @@ class StandIns:
         if not versions:
             return None
         commit, first = versions[-1]
-        baseline = Baseline.begin(first, _before_the_task(file, commit, first.title))
-        baseline.start = self._start
+        brought = _commit_that_brought_it(file, commit, first.title)
+        base = file.commit_called(f"{brought}^") or brought
+        baseline = Baseline.begin(first, base)
         if first.protect:
             baseline.terms.protected = dict(self._files_at(commit).protected(first))
         for _, version in reversed(versions):
             for gate in version.gates:
-                baseline.join(gate, self._start.time)
+                baseline.join(gate, self._time)
         last = versions[0][1]
         is_whole = baseline.members.keys() <= {gate.id for gate in last.gates}
         baseline.finished = is_whole and is_finished(last, state.assess_text(last), ())
+
+        head = self._commits[0]
+        tips = branch_tips(self._top, f"--no-contains={brought}")
+        baseline.start = Start(self._time, tips, base, base, is_base_known=True, work_so_far=head)
+        later_base = _last_change_to_tests_by_others(file, brought, is_finished=baseline.finished)
+        if later_base:
+            baseline.base = later_base
+            baseline.start = replace(baseline.start, head=later_base, is_base_known=False)
         return baseline
 
     def _versions(self, file: LedgerInGit) -> list[tuple[str, Ledger]]:
@@ -98,8 +105,7 @@ def _head_and_before_our_commits(top: Path) -> list[str]:
     return commits
 
 
-def _before_the_task(file: LedgerInGit, commit: str, title: str) -> str | None:
-    """The parent of the commit that brought the ledger, or that commit if it has none."""
+def _commit_that_brought_it(file: LedgerInGit, commit: str, title: str) -> str:
     changes = file.commits_that_change_it(commit)
     file.contents(changes)
     first = commit
@@ -107,4 +113,30 @@ def _before_the_task(file: LedgerInGit, commit: str, title: str) -> str | None:
         if not file.has_title(change, title):
             break
         first = change
-    return file.commit_called(f"{first}^") or first
+    return first
+
+
+def _last_change_to_tests_by_others(
+    file: LedgerInGit, first: str, *, is_finished: bool
+) -> str | None:
+    """On a busy branch, others have built on the task's commits, and it must not answer for them.
+
+    A commit is the task's if its author has committed the ledger, unless all was met before it.
+    """
+    from gate_check.contract import changed_in_git
+
+    try:
+        commits = changed_in_git.commits(file.top, "--ancestry-path", f"{first}..HEAD")
+        commits += changed_in_git.commits(file.top, f"{first}^!")
+    except GateCheckError:
+        return None  # a partial clone may lack the trees
+    authors = {commit.author for commit in commits if file.name in commit.files}
+    authors.add(commits.pop().author)
+    is_after_the_task = is_finished
+    for commit in commits:
+        if file.name in commit.files:
+            is_after_the_task = False
+        if is_after_the_task or commit.author not in authors:
+            if any(map(changed_in_git.is_a_test, commit.files)):
+                return commit.id
+    return None

@@ -18,12 +18,23 @@ class Start:
     tips: Annotated[list[str], Stored("tips")] = field(default_factory=list)
     # HEAD, when the base was last worked out.
     head: Annotated[str | None, Stored("head")] = None
+    # The base, before it had moved.
+    first_base: Annotated[str | None, Stored("first_base")] = None
+    is_base_known: Annotated[bool, Stored("base_known")] = False
+    # For a task that began elsewhere: what this commit holds beyond the tips is the task's.
+    work_so_far: Annotated[str | None, Stored("work_so_far")] = None
 
     @classmethod
     def now(cls, root: Path) -> "Start":
         top = worktree.find_top(root)
         if not top:
-            return cls(time.time())
-        newest = ("--sort=-committerdate", f"--count={_MOST_TIPS}", "--format=%(objectname)")
-        tips = git.line(top, "for-each-ref", *newest, "refs/heads", "refs/remotes", allow=(128,))
-        return cls(time.time(), sorted(set(tips.split())), git.head(top))
+            return cls(time.time(), is_base_known=True)
+        head = git.head(top)
+        return cls(time.time(), branch_tips(top), head, first_base=head, is_base_known=True)
+
+
+def branch_tips(top: Path, *filters: str) -> list[str]:
+    newest = ("--sort=-committerdate", f"--count={_MOST_TIPS}", "--format=%(objectname)")
+    branches = ("refs/heads", "refs/remotes")
+    tips = git.line(top, "for-each-ref", *newest, *filters, *branches, allow=(128,))
+    return sorted(set(tips.split()))

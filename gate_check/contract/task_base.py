@@ -61,7 +61,7 @@ def begin(root: Path, written: Sequence[Path]) -> None:
         for key in keys:
             earlier = baselines.find(root, key, None)
             if earlier and earlier.finished:
-                baselines.end(root, earlier)
+                baselines.end_without_finish(root, earlier)
         begun = _load(root)
         for key in list(begun.ledgers):
             if key in keys or not os.path.lexists(root / key):
@@ -87,7 +87,9 @@ def origin_of(root: Path, ledgers: Sequence[Ledger], baselines: LocalBaselines) 
         baseline = baselines.find(root, ledger.key, ledger)
         if baseline and not baseline.finished and baseline.title != ledger.title:
             baselines.catch_up(root, baseline, ledger, InputIndex([ledger]))  # it may have ended
-        if baseline and not baseline.closed and not baseline.has_given_way_to(ledger):
+        if baseline is None or baseline.closed or baseline.has_given_way_to(ledger):
+            baseline = baselines.taken_up_by(ledger)
+        if baseline:
             origins.append(_of_baseline(baseline))
         elif ledger.key in begun.ledgers:
             origins.append(begun.ledgers[ledger.key])

@@ -1,7 +1,8 @@
 """Telling a task's own commits from those that arrived, and so where its base now is.
 
 A commit is upstream's only if that can be shown: it was there when the task began, or it was
-fetched, and it was not made here. So where reflogs are missing, the base stays behind.
+fetched and not made here, or it came from the default branch while the task lived on another. So
+where reflogs are missing, the base stays behind.
 """
 
 from collections import defaultdict
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gate_check.base.errors import GateCheckError
-from gate_check.contract import reflog
+from gate_check.contract import default_branch, reflog
 from gate_check.contract.start import Start
 from gate_check.system import git
 
@@ -46,7 +47,7 @@ def is_ancestor(top: Path, commit: str | None, descendant: str) -> bool:
 def _since(top: Path, base: str, start: Start, head: str) -> Arrivals:
     parents = _parents(top, head, [base])
     fork = _merge_base(top, base, head)
-    own = _own(top, parents, base, start)
+    own = _own(top, parents, base, start, head)
     if own and fork != base:
         own -= _rebased_from_the_base(top, base, head)
     holding_work = _with_descendants(own, parents)
@@ -73,14 +74,18 @@ def _in_place_of_a_lost_base(top: Path, start: Start, head: str) -> str:
     return older or _commits(top, [head], options=["--max-parents=0"])[-1]
 
 
-def _own(top: Path, parents: _Parents, base: str, start: Start) -> set[str]:
+def _own(top: Path, parents: _Parents, base: str, start: Start, head: str) -> set[str]:
     before = [base, *filter(str.isalnum, start.tips)]
     new = set(_commits(top, parents, before)) & parents.keys()
     entries = [entry for entry in reflog.everything(top) if entry.time >= int(start.time)]
     made = {entry.new for entry in entries if entry.made_a_commit}
     made |= _pushed(top, entries, before)
+    if start.work_so_far and start.work_so_far.isalnum():
+        made.update(_commits(top, [start.work_so_far], before))
+    beside = default_branch.commits_beside_the_task(top, base, start, head)
+    made -= beside
 
-    arrived = set(_commits(top, _fetched_tips(entries), before)) & (new - made)
+    arrived = beside.union(_commits(top, _fetched_tips(entries), before)) & (new - made)
     own = new - arrived
     made_for_the_task = set(_commits(top, made | own, before)) & (made | own)
     if made_for_the_task and arrived:

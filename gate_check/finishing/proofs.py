@@ -140,7 +140,9 @@ def _record(ledger: Ledger, results: dict[Job, _Found], contract: LocalContract)
             seen = measured.seen.setdefault(line_format.definition(job.gate), Seen())
             seen.proof = Proof(measured.tests, verdict, detail)
             if verdict is ProofVerdict.VACUOUS and not observations.has_failed(seen):
-                unmet.add(job.gate.id)
+                # A base that is not known may hold the work.
+                if baseline.is_base_known or check_rules.has_fixed_output(job.resolved.check):
+                    unmet.add(job.gate.id)
     vacuous = [job.gate for job, (verdict, _) in results.items() if verdict is ProofVerdict.VACUOUS]
     if vacuous:
         contract.note_passed_without_work(ledger, vacuous)

@@ -56,6 +56,7 @@ def decide(root: str | None, *, allow_unmet: bool) -> CommitDecision:
 
     decision = CommitDecision()
     for project in projects:
+        decision.errors += _half_staged_moves(top, project.root, staged)
         # Leases, waves and local history are about this checkout, and no part of the commit.
         status = measure(
             project,
@@ -112,8 +113,8 @@ def _weigh(
     elif allow_unmet and not (gate and gate.is_false_tick):
         decision.allowed.append(blocker)
     elif gate and _has_been_retired(gate.ledger):
-        add = installation.shell_line(["git", "add", "-A", "--", *_moved_paths(gate.ledger)])
-        decision.refused.append((blocker, f"its task is finished; stage the move with `{add}`"))
+        paths = [gate.ledger.path, archive.folder_in(gate.ledger.root)]
+        decision.refused.append((blocker, _stage_the_move(paths)))
     elif gate and unstaged.is_met_on_disk(gate):
         reason = f"met only with unstaged edits; stage {join_limited(unstaged.edits(gate))}"
         decision.refused.append((blocker, reason))
@@ -128,9 +129,24 @@ def _has_been_retired(staged: Ledger) -> bool:
     return any(staged.key in task.ledgers for task in last_finished.tasks(staged.root))
 
 
-def _moved_paths(ledger: Ledger) -> list[str]:
-    paths = (ledger.path, archive.folder_in(ledger.root))
-    return [fs.label(path, _users_folder()) for path in paths]
+def _half_staged_moves(top: Path, root: Path, staged: Snapshot) -> list[Problem]:
+    """A commit that only deletes a retired ledger would tell CI that its gates were dropped."""
+    problems = []
+    for task in last_finished.tasks(root):
+        for key in task.ledgers:
+            old = git.name_of(root / key, top)
+            new = git.name_of(root / task.retired_key(key), top)
+            if old in staged.entries or new in staged.entries or not git.head(top):
+                continue
+            if snapshot.tree_entries(top, "HEAD", [old]) and new in snapshot.working(top).entries:
+                problems.append(Problem(_stage_the_move([archive.folder_in(root)]), old))
+    return problems
+
+
+def _stage_the_move(paths: list[Path]) -> str:
+    labels = [fs.label(path, _users_folder()) for path in paths]
+    add = installation.shell_line(["git", "add", "-A", "--", *labels])
+    return f"its task is finished; stage the move with `{add}`"
 
 
 def _index_of_this_commit() -> Path | None:

@@ -57,7 +57,7 @@ def measure(
         faults += wave_faults
     if gate_filter.is_partial:
         scoped_waves = []  # a wave is no part of any gate or ledger
-    standing = _standing(project, files, disclose)
+    standing = _standing(project, files, disclose, is_finishing=is_finishing)
     facts = ProjectStatus(
         project=project,
         files=files,
@@ -93,10 +93,12 @@ def _standing(
     project: Project,
     files: InputIndex,
     disclose: Callable[[Project, InputIndex], list[Disclosure]] | None,
+    *,
+    is_finishing: bool,
 ) -> replayed.Standing:
     if disclose:
         return replayed.standing(disclose(project, files), project.ledgers, {}, files)
-    contract = ContractReader(project, files)
+    contract = ContractReader(project, files, is_whole_task=is_finishing)
     sound = [ledger for ledger in project.ledgers if not ledger.errors]
     measured = {ledger: contract.measured(ledger) for ledger in sound}
     return replayed.standing(contract.disclosures(), project.ledgers, measured, files)

@@ -1,0 +1,45 @@
+"""What this clone's own default branch gained while the task lived on another branch."""
+
+from pathlib import Path
+
+from gate_check.contract import reflog
+from gate_check.contract.start import Start
+from gate_check.ledger import layout, retired
+from gate_check.system import git
+
+_USUAL_NAMES = ("main", "master")
+_OPEN_LEDGERS = (
+    f":(glob)**/{layout.ROOT_LEDGER}",
+    f":(glob)**/{layout.LEDGER_FOLDER}/*.md",
+    f":(glob,exclude)**/{'/'.join(retired.PARENT)}/**",
+)
+
+
+def commits_beside_the_task(top: Path, base: str, start: Start, head: str) -> set[str]:
+    """Those that `head` holds. There are none if a ledger was being worked on there."""
+    branch = git.branch(top)
+    default = _name(top)
+    if not branch or not default or branch == default:
+        return set()
+    own_log = reflog.of_branch(top, branch)
+    tip = git.line(top, "merge-base", default, head, allow=(1, 128))
+    if not own_log or not tip or tip == base:
+        return set()
+    if git.line(top, "diff-tree", "-r", "--name-only", base, tip, "--", *_OPEN_LEDGERS):
+        return set()
+
+    # The task may have begun on the default branch, and have made commits before it left.
+    known = [base, own_log[0].new]
+    moves = [move for move in reflog.moves(top) if move.time >= int(start.time)]
+    if moves and moves[-1].source == default:
+        known.append(moves[-1].old)
+    commits = git.line(top, "rev-list", "--ignore-missing", tip, "--not", *known).split()
+    return set(commits) - {entry.new for entry in own_log if entry.made_a_commit}
+
+
+def _name(top: Path) -> str | None:
+    remote = git.line(top, "symbolic-ref", "-q", "refs/remotes/origin/HEAD", allow=(1, 128))
+    for name in filter(None, (remote.removeprefix("refs/remotes/origin/"), *_USUAL_NAMES)):
+        if reflog.of_branch(top, f"refs/heads/{name}"):
+            return f"refs/heads/{name}"
+    return None
