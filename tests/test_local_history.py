@@ -100,7 +100,7 @@ def test_damaged_history_forgets_a_weakening_that_git_still_knows(repo, damage):
     repo.edit(failing, "")
     assert "GATES:G2 (unexplained change)" in repo.run("--status", "--strict").exits(1).out
     damage_the_history(repo, damage)
-    if damage == "deleted":  # with no history at all, the committed ledger stands in
+    if damage is DAMAGE["deleted"]:  # with no history at all, the committed ledger stands in
         assert "GATES:G2 (unexplained change)" in repo.run("--status", "--strict").exits(1).out
     else:
         assert "ALL MET" in repo.run("--status", "--strict").exits(0).out
