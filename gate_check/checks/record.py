@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from gate_check.base import clock
 from gate_check.checks.pool import Result
-from gate_check.contract import observations
 from gate_check.contract.from_history import LocalContract
 from gate_check.contract.observations import Moment, Observation
 from gate_check.evidence import check_folder, line_format, run_history, state
@@ -96,28 +95,18 @@ class Recorder:
         with run_history.editing(ledger) as history:
             for bound in batch:
                 history.note(bound.result.job.gate, self._last_run(bound, now, path_blob))
-        results = [bound.result for bound in batch]
-        ran = [result for result in results if result.was_run]
-        outcomes = {result.job.gate: result.judgement.outcome for result in ran}
-        self._contract.note_runs(ledger, outcomes, is_before_work=self._moment.is_before_work)
-        self._note_observations(ledger, [bound for bound in batch if bound.result.was_run])
-        journal.add_all(ledger.root, [_event(result) for result in results])
+        seen = [self._observation(bound) for bound in batch if bound.result.was_run]
+        self._contract.note_runs(ledger, self._moment, seen)
+        journal.add_all(ledger.root, [_event(bound.result) for bound in batch])
 
-    def _note_observations(self, ledger: Ledger, batch: list[_Bound]) -> None:
-        with self._contract.editing(ledger) as baseline:
-            observations.note_moment(baseline.measured, self._moment)
-            for result, evidence in batch:
-                gate = result.job.gate
-                # A failure in some other folder says nothing of the work.
-                is_in_place = result.job.resolved.cwd == check_folder.of_gate(ledger, gate)
-                if not (is_in_place or result.passed):
-                    continue
-                inputs = None
-                if self._files.select(ledger, ledger.inputs_of(gate)).bound:
-                    inputs = evidence.inputs
-                judgement = result.judgement
-                observation = Observation(gate, judgement.outcome, inputs, judgement.test_run)
-                observations.note(baseline.measured, self._moment, observation)
+    def _observation(self, bound: _Bound) -> Observation:
+        job = bound.result.job
+        judgement = bound.result.judgement
+        inputs = None
+        if self._files.select(job.ledger, job.ledger.inputs_of(job.gate)).bound:
+            inputs = bound.evidence.inputs
+        is_in_place = job.resolved.cwd == check_folder.of_gate(job.ledger, job.gate)
+        return Observation(job.gate, judgement.outcome, inputs, judgement.test_run, is_in_place)
 
     def _last_run(self, bound: _Bound, now: str, path_blob: str) -> LastRun:
         result, evidence = bound

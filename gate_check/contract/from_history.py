@@ -1,7 +1,7 @@
 """Baselines from local history: the gates that a run or the Stop hook has listed here."""
 
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +10,7 @@ from gate_check.contract import (
     compare,
     diff,
     local_baselines,
+    observations,
     proof_keys,
     task_base,
     waiting,
@@ -17,10 +18,10 @@ from gate_check.contract import (
 from gate_check.contract.baseline import Baseline, GivenUp, Member
 from gate_check.contract.disclosure import Disclosure
 from gate_check.contract.finished import is_finished_and_fresh
+from gate_check.contract.observations import Moment, Observation
 from gate_check.contract.reader import ContractReader
 from gate_check.contract.task_base import Origin
 from gate_check.evidence import run_history
-from gate_check.evidence.run_history import Outcome
 from gate_check.evidence.state import GateStatus
 from gate_check.inputs.index import InputIndex
 from gate_check.ledger.model import Gate, Ledger
@@ -37,13 +38,17 @@ class LocalContract(ContractReader):
     def __init__(self, project: Project, files: InputIndex) -> None:
         super().__init__(project, files)
         self._origins: dict[Path, Origin] = {}
+        self._find = self._load  # the records change under it
 
-    def note_runs(
-        self, ledger: Ledger, outcomes: Mapping[Gate, Outcome], *, is_before_work: bool
-    ) -> None:
-        if not outcomes:
+    def note_runs(self, ledger: Ledger, moment: Moment, seen: list[Observation]) -> None:
+        if not seen:
             return
+        outcomes = {observation.gate: observation.outcome for observation in seen}
+        is_before_work = moment.is_before_work
         with self.editing(ledger) as baseline:
+            observations.note_moment(baseline.measured, moment)
+            for observation in seen:
+                observations.note(baseline.measured, moment, observation)
             _join(baseline, outcomes)
             corrected = []
             for gate, outcome in outcomes.items():

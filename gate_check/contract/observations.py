@@ -32,6 +32,7 @@ class Observation(NamedTuple):
     outcome: Outcome
     inputs: str | None  # None if they are not bound
     test_run: TestRun | None
+    is_in_its_folder: bool  # and not in one that `--cwd` chose
 
 
 def moment_of(work: Work | None) -> Moment:
@@ -51,6 +52,8 @@ def note_moment(measured: Measurements, moment: Moment) -> None:
 
 
 def note(measured: Measurements, moment: Moment, observation: Observation) -> None:
+    if not observation.is_in_its_folder and observation.outcome is not Outcome.PASSED:
+        return  # a failure elsewhere says nothing of the work
     seen = measured.seen.setdefault(line_format.definition(observation.gate), Seen())
     seen.failing_at_pass = []
     if observation.outcome is Outcome.PASSED:

@@ -1,7 +1,8 @@
 """Holding the baselines of local history against the present. This only reads."""
 
 import os
-from functools import cached_property
+from collections.abc import Callable
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,6 +41,7 @@ class ContractReader:
         self._files = files
         self._present = Present(project.ledgers, files, self.baseline_of)
         self._baselines = LocalBaselines()
+        self._find: Callable[[Path, str, Ledger | None], Baseline | None] = cache(self._load)
 
     def baseline_of(self, ledger: Ledger) -> Baseline | None:
         """None also when the ledger has moved on to a new task."""
@@ -48,7 +50,7 @@ class ContractReader:
             return None
         return baseline
 
-    def _find(self, root: Path, key: str, ledger: Ledger | None) -> Baseline | None:
+    def _load(self, root: Path, key: str, ledger: Ledger | None) -> Baseline | None:
         """It asks git what upstream has changed only if there is a difference to account for."""
         baseline = self._baselines.find(root, key, ledger)
         if baseline is None or baseline.closed or baseline.is_ended_by(ledger):

@@ -32,7 +32,10 @@ def of_passed_gate(status: GateStatus, measured: Measurements) -> Iterator[Revie
     proof = seen.proof
     if proof and proof.tests == measured.tests and gate.regression is None:
         if proof.verdict is ProofVerdict.VACUOUS and not seen.is_flaky:
-            yield _item("vacuous", status, "has failed in this task, but passes without the work")
+            what = "passes without the work, though the base may already hold some of it"
+            if observations.has_failed(seen):
+                what = "has failed in this task, but passes without the work"
+            yield _item("vacuous", status, what)
         elif proof.verdict is ProofVerdict.INCONCLUSIVE and proof.detail:
             if not observations.was_seen_to_fail(seen, measured.tests, runs_tests=False):
                 yield _item("unproven", status, f"is not known to need the work: {proof.detail}")

@@ -42,7 +42,7 @@ def command(allow_unmet: bool, root: str | None) -> int:
 
 def _remedy(decision: commit.CommitDecision) -> str:
     if decision.errors:
-        return "Mend the ledger as said above, and stage it"
+        return "Do as said above, and stage the result"
     if not decision.refused:
         return "Close them or run them, and stage the result"
     run = installation.command()
