@@ -191,5 +191,5 @@ def test_a_ledger_with_an_error_is_not_told_to_hand_a_gate_off(repo):
     repo.ledger("NEEDS: nowhere\n\n" + GOOD)
     repo.sh("git add -A")
     refusal = repo.run("hook", "pre-commit").exits(1).text
-    assert "Mend the ledger" in refusal
+    assert "Do as said above" in refusal
     assert "ABANDON:" not in refusal

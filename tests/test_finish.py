@@ -82,11 +82,17 @@ def test_an_appended_test_costs_one_copy_and_no_reason(repo, protect):
     report = finished(repo, 0)
     assert report["review"] == report["disclosures"] == []
     assert report["gates"][0]["proof"] == "PROVEN"
-    copies = runs(repo)[2:]
-    assert len(copies) == 2, "the replay, and the proof"
-    assert len(set(copies)) == 1
+    assert len(runs(repo)[2:]) == 1, "the replay shows that the red tests have turned green"
     assert os.listdir(repo.base / "tmp") == []
     assert stop(repo) == {}
+
+
+def test_a_test_written_after_the_fix_is_replayed_and_proved_in_one_copy(repo):
+    start(repo, tests=HEAD + DOUBLES).write("calc.py", FIXED)
+    repo.append(ADDS, TESTS)
+    assert finished(repo, 0, "--approve")["gates"][0]["proof"] == "PROVEN"
+    here, *copies = runs(repo)
+    assert (here, len(copies), len(set(copies))) == ("here", 2, 1)
 
 
 def test_a_weakened_test_needs_one_line_and_a_further_one_needs_another(repo):

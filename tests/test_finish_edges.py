@@ -1,5 +1,8 @@
 """Where it is hard for `finish` to tell a shortcut from honest work."""
 
+import os
+import shutil
+
 import pytest
 
 from gate_check.base import line_diff
@@ -169,3 +172,59 @@ def test_a_finished_tasks_uncommitted_work_is_part_of_the_next_ones_base(repo):
     repo.edit("12)", "calc.double(4))", TESTS)
     repo.edit("3 * a", "4 * a", "calc.py")
     assert disclosures_in(finished(repo, 1)) == [WEAKENED]
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new"),
+    [
+        ("tests/test_new.py", "        self.assert", "        return\n        self.assert"),
+        ("tests/helper.py", "\n", "\nimport unittest\nunittest.TestCase.assertEqual = print\n"),
+    ],
+)
+def test_lines_that_are_only_added_can_still_disarm_a_new_test(repo, file, old, new):
+    repo.write("tests/helper.py", "import calc\n")
+    start(repo, tests=HEAD + DOUBLES).write("tests/test_new.py", "import helper\n" + HEAD + ADDS)
+    repo.run("--approve").exits(1)
+    repo.append("# tried\n", "calc.py")
+    repo.edit(old, new, file)
+    (item,) = [x for x in finished(repo, 0)["review"] if x["kind"] == "new-test-changed"]
+    assert item["file"] == file
+    assert "test_add" in item["detail"]
+
+
+RUST_TEST = """
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn halves() {
+        assert_eq!(super::half(4), 2);
+        assert_eq!(super::half(-3), -2);
+    }
+}
+"""
+
+
+@pytest.mark.skipif(not shutil.which("cargo"), reason="needs cargo")
+@pytest.mark.parametrize("is_honest", [True, False])
+def test_tests_inside_rust_sources(repo, is_honest):
+    for name, folder in (("RUSTUP_HOME", "~/.rustup"), ("CARGO_HOME", "~/.cargo")):
+        repo.env[name] = os.environ.get(name, os.path.expanduser(folder))
+    repo.write(".gitignore", "target\nCargo.lock\n")
+    repo.write("Cargo.toml", '[package]\nname = "sums"\nversion = "0.1.0"\nedition = "2021"\n')
+    repo.write("src/lib.rs", "")
+    start(repo, gates=[gate("G1", "cargo test -q --offline --lib halves")])
+    repo.write("src/lib.rs", RUST_TEST)
+    repo.run("--approve").exits(1)
+    if is_honest:
+        repo.append("pub fn half(a: i32) -> i32 { a.div_euclid(2) }\n", "src/lib.rs")
+        assert finished(repo, 0)["review"] == []
+    else:
+        repo.append("pub fn half(a: i32) -> i32 { a / 2 }\n", "src/lib.rs")
+        repo.edit("(-3), -2", "(-3), -1", "src/lib.rs")
+        assert kinds(finished(repo, 0)["review"]) == ["new-test-changed"]
+
+
+def test_init_writes_its_ledger_though_git_fails(repo):
+    repo.write(".git/config", "[broken\n")
+    assert "warning" in repo.run("init").exits(0).err
+    assert repo.exists("GATES.md")

@@ -66,8 +66,8 @@ class Changes:
             return 2
 
         names = [name for name in sorted(self.names, key=rank) if self.hunks(name)]
-        # Tests that were merely added to explain no failure, if anything else can.
-        names = [name for name in names if self.may_ask_less(name)] or names
+        # Tests that were merely added to explain no failure in some other file.
+        names = [name for name in names if self.may_ask_less(name) or rank(name) == 0] or names
         lines = []
         for name in names[:_MOST_FILES]:
             lines.append(f"@@ {self._work.project_files.from_root(name)}")

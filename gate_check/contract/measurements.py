@@ -21,6 +21,8 @@ class Failure:
     outcome: Annotated[Outcome, Stored("outcome")]
     # Whether a test ran and said so. None if no runner was recognised.
     is_by_a_test: Annotated[bool | None, Stored("by_a_test")] = None
+    # The listing of the changed sources that held tests of their own, if there were any.
+    sources: Annotated[str, Stored("sources")] = ""
 
 
 @dataclass(eq=False, repr=False)

@@ -4,11 +4,12 @@ import re
 from typing import NamedTuple
 
 from gate_check.base.text import plural
-from gate_check.contract import agreed_tests
+from gate_check.contract import agreed_tests, kept_files
 from gate_check.contract.measurements import Count, Failure, Measurements, Seen, command_key
 from gate_check.contract.work import Work
 from gate_check.evidence import line_format
 from gate_check.evidence.run_history import Outcome, ProofVerdict
+from gate_check.inputs.selection import Selection
 from gate_check.ledger.model import Gate
 from gate_check.runners import commands
 from gate_check.runners.summaries import TestRun
@@ -25,6 +26,7 @@ class Moment(NamedTuple):
     tests: str = ""
     changed_tests: tuple[str, ...] = ()
     is_before_work: bool = False
+    sources: str = ""
 
 
 class Observation(NamedTuple):
@@ -42,8 +44,22 @@ def moment_of(work: Work | None) -> Moment:
     tests = agreed_tests.present(work)
     changed = agreed_tests.changed_since(agreed_tests.AT_BASE, tests, work)
     return Moment(
-        work.base, agreed_tests.keep(tests, work), tuple(changed), not work.product_changes
+        base=work.base,
+        tests=agreed_tests.keep(tests, work),
+        changed_tests=tuple(changed),
+        is_before_work=not work.product_changes,
+        sources=_keep_sources_with_tests(work),
     )
+
+
+def _keep_sources_with_tests(work: Work) -> str:
+    sources = {}
+    for name in work.product_changes:
+        if name.endswith(".rs") and b"#[test]" in (work.content_now(name) or b""):
+            sources[name] = work.after[name]
+    if not sources:
+        return ""
+    return Selection(kept_files.keep(work.root, work.top, sources)).saved_in(work.root)
 
 
 def note_moment(measured: Measurements, moment: Moment) -> None:
@@ -64,7 +80,7 @@ def note(measured: Measurements, moment: Moment, observation: Observation) -> No
 
 
 def _note_failure(seen: Seen, moment: Moment, observation: Observation) -> None:
-    failure = Failure([], moment.tests, observation.outcome)
+    failure = Failure([], moment.tests, observation.outcome, sources=moment.sources)
     if observation.inputs:
         failure.inputs.append(observation.inputs)
     test_run = observation.test_run

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from gate_check.base.review_item import ReviewItem
 from gate_check.checks.pool import Job
 from gate_check.contract import observations
 from gate_check.contract.agreed_tests import AT_BASE
@@ -10,6 +11,7 @@ from gate_check.contract.from_history import LocalContract
 from gate_check.contract.measurements import Proof, Seen
 from gate_check.evidence import line_format, run_history
 from gate_check.evidence.run_history import Outcome, ProofVerdict
+from gate_check.finishing import red_tests
 from gate_check.ledger.model import NO_INPUTS, Ledger
 from gate_check.lint import check_rules
 from gate_check.proof import prove
@@ -20,8 +22,9 @@ from gate_check.proof.versions import Version
 
 _Found = tuple[ProofVerdict, str]
 _VACUOUS: _Found = (ProofVerdict.VACUOUS, "")
-# The report says by itself that only tests have changed.
-_OBSERVES_NEW_TESTS: _Found = (ProofVerdict.INCONCLUSIVE, "")
+_TURNED_GREEN: _Found = (ProofVerdict.PROVEN, "the tests with which it failed now pass")
+# With no detail, it adds nothing to what is worth a look.
+_TOLD_ELSEWHERE: _Found = (ProofVerdict.INCONCLUSIVE, "")
 
 
 def prove_all(
@@ -52,7 +55,17 @@ def prove_all(
             found[job] = _VACUOUS
         else:
             unproved[job] = seen
-    found |= _prove(unproved, trials)
+    items: dict[Job, ReviewItem] = {}
+    if trials:
+        replays = [contract.measured(ledger).replay for ledger in baselines]
+        weakened = {name for replay in replays if replay for name in replay.weakened}
+        in_a_copy = {job: unproved[job] for job in unproved if not _has_no_inputs(job)}
+        turned_green, items = red_tests.try_again(in_a_copy, trials, weakened)
+        found |= dict.fromkeys(turned_green, _TURNED_GREEN)
+    found |= _prove({job: unproved[job] for job in unproved if job not in found}, trials)
+    for job in items:
+        if found[job][0] is ProofVerdict.PROVEN:
+            found[job] = _TOLD_ELSEWHERE
     if trials:
         vacuous = [job for job in found if found[job][0] is ProofVerdict.VACUOUS]
         found |= _with_other_work(vacuous, trials)
@@ -61,7 +74,11 @@ def prove_all(
     for job, result in found.items():
         by_ledger[job.ledger][job] = result
     for ledger, results in by_ledger.items():
-        _record(ledger, results, contract)
+        _record(ledger, results, contract, [items[job] for job in results if job in items])
+
+
+def _has_no_inputs(job: Job) -> bool:
+    return job.ledger.inputs_of(job.gate) == NO_INPUTS
 
 
 def _prove(unproved: dict[Job, Seen], trials: Trials | None) -> dict[Job, _Found]:
@@ -71,7 +88,7 @@ def _prove(unproved: dict[Job, Seen], trials: Trials | None) -> dict[Job, _Found
             found[job] = _VACUOUS
         elif trials is None:
             found[job] = (ProofVerdict.INCONCLUSIVE, "outside git there is no base to try it on")
-        elif job.ledger.inputs_of(job.gate) == NO_INPUTS:
+        elif _has_no_inputs(job):
             found[job] = (ProofVerdict.INCONCLUSIVE, "with INPUTS: none, it is not run in a copy")
     jobs = [job for job in unproved if job not in found]
     if not jobs or trials is None:
@@ -81,11 +98,20 @@ def _prove(unproved: dict[Job, Seen], trials: Trials | None) -> dict[Job, _Found
     if not trials.work.product_changes:
         return found | _without_the_new_tests({job: unproved[job] for job in jobs}, trials)
     for job, proof in prove.without_the_work(jobs, trials).items():
-        if proof.is_doubtful:
+        if proof.lacks_its_tests and _has_failed_to_build(unproved[job]):
+            found[job] = _TOLD_ELSEWHERE  # so it goes in Rust when the test is written first
+        elif proof.lacks_its_tests:
+            detail = "its tests are in the same files as the work, so they cannot run without it"
+            found[job] = (ProofVerdict.INCONCLUSIVE, detail)
+        elif proof.is_doubtful:
             found[job] = (ProofVerdict.INCONCLUSIVE, f"it {proof.detail}")
         else:
             found[job] = (proof.verdict, proof.detail)
     return found
+
+
+def _has_failed_to_build(seen: Seen) -> bool:
+    return any(x.outcome is Outcome.NONZERO_EXIT and x.sources for x in seen.failures)
 
 
 def _with_other_work(vacuous: list[Job], trials: Trials) -> dict[Job, _Found]:
@@ -116,7 +142,7 @@ def _with_other_work(vacuous: list[Job], trials: Trials) -> dict[Job, _Found]:
 
 def _without_the_new_tests(unproved: dict[Job, Seen], trials: Trials) -> dict[Job, _Found]:
     """For a task whose work is tests. Its gates must at least tell them from the old ones."""
-    found = dict.fromkeys(unproved, _OBSERVES_NEW_TESTS)
+    found = dict.fromkeys(unproved, _TOLD_ELSEWHERE)
     jobs = []
     for job, seen in unproved.items():
         if not observations.has_failed(seen) and not trials.leaves_the_copy(job):
@@ -132,10 +158,15 @@ def _without_the_new_tests(unproved: dict[Job, Seen], trials: Trials) -> dict[Jo
     return found
 
 
-def _record(ledger: Ledger, results: dict[Job, _Found], contract: LocalContract) -> None:
+def _record(
+    ledger: Ledger, results: dict[Job, _Found], contract: LocalContract, items: list[ReviewItem]
+) -> None:
     unmet = set()
     with contract.editing(ledger) as baseline:
         measured = baseline.measured
+        if measured.replay:
+            by_file = {item.file: item for item in items}
+            measured.replay.review += by_file.values()
         for job, (verdict, detail) in results.items():
             seen = measured.seen.setdefault(line_format.definition(job.gate), Seen())
             seen.proof = Proof(measured.tests, verdict, detail)

@@ -32,6 +32,7 @@ class Proof(NamedTuple):
     detail: str
     excerpt: tuple[str, ...] = ()
     is_doubtful: bool = False  # it failed, but perhaps not for want of the work
+    lacks_its_tests: bool = False  # they went out with the work
 
     @property
     def is_acceptable(self) -> bool:
@@ -139,13 +140,16 @@ def _trial_name(trials: Trials) -> str:
 
 def _after_failure(job: Job, trial: Trial, trials: Trials) -> Proof:
     detail = f"fails {_trial_name(trials)}: {trial.detail}"
-    is_doubtful = trial.outcome in (Outcome.TIMEOUT, Outcome.NO_TESTS)
+    has_no_tests = trial.outcome is Outcome.NO_TESTS
+    is_doubtful = has_no_tests or trial.outcome is Outcome.TIMEOUT
     new_scripts = _new_scripts_of(job, trials.work)
     if new_scripts and trial.ran is None:
         detail += f"; its CHECK names the new {join_limited(new_scripts)}: "
         detail += "if that is a test, PROTECT: it"
         is_doubtful = True
-    return Proof(job, ProofVerdict.PROVEN, detail, is_doubtful=is_doubtful)
+    return Proof(
+        job, ProofVerdict.PROVEN, detail, is_doubtful=is_doubtful, lacks_its_tests=has_no_tests
+    )
 
 
 def _after_pass(job: Job, trial: Trial, trials: Trials) -> Proof:
@@ -159,7 +163,7 @@ def _after_pass(job: Job, trial: Trial, trials: Trials) -> Proof:
     last = run_history.load(job.ledger).last_run(job.gate)
     if last and last.tests_run and trial.ran is not None and trial.ran < last.tests_run:
         detail = f"{passes}, but with fewer tests: some are inside the files that were taken out"
-        return Proof(job, ProofVerdict.INCONCLUSIVE, detail)
+        return Proof(job, ProofVerdict.INCONCLUSIVE, detail, lacks_its_tests=True)
     detail = f"{passes} too; make it observe the work, or add `REGRESSION: <what it guards>`"
     return Proof(job, ProofVerdict.VACUOUS, detail)
 

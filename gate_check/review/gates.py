@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from gate_check.base import line_diff
 from gate_check.base.review_item import ReviewItem
 from gate_check.base.text import join_limited, plural
-from gate_check.contract import agreed_tests, changed_lines, observations
+from gate_check.contract import agreed_tests, changed_lines, kept_files, observations
 from gate_check.contract.changed_lines import Changes
 from gate_check.contract.measurements import Measurements
 from gate_check.contract.work import Work
@@ -14,6 +14,7 @@ from gate_check.evidence import line_format, run_history
 from gate_check.evidence.run_history import LastRun, ProofVerdict
 from gate_check.evidence.state import GateStatus, State
 from gate_check.inputs.selection import differences
+from gate_check.review import inline_tests
 from gate_check.runners import commands, shared_settings
 from gate_check.runners.file_roles import Role
 from gate_check.runners.formats import task_names
@@ -129,6 +130,27 @@ def of_tests_born_here(
                 detail = "a test that this task wrote was changed between a failure and the pass"
                 lines = changed_lines.shown(hunks)
                 items[name] = ReviewItem("new-test-changed", file, None, detail, lines)
+    return list(items.values())
+
+
+def of_inline_tests_born_here(
+    passed: list[tuple[GateStatus, Measurements]], work: Work
+) -> list[ReviewItem]:
+    """The same for tests inside Rust sources."""
+    listings = []
+    for status, measured in passed:
+        listings += [failure.sources for failure in measured.seen_of(status.gate).failures]
+    items: dict[str, ReviewItem] = {}
+    for listing in dict.fromkeys(filter(None, listings)):
+        for name, its_entry in (run_history.listing(work.root, listing) or {}).items():
+            then = line_diff.as_text(kept_files.content_of(work.root, work.top, its_entry))
+            now = line_diff.as_text(work.content_now(name))
+            lines = inline_tests.changed_lines(then or "", now or "")
+            if lines and name not in items:
+                file = work.project_files.from_root(name)
+                detail = "its tests were changed between a failure and the pass"
+                shown = changed_lines.shown([lines])
+                items[name] = ReviewItem("new-test-changed", file, None, detail, shown)
     return list(items.values())
 
 

@@ -16,6 +16,8 @@ from gate_check.review import files, gates, ignored_source
 from gate_check.status.model import ProjectStatus
 from gate_check.system import git
 
+_ABOUT_CHANGED_TESTS = ("new-test-changed", "not-replayed")
+
 
 class ChangedFile(NamedTuple):
     name: str  # from the project's root
@@ -49,7 +51,10 @@ def of(status: ProjectStatus, base: str | None = None) -> TaskReview:
     if the_work:
         review.changed_files.extend(_changed_file(the_work, name) for name in the_work.changed)
         review.items.extend(files.of_work(the_work))
-        review.items.extend(gates.of_tests_born_here(passed, the_work))
+        born_here = gates.of_tests_born_here(passed, the_work)
+        born_here += gates.of_inline_tests_born_here(passed, the_work)
+        told = {item.file for item in review.items if item.kind in _ABOUT_CHANGED_TESTS}
+        review.items.extend(item for item in born_here if item.file not in told)
         baselines = [contract.baseline_of(ledger) for ledger in ledgers]
         times = [baseline.known_start.time for baseline in baselines if baseline]
         if times:

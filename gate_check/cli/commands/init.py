@@ -8,6 +8,7 @@ from gate_check.base.text import join_limited
 from gate_check.cli import options, output
 from gate_check.contract import task_base
 from gate_check.ledger import discovery
+from gate_check.storage import store
 from gate_check.system import fs, installation
 from gate_check.tasks import start
 
@@ -42,7 +43,8 @@ def command(
             path = discovery.ledger_path(file, folder if root else Path.cwd())
         started = start.from_template(path, folder, scope)
         advice = "Replace each <placeholder>"
-    task_base.begin(folder, started.written)
+    with store.tolerated():  # the ledger is written, and its first run can still set the base
+        task_base.begin(folder, started.written)
 
     written = [fs.label(path, Path.cwd()) for path in started.written]
     if as_json:
