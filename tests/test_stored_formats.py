@@ -13,6 +13,7 @@ from gate_check.checks.approvals import Approval
 from gate_check.contract.baseline import Baseline
 from gate_check.contract.earlier_work import EarlierWork
 from gate_check.contract.measurements import Measurements
+from gate_check.contract.start import Start
 from gate_check.coordination.leases import Lease
 from gate_check.coordination.sessions import Sessions
 from gate_check.evidence.run_history import LastRun, Litter, RunHistory
@@ -61,6 +62,7 @@ def test_what_runs_and_finish_have_measured_is_read_and_written_again():
     assert_holds(written_again(Measurements, stored["measured"]), stored["measured"])
     assert_holds(written_again(LastRun, stored["last_run"]), stored["last_run"])
     assert_holds(written_again(EarlierWork, stored["earlier_work"]), stored["earlier_work"])
+    assert_holds(written_again(Start, stored["start"]), stored["start"])
 
 
 @pytest.mark.parametrize("stage", ["", "draft", "critique", "baseline"])

@@ -27,7 +27,7 @@ def team(repo):
 
 
 def base_of(sandbox):
-    return task_base.of(discovery.discover(sandbox.root, []))
+    return task_base.of(discovery.discover(sandbox.root, [])).commit
 
 
 def commit_called(sandbox, name):

@@ -133,7 +133,11 @@ class Baseline:
 
     def is_taken_up_by(self, ledger: Ledger) -> bool:
         """Whether the ledger goes on with its work, though its task has ended."""
-        return self.is_unsettled and self.shares_a_check_with(ledger)
+        if not self.is_unsettled or not self.shares_a_check_with(ledger):
+            return False
+        # Every task may run the same suite, so it must also ask for the same outcome.
+        asked = {gate.title for gate in ledger.gates if gate.check and gate.regression is None}
+        return not asked.isdisjoint(member.title for member in self.members.values())
 
     def end(self) -> None:
         self.terms = Terms()

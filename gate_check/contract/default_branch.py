@@ -25,8 +25,6 @@ def commits_beside_the_task(top: Path, base: str, start: Start, head: str) -> se
     tip = git.line(top, "merge-base", default, head, allow=(1, 128))
     if not own_log or not tip or tip == base:
         return set()
-    if git.line(top, "diff-tree", "-r", "--name-only", base, tip, "--", *_OPEN_LEDGERS):
-        return set()
 
     # The task may have begun on the default branch, and have made commits before it left.
     known = [base, own_log[0].new]
@@ -34,6 +32,11 @@ def commits_beside_the_task(top: Path, base: str, start: Start, head: str) -> se
     if moves and moves[-1].source == default:
         known.append(moves[-1].old)
     commits = git.line(top, "rev-list", "--ignore-missing", tip, "--not", *known).split()
+    if not commits:
+        return set()
+    changes = ("rev-list", "-1", "--ignore-missing", tip, "--not", *known, "--", *_OPEN_LEDGERS)
+    if git.line(top, *changes):
+        return set()
     return set(commits) - {entry.new for entry in own_log if entry.made_a_commit}
 
 

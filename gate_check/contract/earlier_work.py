@@ -6,56 +6,52 @@ from typing import Annotated
 
 from gate_check.base.records import Stored
 from gate_check.contract import kept_files
+from gate_check.contract.kept_files import DELETED
 from gate_check.inputs import snapshot
 from gate_check.inputs.snapshot import Listing
 from gate_check.storage import store
-from gate_check.system import git, worktree
+from gate_check.system import git
 
 _RECORD = "earlier-work.json"
 
 
 @dataclass(eq=False, repr=False)
 class EarlierWork:
-    # The files that the last finished task left changed, until the next one begins.
+    # The uncommitted files as the last task left them, and as HEAD then had them.
     finished: Annotated[Listing, Stored("finished")] = field(default_factory=dict)
-    # Those that were still so when the present task began, and the commit at which it did.
-    inherited: Annotated[Listing, Stored("inherited")] = field(default_factory=dict)
-    base: Annotated[str | None, Stored("base")] = None
+    committed: Annotated[Listing, Stored("committed")] = field(default_factory=dict)
 
 
-def inherited(root: Path, base: str | None) -> Listing:
-    record = store.load(root, _RECORD, EarlierWork)
-    if record is None or record.base != base:
-        return {}
-    return record.inherited
-
-
-def note_finished(root: Path, files: Listing) -> None:
+def note(root: Path, top: Path, files: Listing) -> None:
+    """A task has ended with these files as they now are on disk."""
+    at_head = _at(top, git.head(top))
+    record = EarlierWork()
+    uncommitted = {name: files[name] for name in files if files[name] != at_head.get(name, DELETED)}
+    record.finished = kept_files.keep(root, top, uncommitted)
+    record.committed = {name: at_head.get(name, DELETED) for name in record.finished}
     with store.locked(root):
-        record = store.load(root, _RECORD, EarlierWork) or EarlierWork()
-        record.finished = record.inherited | files
-        store.save(root, _RECORD, record)
-
-
-def hand_on(root: Path) -> None:
-    """A new task begins. A file that has been edited since the last one finished is its own."""
-    top = worktree.find_top(root)
-    record = store.load(root, _RECORD, EarlierWork)
-    if not top or not record:
-        return
-    head = git.head(top)
-    committed: Listing = {}
-    if head:
-        committed = snapshot.committed(top, head).entries
-    now = snapshot.working(top).entries
-    unchanged = {}
-    for name, its_entry in (record.finished or record.inherited).items():
-        is_committed = committed.get(name, kept_files.DELETED) == its_entry
-        if now.get(name, kept_files.DELETED) == its_entry and not is_committed:
-            unchanged[name] = its_entry
-    kept = kept_files.keep(root, top, unchanged)
-    with store.locked(root):
-        if kept:
-            store.save(root, _RECORD, EarlierWork({}, kept, head))
+        if record.finished:
+            store.save(root, _RECORD, record)
         else:
             store.remove(root, _RECORD)
+
+
+def left(root: Path, top: Path, head: str | None) -> Listing:
+    """What of it has been neither committed nor undone since. This only reads."""
+    record = store.load(root, _RECORD, EarlierWork)
+    if record is None:
+        return {}
+    at_head = _at(top, head)
+    now = snapshot.working(top).entries
+    files = {}
+    for name, its_entry in record.finished.items():
+        committed = at_head.get(name, DELETED)
+        if committed == record.committed.get(name) and now.get(name, DELETED) != committed:
+            files[name] = its_entry
+    return files
+
+
+def _at(top: Path, commit: str | None) -> Listing:
+    if not commit:
+        return {}
+    return snapshot.committed(top, commit).entries

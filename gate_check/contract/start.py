@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Annotated
 
 from gate_check.base.records import Stored
+from gate_check.contract import earlier_work
+from gate_check.inputs.snapshot import Listing
 from gate_check.system import git, worktree
 
 _MOST_TIPS = 100
@@ -23,6 +25,8 @@ class Start:
     is_base_known: Annotated[bool, Stored("base_known")] = False
     # For a task that began elsewhere: what this commit holds beyond the tips is the task's.
     work_so_far: Annotated[str | None, Stored("work_so_far")] = None
+    # The last task's files that were still uncommitted. They are part of the base.
+    earlier_work: Annotated[Listing, Stored("earlier_work")] = field(default_factory=dict)
 
     @classmethod
     def now(cls, root: Path) -> "Start":
@@ -30,7 +34,9 @@ class Start:
         if not top:
             return cls(time.time(), is_base_known=True)
         head = git.head(top)
-        return cls(time.time(), branch_tips(top), head, first_base=head, is_base_known=True)
+        start = cls(time.time(), branch_tips(top), head, first_base=head, is_base_known=True)
+        start.earlier_work = earlier_work.left(root, top, head)
+        return start
 
 
 def branch_tips(top: Path, *filters: str) -> list[str]:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from gate_check.base.records import Stored
 from gate_check.contract import earlier_work
@@ -12,6 +12,7 @@ from gate_check.contract.baseline import Baseline
 from gate_check.contract.local_baselines import LocalBaselines
 from gate_check.contract.start import Start
 from gate_check.inputs.index import InputIndex
+from gate_check.inputs.snapshot import Listing
 from gate_check.ledger import layout
 from gate_check.ledger.model import Ledger
 from gate_check.ledger.project import Project
@@ -36,18 +37,27 @@ class Begun:
     ledgers: Annotated[dict[str, Origin], Stored("ledgers")] = field(default_factory=dict)
 
 
-def of(project: Project) -> str | None:
-    """None outside git, and for a task that began before the first commit. It writes nothing."""
+class Base(NamedTuple):
+    commit: str | None  # None outside git, and for a task that began before the first commit
+    first_commit: str | None = None  # what it was before it moved
+    earlier_work: Listing | None = None  # what differed from that commit, and is not the task's
+
+
+def of(project: Project) -> Base:
+    """It writes nothing."""
     root = project.root
     if project.ledgers:
         root = project.ledgers[0].root
-    if not worktree.find_top(root):
-        return None
+    top = worktree.find_top(root)
+    if not top:
+        return Base(None)
     baselines = LocalBaselines()
     origin = origin_of(root, project.ledgers, baselines)
     if origin is None:
-        return baselines.head(root)
-    return baselines.arrivals(root, origin.base, origin.start).base
+        head = baselines.head(root)
+        return Base(head, head, earlier_work.left(root, top, head))
+    commit = baselines.arrivals(root, origin.base, origin.start).base
+    return Base(commit, origin.start.first_base, origin.start.earlier_work)
 
 
 def begin(root: Path, written: Sequence[Path]) -> None:
@@ -69,8 +79,6 @@ def begin(root: Path, written: Sequence[Path]) -> None:
         of_open_task = _of_other_ledgers(root, keys, baselines, begun)
         begun.ledgers |= dict.fromkeys(keys, of_open_task or from_now(root))
         store.save(root, _RECORD, begun)
-    if not of_open_task:
-        earlier_work.hand_on(root)
 
 
 def from_now(root: Path) -> Origin:

@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from gate_check.contract import earlier_work, kept_files, task_base
+from gate_check.base.errors import GateCheckError
+from gate_check.contract import earlier_work, kept_files, task_base, upstream
 from gate_check.contract.kept_files import DELETED
+from gate_check.contract.task_base import Base
 from gate_check.evidence import check_folder
 from gate_check.inputs import entry, snapshot
 from gate_check.inputs.index import InputIndex
@@ -28,15 +30,19 @@ def of(project: Project, files: InputIndex, base: str | None = None) -> "Work | 
     listed = {files.project_files(ledger.root) for ledger in project.ledgers}
     if len({each.top for each in listed}) != 1 or not all(each.in_git for each in listed):
         return None
-    return Work(project.ledgers, files, base or task_base.of(project))
+    if base:
+        return Work(project.ledgers, files, Base(base))
+    return Work(project.ledgers, files, task_base.of(project))
 
 
 class Work:
     """Names are from the top of the worktree."""
 
-    def __init__(self, ledgers: Sequence[Ledger], files: InputIndex, base: str | None) -> None:
+    def __init__(self, ledgers: Sequence[Ledger], files: InputIndex, base: Base) -> None:
         self.ledgers = ledgers
-        self.base = base
+        self.base = base.commit
+        self._first_base = base.first_commit
+        self._earlier_work = base.earlier_work or {}
         self.files = files
         self.root = ledgers[0].root
         self.project_files = files.project_files(self.root)
@@ -49,7 +55,43 @@ class Work:
     @cached_property
     def inherited(self) -> Listing:
         """The files in which the base differs from its commit."""
-        return earlier_work.inherited(self.root, self.base)
+        if not self.base or not self._first_base or self._first_base == self.base:
+            return self._earlier_work
+        try:
+            inherited = self._left_behind(self._first_base, self.base)
+            if not self._earlier_work:
+                return inherited
+            first = self._listing_at(self._first_base)
+        except GateCheckError:
+            return self._earlier_work  # git has pruned the first base
+        now = self._base_files.to_compare(self.ledgers[0], ()).entries | inherited
+        for name, its_entry in self._earlier_work.items():
+            if now.get(name, DELETED) == first.get(name, DELETED):
+                inherited[name] = its_entry
+        return inherited
+
+    def _left_behind(self, first_base: str, base: str) -> Listing:
+        """A merge moves the base to upstream's side, which lacks the branch's earlier commits."""
+        if not upstream.is_ancestor(self.top, first_base, "HEAD"):
+            return {}
+        fork = git.line(self.top, "merge-base", first_base, base)
+        if fork == first_base:
+            return {}
+        at_fork = self._listing_at(fork)
+        first = self._listing_at(first_base)
+        now = self._base_files.to_compare(self.ledgers[0], ()).entries
+        names = [name for name in differences(at_fork, first) if now.get(name) == at_fork.get(name)]
+        return {name: first.get(name, DELETED) for name in names}
+
+    def _listing_at(self, commit: str) -> Listing:
+        return _files_at(self.top, commit).to_compare(self.ledgers[0], ()).entries
+
+    def hand_on(self, *, with_tests: bool) -> None:
+        """The task has ended, so what it leaves uncommitted is not the next one's work."""
+        names = self.changed if with_tests else self.product_changes
+        files = {name: self.after.get(name, DELETED) for name in names}
+        unchanged = dict(self._earlier_work.items() & self.inherited.items())
+        earlier_work.note(self.root, self.top, unchanged | files)
 
     @cached_property
     def before(self) -> Listing:

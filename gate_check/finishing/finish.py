@@ -9,10 +9,9 @@ from gate_check.checks.jobs import jobs_for
 from gate_check.checks.options import RunListener, RunOptions
 from gate_check.checks.pool import Job
 from gate_check.checks.run import Run, run_checks
-from gate_check.contract import agreed_tests, earlier_work, observations, replayed, work
+from gate_check.contract import agreed_tests, observations, replayed, work
 from gate_check.contract.baseline import Baseline
 from gate_check.contract.from_history import LocalContract
-from gate_check.contract.kept_files import DELETED
 from gate_check.evidence import line_format, run_history
 from gate_check.evidence.state import GateStatus
 from gate_check.finishing import proofs
@@ -61,8 +60,7 @@ def end(status: ProjectStatus) -> retire.Retired:
     """Retire a task in which all is met."""
     the_work = work.of(status.project, status.files)
     if the_work:
-        files = {name: the_work.after.get(name, DELETED) for name in the_work.changed}
-        earlier_work.note_finished(the_work.root, files)
+        the_work.hand_on(with_tests=True)
     return retire.retire(status)
 
 

@@ -13,6 +13,7 @@ from gate_check.checks.options import RunOptions
 from gate_check.checks.pool import Job
 from gate_check.contract import proof_keys, work
 from gate_check.contract.measurements import Trial
+from gate_check.contract.task_base import Base
 from gate_check.evidence import run_history
 from gate_check.evidence.run_history import Outcome, ProofVerdict
 from gate_check.inputs.index import InputIndex
@@ -72,7 +73,8 @@ def prove(
             "to tell the work from what was there before"
         )
     if base:
-        the_work = work.Work(the_work.ledgers, status.files, git.commit_named(the_work.top, base))
+        commit = git.commit_named(the_work.top, base)
+        the_work = work.Work(the_work.ledgers, status.files, Base(commit))
     require_failing_shell(jobs[0].resolved.shell, the_work.top)
     unwatched = []
     with Trials(the_work, progress, TrialMemory()) as trials:

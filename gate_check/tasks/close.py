@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gate_check.agents import caller
 from gate_check.base.errors import GateCheckError, Problem
-from gate_check.contract import carried_over
+from gate_check.contract import carried_over, work
 from gate_check.contract.from_history import LocalContract
 from gate_check.ledger import discovery, edit, layout
 from gate_check.ledger.model import Ledger
@@ -16,6 +16,7 @@ from gate_check.ledger.project import Project
 from gate_check.status.closing import unfinished_among
 from gate_check.status.measure import Needs, measure
 from gate_check.status.model import ProjectStatus
+from gate_check.storage import store
 from gate_check.system import fs
 from gate_check.tasks import ending
 
@@ -50,6 +51,9 @@ def close(
         raise GateCheckError.of(refusals)
 
     not_met = {gate.ledger for gate in status.every_gate if not gate.state.is_met}
+    is_whole_project = not status.project.named and len(ledgers) == len(status.project.ledgers)
+    if ledgers and is_whole_project and not not_met and not unfinished:
+        _hand_on_the_work(status)
     keys_of = defaultdict(list)  # by root, and by what the journal says of them
     for ledger in ledgers:
         if reason:
@@ -72,7 +76,6 @@ def close(
     for (root, text), keys in keys_of.items():
         ending.record(root, keys, text)
 
-    is_whole_project = not status.project.named and len(ledgers) == len(status.project.ledgers)
     if ledgers and is_whole_project and not unfinished and not deleted:
         contract.forget_ended()
     files = [ledger.file for ledger in ledgers] + [place.key for place in deleted]
@@ -81,6 +84,13 @@ def close(
     if any(due.ledger in ledgers for due in status.due_replays):
         notes.append("the agreed tests had changed, and only `finish` would have replayed them")
     return Closed(files, [ledger.file for ledger in unfinished], notes)
+
+
+def _hand_on_the_work(status: ProjectStatus) -> None:
+    with store.tolerated():
+        the_work = work.of(status.project, status.files)
+        if the_work:
+            the_work.hand_on(with_tests=not status.due_replays)
 
 
 def _refusals(
