@@ -147,7 +147,7 @@ def test_every_link_in_the_manual_leads_somewhere():
             target = page.parent / (name or page.name)
             assert target.exists(), f"{page.name}: {name}"
             if anchor:
-                heading = rf"(?im)^#+ {anchor.replace('-', '.')}$"
+                heading = rf"(?im)^#+ {anchor.replace('-', ',?.')}$"
                 assert re.search(heading, target.read_text(encoding="utf-8")), anchor
 
 
