@@ -195,3 +195,25 @@ def test_an_old_records_base_may_hold_the_work(repo, is_old, code):
 def test_every_added_field_is_read_and_written_again():
     stored = json.loads((CHECKOUT / "tests/data/format-1-additions/task-start.json").read_bytes())
     assert_holds(written_again(Baseline, stored), stored)
+
+
+COUNT_READS = """
+import sys
+from gate_check.__main__ import main
+reads = []
+sys.addaudithook(lambda event, about: event == "open" and reads.append(str(about[0])))
+main()
+print(sum(path.endswith(".md") for path in reads))
+"""
+
+
+def test_a_first_run_reads_each_ledger_a_fixed_number_of_times(repo):
+    reads = []
+    for count in (5, 25):
+        repo.sh("rm -rf .gate-check")
+        for number in range(count):
+            repo.ledger(gate("G1", "true"), name=f"gates/leaf-{number}.md")
+        repo.commit()
+        out = repo.call(["python", "-c", COUNT_READS, "--approve"]).out
+        reads.append(int(out.split()[-1]))
+    assert 0 < reads[1] <= 6 * reads[0]

@@ -34,6 +34,7 @@ class LocalBaselines:
         self._trail_of = cache(Trail)
         self._file_of = cache(LedgerInGit)
         self._stand_ins_of = cache(_stand_ins)
+        self._ended_in = cache(self._find_ended)
         self._arrivals: dict[tuple[Path, str | None, str | None, float], Arrivals] = {}
 
     def find(self, root: Path, key: str, ledger: Ledger | None) -> Baseline | None:
@@ -57,12 +58,24 @@ class LocalBaselines:
         """For a ledger with no baseline in force: the ended task whose work it goes on with."""
         root = ledger.root
         ended = [self._find_even_if_over(root, ledger.key, ledger)]
-        for key in self.other_keys(root, [ledger.key]):
-            other = self.find_by_key(root, key)
-            if other and layout.scope_of(root / key) == ledger.scope:
-                if other.closed or other.is_ended_by(read(root, key)):
-                    ended.append(other)
+        for other in self._ended_in(root):
+            key = other.ledger_key
+            if key != ledger.key and layout.scope_of(root / key) == ledger.scope:
+                ended.append(other)
         return next((one for one in ended if one and one.is_taken_up_by(ledger)), None)
+
+    def _find_ended(self, root: Path) -> list[Baseline]:
+        """Those that some other ledger could take up. Only local history knows of any."""
+        if not branch_store.has_any(root):
+            return []
+        ended = []
+        for key in self.other_keys(root, []):
+            ledger = read(root, key)
+            baseline = self.find(root, key, ledger)
+            if baseline and baseline.is_unsettled:
+                if baseline.closed or baseline.is_ended_by(ledger):
+                    ended.append(baseline)
+        return ended
 
     def find_by_key(self, root: Path, key: str) -> Baseline | None:
         return self.find(root, key, read(root, key))
