@@ -47,7 +47,12 @@ class _Checker(options.Command):
                 formatter.write_dl(rows)
 
 
-@click.command("run", cls=_Checker, context_settings={"help_option_names": ["-h", "--help"]})
+@click.command(
+    "run",
+    cls=_Checker,
+    short_help="Run what is open or stale. It is the default.",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.option(
     "--status", is_flag=True, help="Show what is unmet and what would run. Runs and writes nothing."
 )
