@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import gate, is_alive, pid_in, posix_only, wait_until
+from tests.support import COVERAGE_VARIABLE, gate, is_alive, pid_in, posix_only, wait_until
 
 pytestmark = posix_only
 
@@ -137,6 +137,7 @@ def test_a_copy_that_cannot_be_written_is_one_clear_error(repo, limit):
 
     repo.write("large", "x" * 60_000)
     before = repo.bytes_under()
+    repo.env[COVERAGE_VARIABLE] = ""  # coverage could not write its own file either
     done = in_a_copy(
         repo, "true", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
     )
