@@ -24,7 +24,7 @@ class EarlierWork:
 
 def note(root: Path, top: Path, files: Listing) -> None:
     """A task has ended with these files as they now are on disk."""
-    at_head = _at(top, git.head(top))
+    at_head = snapshot.committed(top, git.head(top)).entries
     record = EarlierWork()
     uncommitted = {name: files[name] for name in files if files[name] != at_head.get(name, DELETED)}
     record.finished = kept_files.keep(root, top, uncommitted)
@@ -41,7 +41,7 @@ def left(root: Path, top: Path, head: str | None) -> Listing:
     record = store.load(root, _RECORD, EarlierWork)
     if record is None:
         return {}
-    at_head = _at(top, head)
+    at_head = snapshot.committed(top, head).entries
     now = snapshot.working(top).entries
     files = {}
     for name, its_entry in record.finished.items():
@@ -49,9 +49,3 @@ def left(root: Path, top: Path, head: str | None) -> Listing:
         if committed == record.committed.get(name) and now.get(name, DELETED) != committed:
             files[name] = its_entry
     return files
-
-
-def _at(top: Path, commit: str | None) -> Listing:
-    if not commit:
-        return {}
-    return snapshot.committed(top, commit).entries

@@ -13,7 +13,6 @@ from gate_check.contract.finished import is_finished
 from gate_check.contract.originals import Original
 from gate_check.contract.terms import KeyValues
 from gate_check.evidence import state
-from gate_check.inputs import snapshot
 from gate_check.inputs.index import InputIndex
 from gate_check.ledger import retired
 from gate_check.ledger.model import Ledger
@@ -35,10 +34,10 @@ def merge_base(project: Project, base: str) -> tuple[Path, str]:
 
 def disclosures(project: Project, files: InputIndex, base: str) -> list[Disclosure]:
     top, start = merge_base(project, base)
-    baselines = _Baselines(start, _files_at(top, start))
+    baselines = _Baselines(start, InputIndex.of_commit(top, start))
     history = CommittedVersions(project, top)
     for position, (commit, versions) in enumerate(history.since(start)):
-        baselines.follow(versions, _files_at(top, commit), position)
+        baselines.follow(versions, InputIndex.of_commit(top, commit), position)
 
     retired_since = history.retired_on_disk()
     on_disk = {ledger.path: ledger for ledger in (*project.ledgers, *project.closed)}
@@ -78,10 +77,6 @@ def _without_automatic_reason(disclosure: Disclosure) -> Disclosure:
         "replace the text after CLOSED: with the reason, and commit that"
     )
     return disclosure._replace(change=disclosure.change._replace(detail=detail), explanation=None)
-
-
-def _files_at(top: Path, commit: str) -> InputIndex:
-    return InputIndex([], lambda _: snapshot.committed(top, commit))
 
 
 class _Baselines:

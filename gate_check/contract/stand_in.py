@@ -86,9 +86,8 @@ class StandIns:
         return versions
 
     def _files_at(self, commit: str) -> InputIndex:
-        top = self._top
         if commit not in self._files:
-            self._files[commit] = InputIndex([], lambda _: snapshot.committed(top, commit))
+            self._files[commit] = InputIndex.of_commit(self._top, commit)
         return self._files[commit]
 
 

@@ -12,10 +12,10 @@ from gate_check.contract import earlier_work, kept_files, task_base, upstream
 from gate_check.contract.kept_files import DELETED
 from gate_check.contract.task_base import Base
 from gate_check.evidence import check_folder
-from gate_check.inputs import entry, snapshot
+from gate_check.inputs import entry
 from gate_check.inputs.index import InputIndex
 from gate_check.inputs.selection import differences
-from gate_check.inputs.snapshot import Listing, Snapshot
+from gate_check.inputs.snapshot import Listing
 from gate_check.ledger.model import Gate, Ledger
 from gate_check.ledger.project import Project
 from gate_check.runners import commands, file_roles
@@ -50,7 +50,11 @@ class Work:
 
     @cached_property
     def _base_files(self) -> InputIndex:
-        return _files_at(self.top, self.base)
+        return InputIndex.of_commit(self.top, self.base)
+
+    @property
+    def _committed(self) -> Listing:
+        return self._base_files.to_compare(self.ledgers[0], ()).entries
 
     @cached_property
     def inherited(self) -> Listing:
@@ -64,7 +68,7 @@ class Work:
             first = self._listing_at(self._first_base)
         except GateCheckError:
             return self._earlier_work  # git has pruned the first base
-        now = self._base_files.to_compare(self.ledgers[0], ()).entries | inherited
+        now = self._committed | inherited
         for name, its_entry in self._earlier_work.items():
             if now.get(name, DELETED) == first.get(name, DELETED):
                 inherited[name] = its_entry
@@ -79,12 +83,12 @@ class Work:
             return {}
         at_fork = self._listing_at(fork)
         first = self._listing_at(first_base)
-        now = self._base_files.to_compare(self.ledgers[0], ()).entries
+        now = self._committed
         names = [name for name in differences(at_fork, first) if now.get(name) == at_fork.get(name)]
         return {name: first.get(name, DELETED) for name in names}
 
     def _listing_at(self, commit: str) -> Listing:
-        return _files_at(self.top, commit).to_compare(self.ledgers[0], ()).entries
+        return InputIndex.of_commit(self.top, commit).to_compare(self.ledgers[0], ()).entries
 
     def hand_on(self, *, with_tests: bool) -> None:
         """The task has ended, so what it leaves uncommitted is not the next one's work."""
@@ -95,7 +99,7 @@ class Work:
 
     @cached_property
     def before(self) -> Listing:
-        entries = self._base_files.to_compare(self.ledgers[0], ()).entries
+        entries = self._committed
         if not self.inherited:
             return entries
         entries = entries | self.inherited
@@ -212,12 +216,3 @@ class Work:
 
     def content_now(self, name: str) -> bytes | None:
         return kept_files.on_disk(self.top, name)
-
-
-def _files_at(top: Path, commit: str | None) -> InputIndex:
-    """The files of a commit. Before the first commit there are none."""
-    if commit:
-        committed = snapshot.committed(top, commit)
-    else:
-        committed = Snapshot({}, set())
-    return InputIndex([], lambda _: committed)

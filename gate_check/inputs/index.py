@@ -32,6 +32,10 @@ class InputIndex:
         self._snapshots = _Snapshots(source, early)
         self._projects: dict[tuple[Path, Path | None], ProjectFiles] = {}
 
+    @classmethod
+    def of_commit(cls, top: Path, commit: str | None) -> "InputIndex":
+        return cls([], lambda _: snapshot.committed(top, commit))
+
     def project_files(self, root: Path) -> ProjectFiles:
         return self._files_of(root, None)
 

@@ -164,7 +164,10 @@ def staged(top: Path, index: Path | None = None) -> Snapshot:
     return snapshot
 
 
-def committed(top: Path, revision: str) -> Snapshot:
+def committed(top: Path, revision: str | None) -> Snapshot:
+    """None stands for the time before the first commit."""
+    if not revision:
+        return Snapshot({}, set())
     return _with_submodules(top, tree_entries(top, revision))
 
 
