@@ -152,7 +152,7 @@ def _without_the_new_tests(unproved: dict[Job, Seen], trials: Trials) -> dict[Jo
     except CheckoutError:
         return found
     for job, trial in results.items():
-        last = run_history.load(job.ledger).last_run(job.gate)
+        last = trials.last_run(job)
         if trial.passed and last and trial.ran == last.tests_run:
             found[job] = _VACUOUS
     return found

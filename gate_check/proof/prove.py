@@ -162,7 +162,7 @@ def _after_pass(job: Job, trial: Trial, trials: Trials) -> Proof:
     if may_run_python and trials.may_import_the_original(job):
         detail = f"{passes}, but may have imported the original through an editable install"
         return Proof(job, ProofVerdict.INCONCLUSIVE, detail)
-    last = run_history.load(job.ledger).last_run(job.gate)
+    last = trials.last_run(job)
     if last and last.tests_run and trial.ran is not None and trial.ran < last.tests_run:
         detail = f"{passes}, but with fewer tests: some are inside the files that were taken out"
         return Proof(job, ProofVerdict.INCONCLUSIVE, detail, lacks_its_tests=True)

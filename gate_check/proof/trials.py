@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from gate_check.base import digests
 from gate_check.base.text import join_limited
@@ -13,7 +13,8 @@ from gate_check.checks.pool import CheckPool, Job, Result
 from gate_check.contract import agreed_tests
 from gate_check.contract.measurements import Trial
 from gate_check.contract.work import Work
-from gate_check.evidence.run_history import Outcome
+from gate_check.evidence import run_history
+from gate_check.evidence.run_history import LastRun, Outcome
 from gate_check.inputs.selection import Selection
 from gate_check.proof import worktree_copy
 from gate_check.proof.versions import Version, VersionWriter
@@ -41,6 +42,7 @@ class Trials:
         self.work = work
         self.present = Version(agreed_tests.present(work))
         self.passed_in_copy: set[Job] = set()  # with all of the work
+        self._history_of = cache(run_history.load)
         self._progress = progress
         self._memory = memory
         self._at_once = at_once
@@ -75,6 +77,10 @@ class Trials:
         if not self._has_copy:
             return []
         return self._copy.unredirected_installs
+
+    def last_run(self, job: Job) -> LastRun | None:
+        """The gate's last run in the project itself."""
+        return self._history_of(job.ledger).last_run(job.gate)
 
     def may_import_the_original(self, job: Job) -> bool:
         return self._has_copy and bool(self._copy.installs_reached_by(job.resolved.check))

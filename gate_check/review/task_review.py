@@ -102,10 +102,10 @@ def _cannot_fail(
     status: ProjectStatus, proven: set[Gate], *, has_commits: bool
 ) -> list[ReviewItem]:
     """lint only guesses, so a gate that was seen to fail is spared."""
+    judged = proven | {each.gate for each in status.gates if each.is_vacuous}
     items = []
     for ledger in status.project.ledgers:
-        spared = {gate.id for gate in ledger.gates if gate in proven}
-        spared.update(x.gate.id for x in status.gates if x.ledger is ledger and x.is_vacuous)
+        spared = {gate.id for gate in ledger.gates if gate in judged}
         for finding in rules.that_matter(ledger):
             is_blind = has_commits and finding.rule == "misses-commits"
             if is_blind or (finding.rule in rules.CANNOT_FAIL and finding.gate not in spared):
