@@ -9,6 +9,7 @@ DOUBLES = "    def test_double(self):\n        self.assertEqual(calc.double(4), 
 ADDS = "    def test_add(self):\n        self.assertEqual(calc.add(2, 3), 5)\n"
 ZERO = "    def test_zero(self):\n        self.assertEqual(calc.add(0, 1), 1)\n"
 TESTS = "tests/test_calc.py"
+WEAKENED = ("tests-weakened", "GATES:TESTS", False)
 # Each run leaves the folder that it ran in, outside the project.
 SUITE = 'pwd >>"$HOME/runs" && python -B -S -m unittest discover -s tests'
 
@@ -22,6 +23,12 @@ def start(repo, *header, tests=HEAD + DOUBLES + ADDS, gates=None):
     repo.ledger(
         *header, *(gates or [gate("G1", SUITE, title="sums are right")]), title="Gates: sums"
     )
+    return repo
+
+
+def red(repo, *header, **options):
+    """As `start`, and its gates have had their first run, which failed."""
+    start(repo, *header, **options).run("--approve").exits(1)
     return repo
 
 

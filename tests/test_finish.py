@@ -14,16 +14,17 @@ from tests.finishing import (
     HEAD,
     SUITE,
     TESTS,
+    WEAKENED,
     ZERO,
     finished,
     kinds,
+    red,
     runs,
     start,
 )
 from tests.support import disclosures_in, finish, gate, posix_only, wait_until
 
 pytestmark = posix_only
-WEAKENED = ("tests-weakened", "GATES:TESTS", False)
 LOST = ("tests-lost", "GATES:TESTS", False)
 
 
@@ -32,11 +33,6 @@ def stop(repo):
     if not done.out:
         return {}
     return done.json
-
-
-def red(repo, *header, **options):
-    start(repo, *header, **options).run("--approve").exits(1)
-    return repo
 
 
 def test_a_plain_fix_runs_the_suite_twice_and_makes_no_copy(repo):

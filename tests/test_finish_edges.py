@@ -6,18 +6,25 @@ import shutil
 import pytest
 
 from gate_check.base import line_diff
-from tests.finishing import ADDS, DOUBLES, FIXED, HEAD, SUITE, TESTS, finished, kinds, runs, start
+from tests.finishing import (
+    ADDS,
+    DOUBLES,
+    FIXED,
+    HEAD,
+    SUITE,
+    TESTS,
+    WEAKENED,
+    finished,
+    kinds,
+    red,
+    runs,
+    start,
+)
 from tests.support import disclosures_in, gate, posix_only
 
 pytestmark = posix_only
-WEAKENED = ("tests-weakened", "GATES:TESTS", False)
 PROTECTED = ("changed", "GATES:PROTECT", False)
 PYTEST = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 PYTHONPATH= python -B -m pytest -p no:cacheprovider"
-
-
-def red(repo, *header, **options):
-    start(repo, *header, **options).run("--approve").exits(1)
-    return repo
 
 
 @pytest.mark.parametrize(

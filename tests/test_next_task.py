@@ -2,11 +2,10 @@
 
 import pytest
 
-from tests.finishing import ADDS, DOUBLES, FIXED, HEAD, SUITE, TESTS, finished, start
+from tests.finishing import ADDS, DOUBLES, FIXED, HEAD, SUITE, TESTS, WEAKENED, finished, start
 from tests.support import disclosures_in, gate, posix_only
 
 pytestmark = posix_only
-WEAKENED = ("tests-weakened", "GATES:TESTS", False)
 
 
 @pytest.fixture
