@@ -65,7 +65,10 @@ def preview(ledger: Ledger, splices: list[Splice]) -> Ledger:
 
 def _storable(ledger: Ledger, text: str) -> str:
     """One line, in characters that the file's encoding is sure to hold."""
-    text = visible(text)
+    return in_its_encoding(ledger, visible(text))
+
+
+def in_its_encoding(ledger: Ledger, text: str) -> str:
     if not ledger.source.is_legacy:
         return text
     return re.sub(r"[^\x00-\x7f]", _json_escape, text)
@@ -121,12 +124,11 @@ def _add_evidence(lines: list[str], gate: Gate, evidence: str) -> Splice:
     return Splice(row, row, [f"{margin}EVIDENCE: {evidence}"])
 
 
-def _add_header(ledger: Ledger, key: str, value: str) -> list[Splice]:
-    """Put a header key under the title, or else after any front matter, or else at the top."""
+def add_to_header(ledger: Ledger, new_lines: list[str]) -> list[Splice]:
+    """Put lines under the title, or else after any front matter, or else at the top."""
     lines = ledger.source.lines
-    text = f"{key}: {_storable(ledger, value)}"
     if lines[0].startswith("#") and len(lines) > 1:
-        added = ["", text]
+        added = ["", *new_lines]
         if lines[1].strip():
             added.append("")
         return [Splice(1, 1, added)]
@@ -135,13 +137,13 @@ def _add_header(ledger: Ledger, key: str, value: str) -> list[Splice]:
         after_front_matter = lines.index("---", 1) + 1
         if not ledger.gates or after_front_matter <= ledger.gates[0].row:
             row = after_front_matter
-    return [Splice(row, row, [text, ""])]
+    return [Splice(row, row, [*new_lines, ""])]
 
 
 def close(ledger: Ledger, text: str) -> None:
     """Write `CLOSED:` into the ledger's header."""
 
     def add_closed(current: Ledger) -> list[Splice]:
-        return _add_header(current, "CLOSED", text)
+        return add_to_header(current, [f"CLOSED: {_storable(current, text)}"])
 
     update(ledger, add_closed, even_if_broken=True)

@@ -10,7 +10,7 @@ from gate_check.base import globs
 from gate_check.base.errors import Problem
 from gate_check.ledger import keys, limits, lists, source, syntax, values
 from gate_check.ledger.keys import Form
-from gate_check.ledger.model import Field, Gate, Ledger, Statement
+from gate_check.ledger.model import Field, Gate, Ledger, Requirement, Statement
 
 
 def interpret(ledger: Ledger, statement_fields: list[Field]) -> None:
@@ -39,11 +39,33 @@ def interpret(ledger: Ledger, statement_fields: list[Field]) -> None:
             except ValueError as error:
                 _report(ledger, field, error)
 
+    _report_shared_ids(ledger, gates_by_id)
+    subjects: dict[str, Gate | Requirement] = {one.id: one for one in ledger.requirements}
+    subjects |= gates_by_id
     for field in statement_fields:
         try:
-            _read_statement(ledger, field, gates_by_id, budget)
+            _read_statement(ledger, field, subjects, budget)
         except ValueError as error:
             _report(ledger, field, error)
+
+
+def _report_shared_ids(ledger: Ledger, gates_by_id: dict[str, Gate]) -> None:
+    """A line such as `BLOCKED: R1` must mean one thing."""
+    first_with_id: dict[str, Requirement] = {}
+    for requirement in ledger.requirements:
+        first = first_with_id.setdefault(requirement.id.upper(), requirement)
+        if first is not requirement:
+            message = (
+                f"duplicate requirement id {requirement.id} (first used on line {first.line}); "
+                "give it an id of its own"
+            )
+            ledger.errors.append(Problem(message, ledger.file, requirement.line))
+        elif requirement.id in gates_by_id:
+            message = (
+                f"{requirement.id} is the id of a requirement; give the gate another, "
+                f"and `{keys.COVERS}: {requirement.id}` if it shows that one"
+            )
+            ledger.errors.append(Problem(message, ledger.file, gates_by_id[requirement.id].line))
 
 
 def _report(ledger: Ledger, field: Field, error: ValueError) -> None:
@@ -193,18 +215,27 @@ _GATE_READERS: dict[str, Callable[[Gate, Field], None]] = {
 
 
 def _read_statement(
-    ledger: Ledger, field: Field, gates_by_id: dict[str, Gate], budget: limits.ListBudget
+    ledger: Ledger, field: Field, subjects: dict[str, Gate | Requirement], budget: limits.ListBudget
 ) -> None:
-    gate_ids, reason = values.statement(field.key, field.value, gates_by_id)
+    gate_ids, reason = values.statement(field.key, field.value, subjects)
     for gate_id in gate_ids:
         budget.spend([reason], field.line)
         statement = Statement(field.key, gate_id, reason, field.line)
         ledger.statements.append(statement)
         if keys.BY_NAME[field.key].is_handoff:
-            _hand_off(gates_by_id[gate_id], statement)
+            _hand_off(ledger, subjects[gate_id], statement)
 
 
-def _hand_off(gate: Gate, statement: Statement) -> None:
-    """The first handoff of a gate stands, except that ABANDON replaces BLOCKED."""
-    if gate.handoff is None or (gate.handoff.key == "BLOCKED" and statement.key == "ABANDON"):
-        gate.handoff = statement
+def _hand_off(ledger: Ledger, subject: Gate | Requirement, statement: Statement) -> None:
+    if isinstance(subject, Gate):
+        subject.handoff = _standing_handoff(subject.handoff, statement)
+    else:
+        earlier = ledger.requirement_handoffs.get(subject.id)
+        ledger.requirement_handoffs[subject.id] = _standing_handoff(earlier, statement)
+
+
+def _standing_handoff(earlier: Statement | None, later: Statement) -> Statement:
+    """The first one stands, except that ABANDON replaces BLOCKED."""
+    if earlier is None or (earlier.key == "BLOCKED" and later.key == "ABANDON"):
+        return later
+    return earlier

@@ -100,6 +100,11 @@ TABLE = (
     Key("AMENDED", _STATEMENT, Form.PROSE),
 )
 
+# These are prose in a task that has no request, so they have no row. `request_keys.py` reads them.
+REQUEST = "REQUEST"
+COVERS = "COVERS"
+CONTEXT = "CONTEXT"
+
 BY_NAME = {key.name: key for key in TABLE}
 IN_UNLAZY = tuple(key.name for key in TABLE if key.in_unlazy)
 IN_BRIEF = tuple(key.name for key in TABLE if key.in_brief)

@@ -5,6 +5,7 @@ from gate_check.base.errors import GateCheckError
 LINES = 200_000
 BLOCKS = 100_000  # list items, headings, rules, fences and pieces of HTML
 GATES = 25_000
+REQUIREMENTS = 2_000
 VALUE_CHARACTERS = 1_000_000  # of one line, title or value
 # In all lists and statements, with braces expanded, and a statement's reason once for each id.
 LIST_ITEMS = 100_000

@@ -41,6 +41,28 @@ class Statement(NamedTuple):
     line: int
 
 
+class Requirement(NamedTuple):
+    """One numbered piece of the request."""
+
+    id: str
+    text: str
+    row: int
+
+    @property
+    def line(self) -> int:
+        return self.row + 1
+
+    @property
+    def words(self) -> str:
+        """Its text, whatever a formatter or an editor has done to the white space."""
+        return " ".join(self.text.split())
+
+
+class RequestFence(NamedTuple):
+    opener: int
+    stop: int
+
+
 @dataclass(eq=False, repr=False)
 class Gate:
     """One box in a ledger, with its keys."""
@@ -58,6 +80,7 @@ class Gate:
     # The text of each open box under it that has no id, by line.
     open_notes: dict[int, str] = field(default_factory=dict)
     prose_rows: list[int] = field(default_factory=list)  # under it, and read as nothing
+    covers: list[Field] = field(default_factory=list)
 
     def value(self, key: str) -> str | None:
         """The text of one of the gate's keys, or None if it does not have that key."""
@@ -149,6 +172,10 @@ class Ledger:
     header_lists: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by key
     header_texts: dict[str, str] = field(default_factory=dict)  # by key, for all but lists
     statements: list[Statement] = field(default_factory=list)
+    requirements: list[Requirement] = field(default_factory=list)
+    request_fences: list[RequestFence] = field(default_factory=list)
+    requirement_handoffs: dict[str, Statement] = field(default_factory=dict)  # by id
+    context: list[Field] = field(default_factory=list)
     note_lines: list[int] = field(default_factory=list)  # nested boxes that have no id
     idless_lines: list[int] = field(default_factory=list)  # boxes that need one
     looks_like_ledger: bool = False

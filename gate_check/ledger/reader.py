@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from gate_check.base.text import join_limited, shorten
-from gate_check.ledger import keys, limits, near_misses, source, syntax, value_forms
+from gate_check.ledger import keys, limits, near_misses, request_keys, source, syntax, value_forms
 from gate_check.ledger.cursor import Cursor
 from gate_check.ledger.keys import Key, Place
 from gate_check.ledger.model import Field, Gate, Ledger
@@ -64,6 +64,18 @@ class Reader:
         else:
             self._report_unread_key(row, label)
             self._follow_structure(row, label)
+            if label:
+                self._read_request_key(row, label)
+
+    def _read_request_key(self, row: int, label: Label) -> None:
+        if label.word == keys.REQUEST:
+            request_keys.take_request(self._cursor, self._ledger, row, label)
+        elif label.word == keys.CONTEXT:
+            self._ledger.context.append(request_keys.take_ids(self._cursor, row, label))
+        elif label.word == keys.COVERS:
+            gate = self._gate_of(row, keys.BY_NAME["CHECK"])
+            if gate:
+                gate.covers.append(request_keys.take_ids(self._cursor, row, label))
 
     def _report_conflict(self, row: int) -> None:
         self.has_conflict = True

@@ -6,7 +6,7 @@ A new kind is a function here, listed in FINDERS. It is given a status that has 
 from collections.abc import Callable, Iterator
 
 from gate_check.base.errors import Problem
-from gate_check.base.text import join_limited
+from gate_check.base.text import join_limited, one_line, shorten
 from gate_check.contract.diff import PROTECT
 from gate_check.contract.replayed import TESTS
 from gate_check.coordination.wave_format import WaveState
@@ -29,6 +29,34 @@ def _gates(facts: ProjectStatus) -> Iterator[Blocker]:
             suite=status.ledger.name,
             may_be_later_work=status.state is State.STALE,
             gate_status=status,
+        )
+
+
+def _requirements(facts: ProjectStatus) -> Iterator[Blocker]:
+    """One that has gates is answered for by them. A selection of gates answers for none."""
+    if facts.gate_filter.is_partial:
+        return
+    for requirement in facts.requirements:
+        if requirement.handoff:
+            effect = Effect.HANDOFF
+            state = "blocked" if requirement.handoff.key == "BLOCKED" else "abandoned"
+            reason = requirement.handoff.reason
+        elif requirement.is_uncovered:
+            effect = Effect.UNMET
+            state = "no gate"
+            reason = f"has no gate: {shorten(one_line(requirement.text), 300)}"
+        else:
+            continue
+        yield Blocker(
+            effect,
+            requirement.qualified_id,
+            state,
+            reason,
+            requirement.file,
+            requirement.line,
+            heading="Requirements with no gate",
+            suite="request",
+            requirement=requirement,
         )
 
 
@@ -113,6 +141,7 @@ def for_error(problem: Problem) -> Blocker:
 
 FINDERS: list[Callable[[ProjectStatus], Iterator[Blocker]]] = [
     _gates,
+    _requirements,
     _waves,
     _unexplained_changes,
     _due_replays,

@@ -13,7 +13,7 @@ from gate_check.evidence import state
 from gate_check.evidence.state import JustRun
 from gate_check.inputs.index import InputIndex
 from gate_check.ledger.project import Project
-from gate_check.status import blockers
+from gate_check.status import blockers, requirements
 from gate_check.status.model import Blocker, Effect, ProjectStatus, ScopedWave
 from gate_check.tree import shape
 from gate_check.tree.gate_filter import EVERYTHING, GateFilter
@@ -58,6 +58,8 @@ def measure(
     if gate_filter.is_partial:
         scoped_waves = []  # a wave is no part of any gate or ledger
     standing = _standing(project, files, disclose, is_finishing=is_finishing)
+    request = requirements.assess(project, every_gate, standing.disclosures)
+    faults += request.faults
     facts = ProjectStatus(
         project=project,
         files=files,
@@ -69,6 +71,7 @@ def measure(
         shell=shell,
         every_gate=tuple(every_gate),
         gates=tuple(filter(gate_filter.includes, every_gate)),
+        requirements=tuple(request.statuses),
         disclosures=tuple(standing.disclosures),
         due_replays=tuple(standing.due),
         carried_over=carried_over.in_checkout(project.ledgers),

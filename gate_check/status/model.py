@@ -13,6 +13,7 @@ from gate_check.coordination.waves import Wave
 from gate_check.evidence.state import GateStatus, State
 from gate_check.inputs.index import InputIndex
 from gate_check.ledger.project import Project
+from gate_check.status.requirements import RequirementStatus
 from gate_check.tree.gate_filter import GateFilter
 from gate_check.tree.shape import Tree
 
@@ -48,6 +49,7 @@ class Blocker(NamedTuple):
     may_be_later_work: bool = False  # any edit after a finished task could have caused it
     gate_status: GateStatus | None = None
     disclosure: Disclosure | None = None
+    requirement: RequirementStatus | None = None
     asks_for_finish: bool = False  # running `finish` is the way on
 
     @property
@@ -77,6 +79,7 @@ class ProjectStatus(NamedTuple):
     shell: str | None  # this call's `--shell`
     every_gate: tuple[GateStatus, ...]
     gates: tuple[GateStatus, ...]  # those that the filter lets through
+    requirements: tuple[RequirementStatus, ...]
     disclosures: tuple[Disclosure, ...]
     due_replays: tuple[DueReplay, ...]
     carried_over: CarriedOver
