@@ -35,6 +35,11 @@ _WELL_KNOWN_TOKEN = (
     r"\b(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|xox[a-z]-|npm_|hf_"
     r"|AKIA|ASIA|AIza|eyJ)[\w.-]{16,}"
 )
+_PRIVATE_KEY = (
+    r"(?P<begin>-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)"
+    r"(?:(?:\s|\\n)*+[\w+/=]{16,}+)++(?:\s*+[\w+/=]++(?=\s*-----END))?"
+)
+_BEARER_TOKEN = r"(?P<scheme>\bBearer )(?P<token>[\w.~+/=-]{20,})"
 _SECRET = f"{_COOKIES}|{_LABELLED_SECRET}|{_PASSWORD_IN_URL}|{_WELL_KNOWN_TOKEN}"
 _SECRET_VARIABLE = rf"{_SECRET_NAME}|(?:^|_)(?:KEY|PASS|PAT|AUTH|DSN|COOKIES?)$"
 _PASSWORD_OR_FOLDER_VARIABLE = r"(?i)(?<!^)(?<!OLD)PWD$|_PW$"
@@ -111,6 +116,23 @@ def _masked_header(header: re.Match[str]) -> str:
 def _masked(secret: re.Match[str]) -> str:
     kept = secret["header"] or secret["label"] or secret["user"] or ""
     return kept + "***"
+
+
+def mask_tokens(text: str) -> str:
+    """Hide only what has the form of a secret. `the password: must be hashed` is a requirement."""
+    text = re.sub(_PRIVATE_KEY, r"\g<begin>***", text)
+    text = re.sub(_PASSWORD_IN_URL, r"\g<user>***", text)
+    text = re.sub(_BEARER_TOKEN, lambda match: match["scheme"] + _hidden(match["token"]), text)
+    return re.sub(_WELL_KNOWN_TOKEN, lambda match: _hidden(match[0]), text)
+
+
+def _hidden(token: str) -> str:
+    """A name such as `npm_config_registry_url` is made of words, and stays."""
+    is_mixed = all(re.search(kind, token) for kind in ("[0-9]", "[a-z]", "[A-Z]"))
+    if not is_mixed and not re.search("[A-Za-z0-9]{16}", token):
+        return token
+    sentence_end = token[len(token.rstrip(".")) :]
+    return "***" + sentence_end
 
 
 def mask(text: str) -> str:
