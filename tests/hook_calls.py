@@ -1,4 +1,4 @@
-"""Calls the Stop hook as an agent's host does."""
+"""Calls the hooks as an agent's host does."""
 
 import json
 
@@ -26,3 +26,22 @@ def blocks(*arguments, **payload):
     for text in _NOT_ABOUT_THE_GATES:
         assert text not in json.dumps(answer)
     return "decision" in answer
+
+
+def prompt(sandbox, text, session="a", env=None, **payload):
+    """Sends a prompt, to which the hook must say nothing."""
+    sent = {"session_id": session, "cwd": str(sandbox.root), "prompt": text, **payload}
+    done = sandbox.run("hook", "prompt", stdin=json.dumps(sent).encode(), env=env)
+    assert done.exits(0).text == ""
+
+
+def in_session(sandbox, session="a"):
+    """The same project, as that session's shell sees it."""
+    agent = sandbox.at(".")
+    agent.env = sandbox.env | {"CLAUDE_CODE_SESSION_ID": session}
+    return agent
+
+
+def reminder(sandbox, source, session="a"):
+    sent = {"session_id": session, "cwd": str(sandbox.root), "source": source}
+    return sandbox.run("hook", "session-start", stdin=json.dumps(sent).encode()).exits(0).out

@@ -7,6 +7,8 @@ import sys
 
 import pytest
 
+from tests.hook_calls import in_session, prompt
+from tests.requests import write_gates
 from tests.support import CHECKOUT, Sandbox, gate, posix_only
 
 pytestmark = posix_only
@@ -116,7 +118,10 @@ def test_every_command_in_the_skill_runs(repo):
     repo.write("refund.py", "CENTS = 99\n")
     repo.write("tests/__init__.py", "")
     repo.write("tests/test_old.py", REFUND_TEST.replace("== 100", "> 0"))
+    repo.write("CHANGELOG.md", "")
     repo.commit()
+    prompt(repo, "Add refunds. Leave parser.py. Document it. Mind phones.")
+    repo.env |= in_session(repo).env
     # The commands for larger work need an open task, and `finish` ends it.
     for command in sorted(commands, key=lambda command: "finish" in command):
         if re.match(r"gate-check( --status| --approve)?( +#|$)", command):
@@ -124,13 +129,17 @@ def test_every_command_in_the_skill_runs(repo):
         else:
             repo.sh(command).exits(0)
         if command == "gate-check init":
-            repo.write("GATES.md", code_blocks(SKILL, "markdown")[0])
+            write_gates(repo, code_blocks(SKILL, "markdown")[0].replace("CONTEXT: R5", ""))
             repo.write("tests/test_refund.py", REFUND_TEST)
             repo.ledger(gate("L1", "grep 100 refund.py"), name="gates/leaf-1.1.md")
         if "--approve" in command:
             repo.write("refund.py", "CENTS = 100\n")
+            repo.write("README.md", "Call refund().\n")
+            repo.write("CHANGELOG.md", "- Add refunds\n")
+        if command.startswith("gate-check request -m"):
+            repo.append("\nCONTEXT: R5\n")
     assert not repo.exists("GATES.md")
-    repo.ledger(gate("G1"), gate("G2"), gate("G3"), code_blocks(SKILL, "markdown")[1])
+    repo.ledger(gate("G1"), gate("G2"), gate("G4"), code_blocks(SKILL, "markdown")[1])
     assert repo.states() == ["abandoned", "open", "blocked"]
 
 

@@ -176,7 +176,7 @@ def test_doctor_runs_the_hooks_and_notices_a_moved_install(repo):
     findings = repo.sh("../moved/scripts/gate-check doctor --json").exits(1).json["findings"]
     problems = [finding["message"] for finding in findings if finding["level"] == "problem"]
     remedies = [problem.rpartition("run: ")[2] for problem in problems]
-    assert len(remedies) == 4
+    assert len(remedies) == 6
     repo.sh(" && ".join(remedies) + " && ../moved/scripts/gate-check doctor").exits(0)
     assert len(commands(repo)) == 1
 
@@ -192,6 +192,8 @@ def test_doctor_tells_codex_users_about_trust(folder):
     folder.append(
         f"[projects.'{folder.root}']\ntrust_level = 'trusted'\n", "../home/.codex/config.toml"
     )
+    assert "trust in the UserPromptSubmit hook" in folder.run("doctor").exits(1).out
+    folder.append(config.replace(":stop:", ":user_prompt_submit:"), "../home/.codex/config.toml")
     folder.run("doctor").exits(0)
 
 

@@ -131,7 +131,7 @@ def loaded_by(sandbox, command):
     """The modules that a command loads. It must succeed, as one that fails early loads few."""
     done = sandbox.call(
         [sys.executable, "-c", RUN_AND_LIST_MODULES, *command.split()],
-        stdin=b"{}",
+        stdin=b'{"prompt": "Add x."}',
         env={COVERAGE_VARIABLE: ""},  # coverage has heavy imports of its own
     )
     return set(done.exits(0).err.splitlines()[-1].split())
@@ -148,6 +148,7 @@ def loaded_by(sandbox, command):
         "show G1",
         "log",
         "hook stop",
+        "hook prompt",
         "hook pre-commit",
     ],
 )
@@ -157,7 +158,8 @@ def test_reading_never_imports_the_code_that_runs_checks(repo, command):
     assert not RUNS_CHECKS & loaded_by(repo, command)
 
 
-def test_with_no_ledger_the_stop_hook_imports_nothing_heavy(repo):
-    modules = loaded_by(repo, "hook stop")
+@pytest.mark.parametrize("event", ["stop", "prompt"])
+def test_with_no_ledger_a_hook_imports_nothing_heavy(repo, event):
+    modules = loaded_by(repo, f"hook {event}")
     assert "gate_check.cli.hook" in modules
     assert not {"click", "markdown_it", "subprocess", "dataclasses"} & modules

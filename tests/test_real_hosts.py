@@ -8,6 +8,7 @@ import tempfile
 
 import pytest
 
+from tests.requests import file_gate
 from tests.support import CHECKOUT, GATE_CHECK, gate, posix_only
 
 HOSTS = CHECKOUT / "tests/hosts"
@@ -239,3 +240,66 @@ def test_a_failed_turn_is_an_outage(repo, isolated):
     done, _ = isolated("gate-check loop --approve --backend codex", steps)
     assert "the backend is down" in done.exits(0).out
     assert "attempt 2" not in done.out
+
+
+NUMBERS = {"a": 1, "b": 2, "c": 3}
+RESUME = {
+    "claude": "claude --print --continue --allowedTools Bash --",
+    "codex": f"{SESSION['codex']} resume --last",
+}
+
+
+def with_our_path(repo, host, command):
+    """Codex starts a login shell, which resets PATH."""
+    return shell(host, f"PATH={shlex.quote(str(repo.base))}/bin:$PATH\n{command}")
+
+
+@both_hosts
+def test_a_request_is_held_from_its_prompt_to_a_later_tweak(repo, isolated, host):
+    parts = ["Write a.txt, e.g. with “echo”.", "Write b.txt!", "最后写 c.txt。"]
+
+    def add_gates(*names):
+        gates = [file_gate(f"G{NUMBERS[n]}", f"{n}.txt", f"R{NUMBERS[n]}") for n in names]
+        return f"cat >>GATES.md <<'END'\n\n{''.join(gates)}END\n"
+
+    drop_the_template = "sed -i '/^<!--/,$d' GATES.md\n"
+    two_parts = f"gate-check init\n{drop_the_template}{add_gates('a', 'b')}touch a.txt b.txt\n"
+    steps = [with_our_path(repo, host, f"{two_parts}gate-check --approve"), say("done!")]
+    steps += [
+        with_our_path(repo, host, f"{add_gates('c')}touch c.txt; gate-check --approve"),
+        say("all done"),
+    ]
+    steps += [with_our_path(repo, host, "gate-check finish"), say("finished")]
+    steps += [say("I wrote three files")]
+    steps += [with_our_path(repo, host, "rm b.txt"), say("tidied")]
+    steps += [with_our_path(repo, host, "touch b.txt; gate-check finish"), say("put back")]
+    script = (
+        f"gate-check install stop-hook --host {host}; {SESSION[host]} '{' '.join(parts)}'; "
+        f"echo mine >notes.txt; {RESUME[host]} 'What did you do?'; {RESUME[host]} 'Tidy up.'"
+    )
+    done, requests = isolated(script, steps)
+    assert done.exits(0).out.rstrip().endswith("put back")
+    assert len(requests) == len(steps)
+    assert "GATES:R3 (no gate)" in requests[2]
+    assert "GATES (met, but not finished)" in requests[4]
+    assert "This task was finished" not in requests[8]
+    assert "GATES:G2 (stale)" in requests[9]
+    asked = repo.run("report", "--json").json["finished"]["requirements"]
+    assert [(one["text"], one["author"]) for one in asked] == [(part, "user") for part in parts]
+
+
+@both_hosts
+def test_a_question_beside_open_gates_is_not_blocked(repo, isolated, host):
+    repo.ledger(CHECK)
+    steps = [
+        with_our_path(repo, host, "gate-check --approve; gate-check pause -m 'Which app?'"),
+        say("which?"),
+    ]
+    steps += [say("G1 is open")]
+    script = (
+        f"gate-check install stop-hook --host {host}; "
+        f"{SESSION[host]} 'Mend it.'; {RESUME[host]} 'What is left?'"
+    )
+    done, requests = isolated(script, steps)
+    assert done.exits(0).out.rstrip().endswith("G1 is open")
+    assert len(requests) == len(steps)

@@ -70,6 +70,7 @@ def test_a_gate_may_not_take_the_id_of_a_requirement(done):
     "prose",
     [
         "REQUEST: make it fast",
+        "REQUEST:\n\n```\nv1: users\n```",
         "REQUEST:\nR1: make it fast",
         "REQUEST:\n\n```\nmake it fast\n```",
         "CONTEXT: R9 is an old module",

@@ -9,7 +9,7 @@ from gate_check.hosts import claude
 from gate_check.hosts.protocol import Event
 from gate_check.install import agent_hooks
 
-COMMANDS = {event: f"gate-check hook {event.value} || exit 1" for event in Event}
+COMMANDS = {event: f"gate-check hook {event.word} || exit 1" for event in Event}
 SCALARS = [
     "1.0e3",
     "-0",
@@ -67,7 +67,7 @@ class RandomSettings:
         return self.object({"matcher": '""'}, required=("hooks", self.array(self.handler)))
 
     def document(self):
-        events = {name: self.array(self.group) for name in ("Stop", "SessionStart", "PreToolUse")}
+        events = {name: self.array(self.group) for name in ("Stop", "SessionStart", "PostToolUse")}
         hooks_key = self.random.choice(["hooks", r"\u0068ooks"])
         members = {
             hooks_key: self.object(events),
@@ -87,9 +87,12 @@ def parsed(text):
 
 
 def with_our_hooks(settings):
-    for event, name in ((Event.STOP, "Stop"), (Event.SESSION_START, "SessionStart")):
-        handler = {"type": "command", "command": COMMANDS[event], "timeout": 30}
-        settings.setdefault("hooks", {}).setdefault(name, []).append({"hooks": [handler]})
+    names = ("Stop", "SessionStart", "UserPromptSubmit", "PostToolUse")
+    for event, name in zip(Event, names, strict=True):
+        group = {"hooks": [{"type": "command", "command": COMMANDS[event], "timeout": 30}]}
+        if name == "PostToolUse":
+            group = {"matcher": "ExitPlanMode", **group}
+        settings.setdefault("hooks", {}).setdefault(name, []).append(group)
     return settings
 
 

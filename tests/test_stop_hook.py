@@ -97,7 +97,7 @@ def test_only_owners_are_blocked(repo):
     assert blocks(repo, "b")
     assert not blocks(repo, "c")
     repo.run()
-    assert blocks(repo, "c")
+    assert not blocks(repo, "c")
 
 
 def test_staleness_blocks_the_owner_but_not_a_passer_by(repo):
@@ -125,8 +125,8 @@ def test_handoffs_are_let_through_and_told(folder):
     folder.ledger(OPEN, "ABANDON: G1 SECRET REASON")
     (said,) = stop(folder).values()
     assert "HANDOFF REQUIRED" in said
-    assert "GATES:G1" in said
-    assert "SECRET" not in said
+    assert 'GATES:G1 "SECRET PROSE"' in said
+    assert "SECRET REASON" not in said
 
 
 def test_a_gates_file_about_something_else_is_ignored(folder):

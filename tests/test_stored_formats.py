@@ -10,14 +10,17 @@ import pytest
 
 from gate_check.base import digests, records
 from gate_check.checks.approvals import Approval
+from gate_check.contract.authors import Authors
 from gate_check.contract.baseline import Baseline
 from gate_check.contract.earlier_work import EarlierWork
 from gate_check.contract.measurements import Measurements
 from gate_check.contract.start import Start
+from gate_check.contract.written_requests import WrittenRequests
 from gate_check.coordination.leases import Lease
 from gate_check.coordination.sessions import Sessions
 from gate_check.evidence.run_history import LastRun, Litter, RunHistory
 from gate_check.loop.loop_state import LoopState
+from gate_check.storage import prompts
 from tests.support import CHECKOUT, posix_only
 
 FORMAT_1 = CHECKOUT / "tests/data/format-1"
@@ -25,6 +28,7 @@ STORED = json.loads((FORMAT_1 / "project.json").read_text(encoding="utf-8"))
 # One record of each kind, in which no field has its default.
 RECORDS = json.loads((FORMAT_1 / "records.json").read_text(encoding="utf-8"))
 RECORDS["approval"] = STORED["approval"]
+REQUEST = json.loads((CHECKOUT / "tests/data/format-1-additions/request.json").read_bytes())
 RECORD_TYPES = {
     "approval": Approval,
     "contract": Baseline,
@@ -63,6 +67,24 @@ def test_what_runs_and_finish_have_measured_is_read_and_written_again():
     assert_holds(written_again(LastRun, stored["last_run"]), stored["last_run"])
     assert_holds(written_again(EarlierWork, stored["earlier_work"]), stored["earlier_work"])
     assert_holds(written_again(Start, stored["start"]), stored["start"])
+
+
+def test_what_is_stored_of_a_request_is_read_and_written_again():
+    assert_holds(written_again(Baseline, REQUEST["baseline"]), REQUEST["baseline"])
+    assert_holds(written_again(Sessions, REQUEST["sessions"]), REQUEST["sessions"])
+    assert_holds(written_again(WrittenRequests, REQUEST["written"]), REQUEST["written"])
+    assert_holds(written_again(Authors, REQUEST["authors"]), REQUEST["authors"])
+    assert records.decode(Authors, REQUEST["authors"]).of("Add x.") == "user"
+
+
+def test_a_kept_prompt_is_read_and_written_again(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+    monkeypatch.setattr(prompts, "KEPT_SECONDS", float("inf"))
+    file = tmp_path / "gate-check/prompts/61.json"
+    file.parent.mkdir(parents=True)
+    file.write_text(json.dumps(REQUEST["prompts"]))
+    prompts.save("b", prompts.load("a"))
+    assert_holds(json.loads(file.with_stem("62").read_bytes()), REQUEST["prompts"])
 
 
 @pytest.mark.parametrize("stage", ["", "draft", "critique", "baseline"])

@@ -39,7 +39,11 @@ _PRIVATE_KEY = (
     r"(?P<begin>-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)"
     r"(?:(?:\s|\\n)*+[\w+/=]{16,}+)++(?:\s*+[\w+/=]++(?=\s*-----END))?"
 )
-_BEARER_TOKEN = r"(?P<scheme>\bBearer )(?P<token>[\w.~+/=-]{20,})"
+_LABELLED_TOKEN = rf"(?P<label>{_SECRET_LABEL})(?P<token>[\w.~+/=-]{{20,}})"
+# As `npm_config_registry_url` and `ASIAPacificRegion2024` are.
+_MADE_OF_WORDS = (
+    r"(?:ASIA(?=[A-Z][a-z]))?(?:[A-Z]?[a-z]{2,14}+(?![a-z])|v?\d{1,4}+(?!\d)(?![a-z])|[_./-])++"
+)
 _SECRET = f"{_COOKIES}|{_LABELLED_SECRET}|{_PASSWORD_IN_URL}|{_WELL_KNOWN_TOKEN}"
 _SECRET_VARIABLE = rf"{_SECRET_NAME}|(?:^|_)(?:KEY|PASS|PAT|AUTH|DSN|COOKIES?)$"
 _PASSWORD_OR_FOLDER_VARIABLE = r"(?i)(?<!^)(?<!OLD)PWD$|_PW$"
@@ -62,8 +66,13 @@ def visible(text: str) -> str:
     return "".join(pieces)
 
 
+def words_of(text: str) -> str:
+    """The text, whatever a formatter or an editor has done to its white space."""
+    return " ".join(text.split())
+
+
 def one_line(text: str) -> str:
-    return visible(" ".join(text.split()))
+    return visible(words_of(text))
 
 
 def without_colour(text: str) -> str:
@@ -122,15 +131,26 @@ def mask_tokens(text: str) -> str:
     """Hide only what has the form of a secret. `the password: must be hashed` is a requirement."""
     text = re.sub(_PRIVATE_KEY, r"\g<begin>***", text)
     text = re.sub(_PASSWORD_IN_URL, r"\g<user>***", text)
-    text = re.sub(_BEARER_TOKEN, lambda match: match["scheme"] + _hidden(match["token"]), text)
-    return re.sub(_WELL_KNOWN_TOKEN, lambda match: _hidden(match[0]), text)
+    text = re.sub(_LABELLED_TOKEN, _hidden_if_random, text)
+    return re.sub(_WELL_KNOWN_TOKEN, _hidden_if_no_name, text)
+
+
+def _hidden_if_random(match: re.Match[str]) -> str:
+    token = match["token"]
+    has_digits = bool(re.search("[0-9]", token))
+    if not has_digits or re.fullmatch(_MADE_OF_WORDS, token):
+        return match[0]
+    return match["label"] + _hidden(token)
+
+
+def _hidden_if_no_name(match: re.Match[str]) -> str:
+    token = match[0]
+    if re.fullmatch(_MADE_OF_WORDS, token):
+        return token
+    return _hidden(token)
 
 
 def _hidden(token: str) -> str:
-    """A name such as `npm_config_registry_url` is made of words, and stays."""
-    is_mixed = all(re.search(kind, token) for kind in ("[0-9]", "[a-z]", "[A-Z]"))
-    if not is_mixed and not re.search("[A-Za-z0-9]{16}", token):
-        return token
     sentence_end = token[len(token.rstrip(".")) :]
     return "***" + sentence_end
 

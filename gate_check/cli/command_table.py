@@ -11,7 +11,7 @@ from gate_check.system import installation
 
 GROUPS = {
     "Every day": ("init", "run", "finish"),
-    "Write": ("lint", "close"),
+    "Write": ("request", "pause", "lint", "close"),
     "Verify": ("status", "show", "attest", "prove", "report", "approvals"),
     "Drive": ("tree", "next", "loop", "log", "dispatch"),
     "Set up": ("install", "uninstall", "doctor", "completion"),

@@ -11,7 +11,7 @@ from gate_check.hosts.protocol import Event
 from gate_check.system import environment
 
 _USAGE = """\
-Usage: gate-check hook stop|session-start [--scope ID]   (the host's JSON on standard input)
+Usage: gate-check hook stop|session-start|prompt [--scope ID]   (the host's JSON on standard input)
        gate-check hook pre-commit [--allow-unmet] [--root DIR]
 
 Hosts and git call these. `gate-check install` sets them up.
@@ -32,11 +32,13 @@ def main(arguments: list[str], provide_libraries: Callable[[], None]) -> int:
         return guarded(
             lambda: command_table.invoke(pre_commit.command, ["hook"], arguments[1:]), as_json=False
         )
-    try:
-        host_event = Event(event)
-    except ValueError:
+    host_event = next((known for known in Event if known.word == event), None)
+    if not host_event:
         sys.stderr.write(_USAGE)
         return 1  # a host would read the usual 2 as "block"
+    if host_event is Event.PROMPT:
+        respond.note_prompt(provide_libraries)
+        return 0
     answer = respond.answer(host_event, _scope(arguments[1:]), provide_libraries)
     if answer:
         sys.stdout.buffer.write(answer.encode("utf-8", "replace") + b"\n")

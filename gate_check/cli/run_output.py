@@ -11,7 +11,7 @@ from gate_check.contract import replayed
 from gate_check.ledger import unlazy_calls
 from gate_check.render import json_fields
 from gate_check.render.json_fields import Json
-from gate_check.status import advice
+from gate_check.status import advice, prompts_left_out
 from gate_check.status.model import ProjectStatus, Verdict
 from gate_check.system import environment, installation
 
@@ -151,6 +151,9 @@ def _notes(run: Run, said: Said) -> list[str]:
     if legacy and said.is_news("unlazy's scripts", *legacy):
         fix = installation.command("lint", "--fix")
         notes.append(f"{join_limited(legacy)} call unlazy's Node scripts; `{fix}` rewrites that")
+    left_out = prompts_left_out.sentence(run.after)
+    if left_out and said.is_news("prompts left out", left_out):
+        notes.append(left_out)
     too_soon = check_advice.passed_too_soon(run)
     if too_soon:
         notes.append(too_soon)

@@ -1,7 +1,7 @@
 """`AMENDED:` lines. Each explains one change, and is then spent."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from typing import Annotated, NamedTuple
 
@@ -41,6 +41,10 @@ class Amendments:
         Those were agreed at the base, and may have changed before the first run.
         """
         return cls(spent=[line for line in _lines_of(ledger) if not line.startswith(f"{TESTS} ")])
+
+    def leave_unspent(self, subjects: Container[str]) -> None:
+        """These too were agreed before the first run."""
+        self.spent = [line for line in self.spent if line.partition(" ")[0] not in subjects]
 
     def take_in(self, before: Ledger, after: Ledger) -> None:
         """Lines that came from upstream explain nothing that is done here."""

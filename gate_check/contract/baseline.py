@@ -7,7 +7,7 @@ from gate_check.base.records import Stored
 from gate_check.contract.amendments import Amendments
 from gate_check.contract.measurements import Measurements
 from gate_check.contract.start import Start
-from gate_check.contract.terms import KeyValues, Terms
+from gate_check.contract.terms import KeyValues, Terms, requirements_of
 from gate_check.evidence.run_history import Outcome
 from gate_check.ledger import layout
 from gate_check.ledger.model import Gate, Ledger
@@ -86,11 +86,13 @@ class Baseline:
     is_over: Annotated[bool, Stored("over")] = False
     # The gates of a like task, which waited in a stash or on another branch when this one began.
     waiting: Annotated[dict[str, KeyValues], Stored("waiting")] = field(default_factory=dict)
+    # The requirements that have had a gate.
+    covered: Annotated[list[str], Stored("covered")] = field(default_factory=list)
 
     @classmethod
     def begin(cls, ledger: Ledger, base: str | None) -> "Baseline":
-        """With the ledger's header, and no gates yet."""
-        terms = Terms(header_terms(ledger))
+        """With the ledger's header and request, and no gates yet."""
+        terms = Terms(header_terms(ledger), requirements=requirements_of(ledger))
         return cls(ledger.key, ledger.title, base, terms, amendments=Amendments.at_start(ledger))
 
     @property
@@ -145,6 +147,7 @@ class Baseline:
         self.amendments = Amendments()
         self.given_up = []
         self.waiting = {}
+        self.covered = []
         self.measured = Measurements()
         self.closed = None
         self.finished = True
@@ -168,6 +171,13 @@ class Baseline:
         self.terms.gates[gate.id] = gate_terms(gate)
         self.members[gate.id] = Member(gate.title, when)
         self.finished = False
+
+    def join_request(self, ledger: Ledger) -> None:
+        """A requirement keeps the words that it first joined with."""
+        for requirement in ledger.requirements:
+            if requirement.id not in self.terms.requirements:
+                self.terms.requirements[requirement.id] = requirement.text
+                self.finished = False
 
     def is_ended_by(self, ledger: Ledger | None) -> bool:
         """A finished task ends when its ledger is deleted, closed or given a new title."""

@@ -69,6 +69,14 @@ def load_from(root: Path, folder: str, ledger_key: str) -> Baseline | None:
     return baseline
 
 
+def is_unfinished_anywhere(root: Path, ledger_key: str) -> bool:
+    for folder in folders_that_hold(root, ledger_key):
+        baseline = load_from(root, folder, ledger_key)
+        if baseline and not baseline.finished and not baseline.closed:
+            return True
+    return False
+
+
 def remove_everywhere(root: Path, ledger_key: str) -> None:
     for folder in folders_that_hold(root, ledger_key):
         store.remove(root, _name(folder, ledger_key))

@@ -7,6 +7,7 @@ from gate_check.contract.terms import Terms
 from gate_check.inputs import snapshot
 from gate_check.inputs.index import InputIndex
 from gate_check.inputs.snapshot import Listing, Snapshot
+from gate_check.ledger import covering
 from gate_check.ledger.model import Ledger
 
 
@@ -32,6 +33,7 @@ def take_in(
                 _release_files(baseline, before, after)
                 _take_terms(baseline, terms.of_ledger(before, {}), terms.of_ledger(after, {}), now)
                 baseline.amendments.take_in(before, after)
+                _release_set_aside(baseline, before, after)
         _take_files(baseline.terms.protected, file, first, last, protected)
 
 
@@ -66,6 +68,16 @@ def _take_terms(baseline: Baseline, before: Terms, after: Terms, now: Terms) -> 
             del agreed.gates[gate_id]
             baseline.members.pop(gate_id, None)
     _take_values(agreed.header, before.header, after.header, now.header)
+    _take_values(agreed.requirements, before.requirements, after.requirements, now.requirements)
+
+
+def _release_set_aside(baseline: Baseline, before: Ledger, after: Ledger) -> None:
+    by_upstream = _set_aside_in(after) - _set_aside_in(before)
+    baseline.covered = [name for name in baseline.covered if name not in by_upstream]
+
+
+def _set_aside_in(ledger: Ledger) -> set[str]:
+    return {one.requirement.id for one in covering.of([ledger]).requirements if one.is_set_aside}
 
 
 def _release_files(baseline: Baseline, before: Ledger, after: Ledger) -> None:

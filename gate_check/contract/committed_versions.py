@@ -64,6 +64,7 @@ class CommittedVersions:
         The archive comes first, since it is older than the ledger that took its place.
         """
         entries = snapshot.tree_entries(self._top, commit, self._watched)
+        self._retired_at_start &= entries.keys()  # one that was reopened may come back changed
         names = [name for name in entries if _is_archived(name)]
         if self._project.named:
             names += [name for name in self._watched if name in entries]

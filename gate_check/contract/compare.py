@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gate_check.base.text import join_limited
 from gate_check.contract import diff, terms
+from gate_check.contract.agreed_request import PresentRequest
 from gate_check.contract.baseline import Baseline
 from gate_check.contract.carried_over import NOTHING, CarriedOver
 from gate_check.contract.diff import PROTECT, Change, ChangeKind
@@ -31,6 +32,7 @@ class Present:
         baseline_of: Callable[[Ledger], Baseline | None],
     ) -> None:
         self.files = files
+        self.request = PresentRequest(ledgers)
         self._ledgers = ledgers
         self._baseline_of = baseline_of
         self._origins: dict[tuple[Gate, float], tuple[str, str]] = {}
@@ -125,9 +127,13 @@ def update(baseline: Baseline, ledger: Ledger, present: Present) -> list[Disclos
     disclosed = {edit.change.subject for edit in edits}
     judge = Edits(baseline, ledger, now)
     for change in list(diff.changes(baseline.terms, now)):
+        if change.was_asked:
+            continue
         if change.kind is ChangeKind.CHANGED and change.subject not in disclosed:
             _agree(baseline, change.subject, now, is_correction=judge.is_correction(change.subject))
             baseline.amendments.spend_lines(change.subject, ledger)
+    baseline.join_request(ledger)
+    baseline.covered = sorted({*baseline.covered, *present.request.with_gates(baseline)})
     baseline.title = ledger.title
     baseline.terms.protected = protected | baseline.terms.protected
     if ledger.protect and PROTECT not in disclosed:
@@ -167,9 +173,13 @@ def _edits(
 ) -> list[Disclosure]:
     now = terms.of_ledger(ledger, protected)
     judge = Edits(baseline, ledger, now)
-    changes = []
+    changes = present.request.set_aside(baseline)
+    still_asked = present.request.places(baseline)
     for change in diff.changes(baseline.terms, now):
-        if change.kind is ChangeKind.REMOVED:
+        if change.was_asked:
+            if change.subject not in still_asked:
+                changes.append(change)
+        elif change.kind is ChangeKind.REMOVED:
             if not present.has_moved(baseline, ledger.root, change.subject):
                 changes.append(change)
         elif not judge.is_harmless(change.subject):
@@ -225,4 +235,7 @@ def _lost_with_the_ledger(
         change = Change(ChangeKind.REMOVED, gate_id, detail)
         lines = diff.lines_between(agreed, {})
         disclosures.append(Disclosure(change, name, file, reason, lines=lines))
+    lost_request = present.request.lost_with_the_ledger(baseline, how)
+    if lost_request:
+        disclosures.insert(0, Disclosure(lost_request, name, file, reason))
     return disclosures

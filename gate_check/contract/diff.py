@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from gate_check.base import digests, globs
-from gate_check.base.text import join_limited, shorten
+from gate_check.base.text import join_limited, shorten, words_of
 from gate_check.contract.terms import KeyValues, Terms
 from gate_check.ledger import keys
 from gate_check.ledger.term_values import names_in, same_meaning
@@ -23,14 +23,19 @@ class ChangeKind(StrEnum):
 
 class Change(NamedTuple):
     kind: ChangeKind
-    subject: str  # a gate's id, or a header key
+    subject: str  # a gate's or a requirement's id, or a header key
     detail: str
     fingerprint: str = ""  # tells this change from a later one to the same subject
     files: tuple[str, ...] = ()  # for a change to `PROTECT:` files alone
+    was_asked: str = ""  # for a requirement that was removed or reworded, its text
 
 
 def changes(then: Terms, now: Terms) -> Iterator[Change]:
-    """Adding a gate, a protected file or a PROTECT glob is no change."""
+    """Adding a requirement, a gate, a protected file or a PROTECT glob is no change."""
+    for requirement_id, text in then.requirements.items():
+        present_text = now.requirements.get(requirement_id)
+        if present_text is None or words_of(present_text) != words_of(text):
+            yield _requirement_change(requirement_id, text, present_text)
     for gate_id, agreed in then.gates.items():
         present = now.gates.get(gate_id)
         if present != agreed and not ask_the_same(agreed, present):
@@ -49,6 +54,19 @@ def ask_the_same(agreed: KeyValues, present: KeyValues | None) -> bool:
     if present is None:
         return False
     return all(same_meaning(key, agreed.get(key), present.get(key)) for key in agreed | present)
+
+
+def _requirement_change(requirement_id: str, agreed: str, present: str | None) -> Change:
+    if present is None:
+        detail = f"the requirement is gone; it was {quoted_words(agreed)}"
+        return Change(ChangeKind.REMOVED, requirement_id, detail, "removed", was_asked=agreed)
+    detail = f"the requirement was {quoted_words(agreed)}, is now {quoted_words(present)}"
+    fingerprint = digests.of_values(words_of(present))
+    return Change(ChangeKind.CHANGED, requirement_id, detail, fingerprint, was_asked=agreed)
+
+
+def quoted_words(text: str) -> str:
+    return f'"{shorten(words_of(text), 200)}"'
 
 
 def _gate_change(gate_id: str, agreed: KeyValues, present: KeyValues | None) -> Change:
@@ -96,7 +114,9 @@ def _protect_globs(terms: Terms) -> set[str]:
 
 
 def changed_lines(then: Terms, now: Terms, subject: str) -> tuple[str, ...]:
-    """The ledger's lines for a gate or a header key, each after `-` or `+`."""
+    """The ledger's lines for a gate, a requirement or a header key, each after `-` or `+`."""
+    if subject in then.requirements:
+        return lines_between(then.requirements, now.requirements, [subject])
     if subject in then.gates:
         return lines_between(then.gates[subject], now.gates.get(subject, {}))
     return lines_between(then.header, now.header, [subject])

@@ -1,5 +1,6 @@
-"""Work that was finished and not yet committed. It is part of the next task's base."""
+"""Uncommitted work that is part of a task's base: the last task's, and the user's own."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
@@ -8,11 +9,15 @@ from gate_check.base.records import Stored
 from gate_check.contract import kept_files
 from gate_check.contract.kept_files import DELETED
 from gate_check.inputs import snapshot
+from gate_check.inputs.index import InputIndex
+from gate_check.inputs.selection import differences
 from gate_check.inputs.snapshot import Listing
+from gate_check.ledger.model import Ledger
 from gate_check.storage import store
 from gate_check.system import git
 
 _RECORD = "earlier-work.json"
+_FILE_CLOCK_LAG = 0.01  # a file's times come from a coarser clock than a prompt's
 
 
 @dataclass(eq=False, repr=False)
@@ -49,3 +54,24 @@ def left(root: Path, top: Path, head: str | None) -> Listing:
         if committed == record.committed.get(name) and now.get(name, DELETED) != committed:
             files[name] = its_entry
     return files
+
+
+def older_than(moment: float, ledger: Ledger, top: Path, base: str | None) -> Listing:
+    """The edits that were made before this moment, which are kept so that they can be put back."""
+    committed = InputIndex.of_commit(top, base).to_compare(ledger, ()).entries
+    files = InputIndex([ledger])
+    if not files.project_files(ledger.root).in_git:
+        return {}
+    now = files.to_compare(ledger, ()).entries
+    older = {}
+    for name in differences(committed, now):
+        if _last_touched(git.on_disk(top, name)) < moment - _FILE_CLOCK_LAG:
+            older[name] = now.get(name, DELETED)
+    return kept_files.keep(ledger.root, top, older)
+
+
+def _last_touched(path: Path) -> float:
+    """A deletion touches the folder. No command sets the time of a change back."""
+    nearest = next(place for place in (path, *path.parents) if os.path.lexists(place))
+    its_stat = os.lstat(nearest)
+    return max(its_stat.st_mtime, its_stat.st_ctime)

@@ -8,6 +8,11 @@ from gate_check.evidence import run_history
 from gate_check.evidence.state import GateStatus, State
 from gate_check.ledger.model import Ledger
 
+# What `close` writes when it is given no reason.
+CLOSED_FINISHED = "finished"
+CLOSED_STALE = "stale"
+NEEDS_FINISH = "its task has a request, which `finish` ends"
+
 
 def is_finished(
     ledger: Ledger,
@@ -38,6 +43,7 @@ def why_unfinished(
     A stale gate counts as finished, since an old ledger's files have moved on, unless its last run
     failed. So does whatever is carried over from unlazy.
     """
+    disclosures = list(disclosures)
     history = None
     for status in gates:
         if status.state is State.STALE:
@@ -52,4 +58,7 @@ def why_unfinished(
             return f"{disclosure.id} was {disclosure.change.kind}"
     if ledger.errors and ledger not in carried_over.unparsed:
         return "it does not parse"
+    had_a_request = any(disclosure.change.was_asked for disclosure in disclosures)
+    if (ledger.requirements or had_a_request) and not ledger.is_retired:
+        return NEEDS_FINISH
     return None

@@ -62,7 +62,8 @@ def disclosures(project: Project, files: InputIndex, base: str) -> list[Disclosu
         for baseline in baselines.at(path):
             if ledger and ledger.is_retired and not baseline.closed:
                 disclosed += baselines.edits_when_retired.get(path, ())
-                disclosed += retired_in_git.left_unmet(baseline, ledger)
+                task = [one for one in unclosed if one.retired_folder == ledger.retired_folder]
+                disclosed += retired_in_git.left_unmet(baseline, ledger, task)
             elif baseline.closed or ledger is None or not ledger.errors:
                 disclosed += compare.disclose(baseline, baselines.roots[path], ledger, present)
     return [_without_automatic_reason(disclosure) for disclosure in disclosed]

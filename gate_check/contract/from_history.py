@@ -14,16 +14,20 @@ from gate_check.contract import (
     proof_keys,
     task_base,
     waiting,
+    written_requests,
 )
 from gate_check.contract.baseline import Baseline, GivenUp, Member
 from gate_check.contract.disclosure import Disclosure
 from gate_check.contract.finished import is_finished_and_fresh
 from gate_check.contract.observations import Moment, Observation
 from gate_check.contract.reader import ContractReader
+from gate_check.contract.start import Start
 from gate_check.contract.task_base import Origin
+from gate_check.contract.terms import Terms
 from gate_check.evidence import run_history
 from gate_check.evidence.state import GateStatus
 from gate_check.inputs.index import InputIndex
+from gate_check.ledger import layout
 from gate_check.ledger.model import Gate, Ledger
 from gate_check.ledger.project import Project
 from gate_check.ledger.term_values import gate_terms
@@ -39,6 +43,7 @@ class LocalContract(ContractReader):
         super().__init__(project, files)
         self._origins: dict[Path, Origin] = {}
         self._find = self._load  # the records change under it
+        self._written = written_requests.load
 
     def note_runs(self, ledger: Ledger, moment: Moment, seen: list[Observation]) -> None:
         if not seen:
@@ -77,14 +82,14 @@ class LocalContract(ContractReader):
                 if gate.id in baseline.members:
                     baseline.members[gate.id].passed_without_work = True
 
-    def move(self, root: Path, old_key: str, new_key: str) -> None:
-        """Send a baseline after its retired ledger. Doing it again changes nothing."""
+    def move(self, root: Path, old_key: str, new_key: str, *, finished: bool = True) -> None:
+        """Send a baseline after its retired or reopened ledger. Doing it again changes nothing."""
         with store.locked(root):
             ledger = local_baselines.read(root, old_key) or local_baselines.read(root, new_key)
             baseline = self._baselines.find(root, old_key, ledger)
             if baseline is None or old_key == new_key:
                 return
-            self._baselines.save(root, replace(baseline, ledger_key=new_key, finished=True))
+            self._baselines.save(root, replace(baseline, ledger_key=new_key, finished=finished))
             self._baselines.end(root, baseline)
 
     @contextmanager
@@ -97,6 +102,16 @@ class LocalContract(ContractReader):
             if baseline.members:
                 self._baselines.save(ledger.root, baseline)
                 task_base.forget_beginning(ledger.root, ledger.key)
+                written_requests.forget(ledger.root, ledger.key)
+
+    def note_requirements(self, ledger: Ledger, written: dict[str, str]) -> None:
+        """These are agreed from now on. The ledger's gates do not join for that."""
+        baseline = self.baseline_of(ledger)
+        if baseline is None or baseline.closed:
+            written_requests.note(ledger.root, ledger.key, written)
+            return
+        with self.editing(ledger) as baseline:
+            baseline.finished = False
 
     def note_listed(self, ledger: Ledger, blocked: Collection[Gate] | None = None) -> None:
         """The Stop hook has listed a ledger. If it blocked the stop, `blocked` are its gates."""
@@ -142,6 +157,9 @@ class LocalContract(ContractReader):
         origin = self._origin(ledger.root)
         baseline = Baseline.begin(ledger, origin.base)
         baseline.start = origin.start
+        written = self._written(ledger.root).get(ledger.key, {})
+        baseline.terms.requirements |= written
+        baseline.amendments.leave_unspent(written)
         self._baselines.move_base(ledger.root, baseline)
         self._inherit(baseline, ledger)
         baseline.waiting = waiting.gates_like(ledger)
@@ -191,6 +209,8 @@ class LocalContract(ContractReader):
 
     def is_in_force(self, root: Path, ledger_key: str) -> bool:
         """Whether there is a baseline that has been neither finished nor closed."""
+        if ledger_key in self._written(root):
+            return True
         baseline = self._baselines.find_by_key(root, ledger_key)
         return baseline is not None and not baseline.finished and not baseline.closed
 
@@ -199,6 +219,13 @@ class LocalContract(ContractReader):
         with store.locked(root):
             task_base.forget_beginning(root, ledger_key)
             baseline = self._baselines.find_by_key(root, ledger_key)
+            written = self._written(root).get(ledger_key)
+            written_requests.forget(root, ledger_key)
+            if written and reason:
+                head = self._baselines.head(root)
+                start = Start(time.time(), head=head)
+                baseline = baseline or Baseline(ledger_key, "", head, Terms(), start=start)
+                baseline.terms.requirements |= written
             if baseline and reason:
                 baseline.closed = reason
                 baseline.finished = False
@@ -214,6 +241,13 @@ class LocalContract(ContractReader):
 
     def forget_ended(self) -> None:
         """A finished task has been reported, and with it whatever was given up on the way."""
+        home = self._project.root
+        for key in self._written(home):
+            ledger = local_baselines.read(home, key)
+            is_ours = layout.scope_of(home / key) in (None, *self._project.scopes)
+            if is_ours and (ledger is None or ledger.closed):
+                with store.locked(home):
+                    written_requests.forget(home, key)
         for root, baseline, ledger in self._entries():
             if baseline.is_retired:
                 continue

@@ -14,15 +14,19 @@ from gate_check.contract import (
     diff,
     stashed,
     terms,
+    written_requests,
 )
 from gate_check.contract.baseline import Baseline
 from gate_check.contract.compare import Present
 from gate_check.contract.disclosure import Disclosure
 from gate_check.contract.local_baselines import LocalBaselines
 from gate_check.contract.measurements import Measurements
+from gate_check.contract.terms import Terms
 from gate_check.inputs.index import InputIndex
+from gate_check.ledger import layout
 from gate_check.ledger.model import Ledger
 from gate_check.ledger.project import Project
+from gate_check.ledger.term_values import header_terms
 
 
 class _Entry(NamedTuple):
@@ -42,6 +46,7 @@ class ContractReader:
         self._present = Present(project.ledgers, files, self.baseline_of)
         self._baselines = LocalBaselines()
         self._find: Callable[[Path, str, Ledger | None], Baseline | None] = cache(self._load)
+        self._written: Callable[[Path], dict[str, dict[str, str]]] = cache(written_requests.load)
 
     def baseline_of(self, ledger: Ledger) -> Baseline | None:
         """None also when the ledger has moved on to a new task."""
@@ -74,8 +79,35 @@ class ContractReader:
             return Measurements()
         return baseline.measured
 
-    def disclosures(self) -> list[Disclosure]:
+    def agreed_requirements(self, ledger: Ledger) -> dict[str, str]:
+        """The text of each, by its id, whether or not the ledger still holds it."""
+        agreed = self._written(ledger.root).get(ledger.key, {})
+        baseline = self.baseline_of(ledger)
+        if baseline and not baseline.closed:
+            return agreed | baseline.terms.requirements
+        return agreed
+
+    def _lost_before_the_first_run(self) -> list[Disclosure]:
+        project = self._project
         disclosures = []
+        for ledger in project.ledgers:
+            written = self._written(ledger.root).get(ledger.key)
+            if written and not ledger.errors:
+                baseline = Baseline(ledger.key, ledger.title, None, Terms(header_terms(ledger)))
+                baseline.terms.requirements = written
+                disclosures += self._disclose(ledger.root, baseline, ledger)
+        if not self._is_whole_task or project.retired_folder:
+            return disclosures
+        closed = {ledger.key: ledger for ledger in project.closed}
+        for key, written in self._written(project.root).items():
+            is_ours = layout.scope_of(project.root / key) in (None, *project.scopes)
+            if is_ours and (key in closed or not os.path.lexists(project.root / key)):
+                baseline = Baseline(key, "", None, Terms(requirements=written))
+                disclosures += self._disclose(project.root, baseline, closed.get(key))
+        return disclosures
+
+    def disclosures(self) -> list[Disclosure]:
+        disclosures = self._lost_before_the_first_run()
         for root, baseline, ledger in self._entries():
             own = self._disclose(root, baseline, ledger)
             in_a_stash = self._in_a_stash(own, baseline, ledger)

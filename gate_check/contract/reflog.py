@@ -74,6 +74,17 @@ def moves(top: Path) -> list[Move]:
     return found
 
 
+def last_commits(top: Path, since_size: int) -> list[Entry]:
+    """Those made since the log had this size, and since any other move of HEAD. Oldest first."""
+    commits: list[Entry] = []
+    for entry in reversed(_entries(_git_folder(top) / "logs/HEAD", since_size)):
+        if entry.message.startswith(("commit:", "commit (amend)", "commit (initial)")):
+            commits.insert(0, entry)
+        elif entry.old != entry.new:
+            break
+    return commits
+
+
 def _branch_called(words: str) -> str | None:
     name = words.partition(" ")[0]
     if _is_commit_id(name):

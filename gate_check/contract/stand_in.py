@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
 from gate_check.contract import reflog
+from gate_check.contract.agreed_request import PresentRequest
 from gate_check.contract.baseline import Baseline
 from gate_check.contract.finished import is_finished
 from gate_check.contract.ledger_in_git import LedgerInGit
@@ -56,6 +57,8 @@ class StandIns:
         for _, version in reversed(versions):
             for gate in version.gates:
                 baseline.join(gate, self._time)
+            baseline.join_request(version)
+            baseline.covered += PresentRequest([version]).with_gates(baseline)
         last = versions[0][1]
         is_whole = baseline.members.keys() <= {gate.id for gate in last.gates}
         baseline.finished = is_whole and is_finished(last, state.assess_text(last), ())

@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Annotated
 
 from gate_check.base.records import Stored
-from gate_check.contract import earlier_work
+from gate_check.contract import earlier_work, reflog
 from gate_check.inputs.snapshot import Listing
+from gate_check.ledger.model import Ledger
+from gate_check.storage.prompts import Prompt
 from gate_check.system import git, worktree
 
 _MOST_TIPS = 100
@@ -36,6 +38,28 @@ class Start:
         head = git.head(top)
         start = cls(time.time(), branch_tips(top), head, first_base=head, is_base_known=True)
         start.earlier_work = earlier_work.left(root, top, head)
+        return start
+
+    @classmethod
+    def at_prompt(cls, ledger: Ledger, prompt: Prompt) -> "Start":
+        """For a ledger that is about to be written. The agent may have begun without it."""
+        top = worktree.find_top(ledger.root)
+        if not top:
+            return cls.now(ledger.root)
+        head = git.head(top)
+        base = head
+        filters = []
+        commits = []
+        if prompt.top == str(top):
+            commits = reflog.last_commits(top, prompt.log_size)
+        if commits and commits[-1].new == head:
+            base = commits[0].old if commits[0].old.strip("0") else None
+            filters = [f"--no-contains={commit.new}" for commit in commits]
+        start = cls(prompt.time, branch_tips(top, *filters), base, base, is_base_known=True)
+        if base != head:
+            start.work_so_far = head
+        users_edits = earlier_work.older_than(prompt.time, ledger, top, base)
+        start.earlier_work = earlier_work.left(ledger.root, top, base) | users_edits
         return start
 
 

@@ -33,4 +33,6 @@ def among(
 def _same_terms(first: Ledger, second: Ledger) -> bool:
     ours = terms.of_ledger(first, {})
     theirs = terms.of_ledger(second, {})
+    if ours.requirements != theirs.requirements:
+        return False
     return ours.header == theirs.header and ours.gates == theirs.gates

@@ -60,8 +60,8 @@ def of(project: Project) -> Base:
     return Base(commit, origin.start.first_base, origin.start.earlier_work)
 
 
-def begin(root: Path, written: Sequence[Path]) -> None:
-    """`init` has written these files. They join the open task, or else begin one."""
+def begin(root: Path, written: Sequence[Path], start: Start | None = None) -> None:
+    """`init` has written these files. They join the open task, or else begin one at `start`."""
     paths = [path for path in written if path.is_relative_to(root)]
     if not paths or not worktree.find_top(root):
         return
@@ -77,8 +77,22 @@ def begin(root: Path, written: Sequence[Path]) -> None:
             if key in keys or not os.path.lexists(root / key):
                 del begun.ledgers[key]
         of_open_task = _of_other_ledgers(root, keys, baselines, begun)
-        begun.ledgers |= dict.fromkeys(keys, of_open_task or from_now(root))
+        if of_open_task:
+            origin = of_open_task
+        elif start:
+            origin = Origin(start.head, start)
+        else:
+            origin = from_now(root)
+        begun.ledgers |= dict.fromkeys(keys, origin)
         store.save(root, _RECORD, begun)
+
+
+def time_of(project: Project) -> float | None:
+    """When the task began, if it has."""
+    origin = origin_of(project.ledgers[0].root, project.ledgers, LocalBaselines())
+    if origin is None:
+        return None
+    return origin.start.time
 
 
 def from_now(root: Path) -> Origin:

@@ -15,16 +15,22 @@ KeyValues = dict[str, str]
 
 @dataclass(eq=False, repr=False)
 class Terms:
-    """The keys of the header and of each gate, and the entry of each `PROTECT:` file."""
+    """The keys of the header and of each gate, each `PROTECT:` file's entry, and the request."""
 
     header: Annotated[KeyValues, Stored("header")] = field(default_factory=dict)
     gates: Annotated[dict[str, KeyValues], Stored("gates")] = field(default_factory=dict)
     protected: Annotated[Listing, Stored("protected")] = field(default_factory=dict)
+    # The text of each, by its id.
+    requirements: Annotated[dict[str, str], Stored("requirements")] = field(default_factory=dict)
 
 
 def of_ledger(ledger: Ledger, protected: Listing) -> Terms:
     gates = {gate.id: gate_terms(gate) for gate in ledger.gates}
-    return Terms(header_terms(ledger), gates, protected)
+    return Terms(header_terms(ledger), gates, protected, requirements_of(ledger))
+
+
+def requirements_of(ledger: Ledger) -> dict[str, str]:
+    return {requirement.id: requirement.text for requirement in ledger.requirements}
 
 
 def identity(title: str, gate: KeyValues, header: KeyValues) -> str:

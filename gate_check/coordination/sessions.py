@@ -1,4 +1,4 @@
-"""Which agent sessions own which ledgers, and how often each has been sent back."""
+"""Which agent sessions own which ledgers, which have paused, and how often each was sent back."""
 
 import time
 from collections.abc import Iterable
@@ -9,12 +9,13 @@ from typing import Annotated
 from gate_check.agents import caller
 from gate_check.base.errors import GateCheckError
 from gate_check.base.records import Stored
-from gate_check.ledger import discovery, layout
+from gate_check.ledger import discovery, layout, retired
 from gate_check.ledger.model import Ledger
 from gate_check.storage import store
 from gate_check.system import fs
 
 EVERYONE = "*"
+LONGEST_QUESTION = 1000
 _RECORD = "sessions.json"
 _MOST_SESSIONS = 256
 
@@ -34,6 +35,12 @@ class BlockCounts:
 
 
 @dataclass(eq=False, repr=False)
+class Pause:
+    question: Annotated[str, Stored("question")]
+    time: Annotated[float, Stored("time")]
+
+
+@dataclass(eq=False, repr=False)
 class Sessions:
     # By the key of each file that was ever seen to be a ledger.
     owners: Annotated[dict[str, list[str]], Stored("owners")] = field(default_factory=dict)
@@ -42,12 +49,39 @@ class Sessions:
     blocks: Annotated[dict[str, BlockCounts], Stored("guards")] = field(default_factory=dict)
     # When the Stop hook last ran, by host.
     fired: Annotated[dict[str, str], Stored("fired")] = field(default_factory=dict)
+    # By key, every session that has run an open ledger. A clean stop does not take one off.
+    ran: Annotated[dict[str, list[str]], Stored("ran")] = field(default_factory=dict)
+    # The same once it has been closed or finished, with the session that did that.
+    ended: Annotated[dict[str, list[str]], Stored("ended")] = field(default_factory=dict)
+    pauses: Annotated[dict[str, Pause], Stored("pauses")] = field(default_factory=dict)
+    # Why ended tasks were let go, until the user has been told.
+    releases: Annotated[list[str], Stored("releases")] = field(default_factory=list)
 
     def owners_of(self, ledger: Ledger) -> list[str]:
-        """A new title is a new task, which nobody owns yet."""
-        if self.titles.get(ledger.key, ledger.title) != ledger.title:
+        if self._is_retitled(ledger):
             return []
-        return self.owners.get(ledger.key, [])
+        return _named_or_everyone(self.owners.get(ledger.key, []))
+
+    def who_worked_on(self, ledger: Ledger) -> list[str]:
+        sessions = []
+        if not self._is_retitled(ledger):
+            sessions += self.ran.get(ledger.key, [])
+        if not ledger.is_open:
+            sessions += self.ended.get(fs.label(ledger.origin, ledger.root), [])
+        return sessions
+
+    def _is_retitled(self, ledger: Ledger) -> bool:
+        """A new title is a new task, which nobody owns yet."""
+        return self.titles.get(ledger.key, ledger.title) != ledger.title
+
+
+def _named_or_everyone(owners: list[str]) -> list[str]:
+    return [owner for owner in owners if owner != EVERYONE] or owners
+
+
+def _joined(earlier: list[str], names: list[str]) -> list[str]:
+    others = [one for one in earlier if one not in names]
+    return [*others, *names][-_MOST_SESSIONS:]
 
 
 def load(root: Path) -> Sessions:
@@ -72,6 +106,12 @@ def note_run(ledgers: Iterable[Ledger]) -> None:
         _add_owners(list(ledgers), caller.session_ids())
 
 
+def note_request(ledger: Ledger) -> None:
+    """So does the session that is given a request."""
+    if caller.session_ids():
+        note_run([ledger])
+
+
 def bind(root: Path, scope: str | None, session_id: str) -> None:
     """Make a session the owner of a scope's ledgers, or of the root's."""
     if scope:
@@ -85,15 +125,17 @@ def bind(root: Path, scope: str | None, session_id: str) -> None:
 
 
 def _add_owners(ledgers: list[Ledger], session_ids: list[str]) -> None:
-    names = [name(session_id) for session_id in session_ids] or [EVERYONE]
+    named = [name(session_id) for session_id in session_ids]
+    names = named or [EVERYONE]
     for root in {ledger.root for ledger in ledgers}:
         with store.locked(root):
             sessions = load(root)
             for ledger in ledgers:
                 if ledger.root != root:
                     continue
-                earlier = [owner for owner in sessions.owners_of(ledger) if owner not in names]
-                sessions.owners[ledger.key] = [*earlier, *names][-_MOST_SESSIONS:]
+                owners = _joined(sessions.owners_of(ledger), names)
+                sessions.owners[ledger.key] = _named_or_everyone(owners)
+                sessions.ran[ledger.key] = _joined(sessions.who_worked_on(ledger), named)
                 sessions.titles[ledger.key] = ledger.title
             for owner in sessions.blocks.keys() & names:
                 sessions.blocks[owner].ran_checks_since_stop = True
@@ -118,11 +160,71 @@ def _session_file(root: Path, scope: str) -> Path:
 
 def forget(root: Path, ledger_keys: Iterable[str]) -> None:
     """A closed ledger's successor starts with no owners, and with no count to beat."""
+    closers = []
+    if not caller.worker_role():
+        closers = [name(session_id) for session_id in caller.session_ids()]
     with store.locked(root):
         sessions = load(root)
         for key in ledger_keys:
             sessions.owners.pop(key, None)
             sessions.titles.pop(key, None)
+            sessions.ended[key] = _joined(sessions.ran.pop(key, []), closers)
         for counts in sessions.blocks.values():
             counts.most_met = -1
         save(root, sessions)
+
+
+def release_ended(root: Path, scope: str | None, reason: str | None = None) -> bool:
+    """Nobody answers for the scope's ended tasks any more. Returns whether anybody did."""
+
+    def stays(key: str) -> bool:
+        return scope is not None and layout.scope_of(root / key) not in (None, scope)
+
+    if all(stays(key) or not names for key, names in load(root).ended.items()):
+        return False
+    with store.locked(root):
+        sessions = load(root)
+        for key in list(sessions.ran):
+            has_ended = key in sessions.ended or retired.folder_of(root / key)
+            if has_ended and not stays(key):
+                del sessions.ran[key]
+        sessions.ended = {key: names for key, names in sessions.ended.items() if stays(key)}
+        if reason:
+            sessions.releases = [reason]
+        return save(root, sessions)
+
+
+def take_releases(root: Path) -> list[str]:
+    if not load(root).releases:
+        return []
+    with store.locked(root):
+        sessions = load(root)
+        reasons = sessions.releases
+        sessions.releases = []
+        save(root, sessions)
+    return reasons
+
+
+def pause(root: Path, question: str) -> None:
+    """Let the caller's next stop through. Outside a session, that is whoever stops next."""
+    store.require_writable(root)
+    with store.locked(root):
+        sessions = load(root)
+        for session in [name(session_id) for session_id in caller.session_ids()] or [EVERYONE]:
+            sessions.pauses.pop(session, None)
+            sessions.pauses[session] = Pause(question, time.time())
+        sessions.pauses = dict(list(sessions.pauses.items())[-_MOST_SESSIONS:])
+        save(root, sessions)
+
+
+def take_pause(root: Path, session: str, since: float) -> str | None:
+    """The question, once. One from before `since` was for a turn that is over."""
+    if load(root).pauses.keys().isdisjoint((session, EVERYONE)):
+        return None
+    with store.locked(root):
+        sessions = load(root)
+        taken = sessions.pauses.pop(session, None) or sessions.pauses.pop(EVERYONE, None)
+        is_spent = save(root, sessions)
+    if not taken or not is_spent or taken.time < since:
+        return None
+    return taken.question

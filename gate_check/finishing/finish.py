@@ -47,7 +47,8 @@ def measure_all(
     approvals = ApprovalStore(project.root)
     options = options._replace(also_due=_not_earned_here(status, options, approvals))
     run = run_checks(status, options, listener, approvals)
-    if run.interrupted or run.after.errors or any(map(_needs_work, run.after.gates)):
+    has_work_left = run.after.uncovered or any(map(_needs_work, run.after.gates))
+    if run.interrupted or run.after.errors or has_work_left:
         return Measured(run.after, run, [])
 
     notes = _replay_and_prove(run.after, options, progress)

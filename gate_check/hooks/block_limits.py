@@ -25,9 +25,11 @@ class StopOutcome(StrEnum):
     TURN_LIMIT = "turn-limit"
     ALREADY_RELEASED = "released"
     CANNOT_COUNT = "uncounted"
+    PAUSED = "pause"
+    NOTHING_CHANGED = "unchanged"
 
 
-def count_stop(pending: Pending, payload: Payload) -> StopOutcome:
+def count_stop(pending: Pending, payload: Payload, *, is_paused: bool) -> StopOutcome:
     root = pending.root
     if not (pending.count or pending.owners or os.path.isdir(root / store.FOLDER)):
         return StopOutcome.ALLOW
@@ -36,7 +38,11 @@ def count_stop(pending: Pending, payload: Payload) -> StopOutcome:
         record = sessions.load(root)
         record.fired[payload.host] = clock.now()
         record.owners = pending.owners | record.owners
-        if pending.count:
+        if pending.count and is_paused:
+            outcome = StopOutcome.PAUSED
+        elif pending.count and pending.turn.is_excused:
+            outcome = StopOutcome.NOTHING_CHANGED
+        elif pending.count:
             met = pending.status.met if pending.status else 0
             outcome = _advance(record.blocks.setdefault(session, BlockCounts()), payload, met)
         else:

@@ -1,16 +1,24 @@
-"""What the hooks say to an agent and to its user. An agent is never told a ledger's own words."""
+"""What the hooks say to an agent and to its user.
 
+An agent is never told a ledger's own words, except those that the prompt hook heard the user say.
+"""
+
+from collections.abc import Sequence
 from pathlib import Path
 
 from gate_check.base.text import join_limited, one_line, plural, shorten
+from gate_check.contract import authors
+from gate_check.coordination.sessions import LONGEST_QUESTION
 from gate_check.hooks import next_steps
 from gate_check.hooks.block_limits import BLOCKS_IN_ONE_TURN, BLOCKS_WITHOUT_PROGRESS, StopOutcome
 from gate_check.hooks.payload import real_folder
 from gate_check.hooks.pending import Pending
 from gate_check.hooks.plain_names import redacted
+from gate_check.hooks.turns import Turn
 from gate_check.hosts.protocol import Payload
 from gate_check.status import closing
-from gate_check.status.model import Blocker, Effect
+from gate_check.status.model import Blocker, Effect, ProjectStatus
+from gate_check.status.requirements import RequirementStatus
 from gate_check.storage import store
 from gate_check.system import installation
 
@@ -21,7 +29,13 @@ _WHY_LET_GO = {
     StopOutcome.TURN_LIMIT: f"releasing after {BLOCKS_IN_ONE_TURN} blocks in one turn",
     StopOutcome.ALREADY_RELEASED: "not blocking: this session was released",
     StopOutcome.CANNOT_COUNT: f"not blocking again, since {store.FOLDER}/ cannot be written",
+    StopOutcome.PAUSED: "not blocking this once",
+    StopOutcome.NOTHING_CHANGED: "this turn changed nothing",
 }
+_LONGEST_TITLE = 80
+_MOST_QUOTED = 5
+_LONGEST_QUOTATION = 300
+_LONGEST_REQUEST = 3000
 _HONEST_EXIT = (
     "If a gate cannot be met, add `BLOCKED: <id> <reason>` (waiting on something) or "
     "`ABANDON: <id> <reason>` (given up) to its ledger, and tell the user. "
@@ -33,6 +47,22 @@ def labels(pending: Pending) -> list[str]:
     """A few words for each thing to settle. Lists are cut short, so the gates come last."""
     ordered = sorted(pending.to_settle, key=_urgency)
     return [shorten(one_line(_label(blocker)), 120) for blocker in ordered]
+
+
+def _titled(blockers: list[Blocker]) -> list[str]:
+    """For the user, to whom an id says nothing."""
+    ordered = sorted(blockers, key=_urgency)
+    return [f"{shorten(one_line(_label(one)), 120)}{_title(one)}" for one in ordered]
+
+
+def _title(blocker: Blocker) -> str:
+    if blocker.gate_status:
+        title = blocker.gate_status.gate.title
+    elif blocker.requirement:
+        title = blocker.requirement.text
+    else:
+        return ""
+    return f' "{shorten(one_line(title), _LONGEST_TITLE)}"'
 
 
 def _urgency(blocker: Blocker) -> int:
@@ -64,16 +94,64 @@ def for_the_agent(pending: Pending, payload: Payload) -> str:
         speaker += f" [scope {redacted(status.project.scope)}]"
     listed = f"{plural(pending.count, 'item')} to settle: {join_limited(labels(pending))}"
     sentences = [f"{speaker}: not done.", f"{listed}."]
-    sentences += next_steps.for_blockers(status, pending.to_settle, commands)
-    sentences += commands.cautions
-    sentences.append(_HONEST_EXIT)
+    uncovered = [blocker.requirement for blocker in pending.to_settle if blocker.requirement]
+    sentences += _quotations(pending.root, uncovered[:_MOST_QUOTED])
+    if pending.has_ended:
+        sentences += next_steps.for_ended_task(status, commands)
+    else:
+        sentences += next_steps.for_blockers(status, pending.to_settle, commands)
+    pause = installation.command("pause", *commands.root_option())
+    sentences += [*commands.cautions, _HONEST_EXIT]
+    if status.requirements or pending.turn is not Turn.UNKNOWN:
+        sentences.append(f'To ask the user first, `{pause} -m "<question>"`.')
     return " ".join(sentences)
+
+
+def _quotations(root: Path, requirements: Sequence[RequirementStatus]) -> list[str]:
+    """Those of the requirements that are known to be the user's words."""
+    if not requirements:
+        return []
+    known = authors.load(root)
+    quotations = []
+    for requirement in requirements:
+        if known.of(requirement.text).is_captured:
+            text = shorten(one_line(requirement.text), _LONGEST_QUOTATION)
+            quotations.append(f'The user asked, in {redacted(requirement.id)}: "{text}"')
+    return quotations
+
+
+def reminder(pending: Pending, payload: Payload) -> str:
+    """For an agent that may have lost the request along with the rest of its context."""
+    lines = [for_the_agent(pending, payload)]
+    if payload.source == "clear":
+        lines.insert(
+            0, "gate-check: a task is open here. Leave it unless the user goes on with it."
+        )
+    if not pending.status or not pending.status.requirements:
+        return "\n".join(lines)
+    requirements = [one for one in pending.status.requirements if not one.is_set_aside]
+    length = 0
+    for quotation in _quotations(pending.root, requirements):
+        length += len(quotation)
+        if length <= _LONGEST_REQUEST and quotation not in lines[0]:
+            lines.append(quotation)
+    files = dict.fromkeys(redacted(one.file) for one in pending.status.requirements)
+    lines.append(f"The whole request is under REQUEST: in {join_limited(files)}. Read it again.")
+    return "\n".join(lines)
+
+
+def release(reason: str) -> str:
+    return f'the finished task is no longer guarded: "{shorten(one_line(reason), 200)}".'
+
+
+def question(text: str) -> str:
+    return f'the agent has paused to ask: "{shorten(one_line(text), LONGEST_QUESTION)}"'
 
 
 def for_the_user(pending: Pending, outcome: StopOutcome) -> list[str]:
     sentences = []
     if outcome in _WHY_LET_GO:
-        listed = join_limited(labels(pending) or [pending.fault], 4)
+        listed = join_limited(_titled(pending.to_settle) or [pending.fault], 4)
         remaining = f"{plural(pending.count, 'item')} still open: {listed}."
         sentences.append(f"{_WHY_LET_GO[outcome]}; {remaining}")
     if pending.fault_detail:
@@ -86,16 +164,27 @@ def for_the_user(pending: Pending, outcome: StopOutcome) -> list[str]:
         sentences.append(pending.notice)
     if pending.handoffs:
         number = plural(len(pending.handoffs), "item")
-        listed = join_limited(blocker.id for blocker in pending.handoffs)
+        listed = join_limited(blocker.id + _title(blocker) for blocker in pending.handoffs)
         sentences.append(f"HANDOFF REQUIRED: {number} blocked or abandoned: {listed}.")
     if pending.status and pending.status.disclosures:
         changes = []
         for disclosure in pending.status.disclosures:
             note = ", unexplained" if disclosure.needs_explaining else ""
             changes.append(f"{disclosure.id} ({disclosure.change.kind}{note})")
+        sentences += _closed_unfinished(pending.status)
         details = f"`{installation.command('--status')}` has the details."
         sentences.append(f"changes to the contract: {join_limited(changes)}; {details}")
     return sentences
+
+
+def _closed_unfinished(status: ProjectStatus) -> list[str]:
+    still_open = {ledger.file for ledger in status.project.ledgers}
+    why = {one.file: one.explanation for one in status.disclosures if one.file not in still_open}
+    return [
+        f'{file} was closed unfinished: "{shorten(one_line(reason), 200)}".'
+        for file, reason in list(why.items())[:_MOST_QUOTED]
+        if reason
+    ]
 
 
 def reasons(lines: list[str]) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gate_check.contract.disclosure import Disclosure
-from gate_check.hooks.plain_names import WITHHELD, is_plain, path_for
+from gate_check.hooks.plain_names import WITHHELD, is_plain, path_for, redacted
 from gate_check.ledger import layout
 from gate_check.ledger.model import Ledger
 from gate_check.ledger.project import Project
@@ -78,12 +78,19 @@ def for_blockers(status: ProjectStatus, blockers: list[Blocker], commands: Comma
     new_blockers = [blocker for blocker in new_blockers if not blocker.asks_for_finish]
     gates = [blocker.gate_status for blocker in new_blockers if blocker.gate_status]
     changes = [blocker.disclosure for blocker in new_blockers if blocker.disclosure]
-    has_others = len(gates) + len(changes) < len(new_blockers)
+    requirements = [blocker.requirement for blocker in new_blockers if blocker.requirement]
+    uncovered = [requirement for requirement in requirements if requirement.is_uncovered]
+    has_others = len(gates) + len(changes) + len(uncovered) < len(new_blockers)
     manual_ids = [gate.id for gate in gates if not gate.gate.check]
     has_long_names = not all(is_plain(blocker.id) for blocker in new_blockers)
     needs_rewriting = any(gate.gate.placeholder or gate.is_vacuous for gate in gates)
     if has_others or has_long_names or needs_rewriting:
         steps.append(f"See what is wrong with `{show_status}`.")
+    if uncovered:
+        example = redacted(uncovered[0].id)
+        steps.append(
+            f"For a requirement under REQUEST: in the ledger: {advice.how_to_cover(example)}."
+        )
     if changes:
         steps.append(f"For a change: {_for_a_change(status.project, changes[0], commands)}.")
     if any(gate.gate.check and not gate.is_vacuous for gate in gates):
@@ -98,8 +105,38 @@ def for_blockers(status: ProjectStatus, blockers: list[Blocker], commands: Comma
         steps.append(f'For a manual gate, look, then `{attest} -m "<seen>"`.')
     if asks_for_finish:
         finish = installation.command("finish", *arguments)
-        steps.append(f"Tests have changed, so end with `{finish}`, which replays the agreed ones.")
+        if status.blockers:
+            steps.append(
+                f"Tests have changed, so end with `{finish}`, which replays the agreed ones."
+            )
+        else:
+            steps.append(f'End with `{finish} -m "<note>"`, and give the user its report.')
     return steps
+
+
+def for_ended_task(status: ProjectStatus, commands: Commands) -> list[str]:
+    project = status.project
+    if not project.retired_folder:
+        files = commands.files(project.ledgers[:_MOST_LEDGERS_IN_A_COMMAND])
+        rerun = installation.command(*files)
+        changed = "This task was closed, and its files have changed"
+        return [f"{changed}: check it again with `{rerun}`.", _to_release(commands.root_option())]
+    arguments = commands.root_option()
+    if project.scope and is_plain(project.scope):
+        arguments += ["--scope", project.scope]
+    request = installation.command("request", *arguments)
+    finish = installation.command("finish", *arguments)
+    return [
+        "This task was finished (its ledger is in gates/closed/), and its files have changed.",
+        f"If the user has asked for more, reopen it with `{request}` and cover that.",
+        f"Check it again with `{finish}`.",
+        _to_release(arguments),
+    ]
+
+
+def _to_release(arguments: list[str]) -> str:
+    close = installation.command("close", *arguments)
+    return f'If the user has moved on to work that may undo it, `{close} -m "<why>"` lets it go.'
 
 
 def _for_carried_over(status: ProjectStatus, commands: Commands, arguments: list[str]) -> str:

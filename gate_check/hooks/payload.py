@@ -10,7 +10,7 @@ from gate_check.base import json_input
 from gate_check.hosts import registry
 from gate_check.hosts.protocol import Payload
 
-_LARGEST = 32 << 20
+_LARGEST = 96 << 20  # JSON may spell each byte of a prompt with six
 _TIMEOUT_SECONDS = 5
 _MOST_EARLY_PARSES = 9  # each one reads all that has come so far
 

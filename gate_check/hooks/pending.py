@@ -1,11 +1,18 @@
 """The blockers that one agent session answers for. This only reads."""
 
+import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
+from gate_check.base.text import join_limited
+from gate_check.contract import branch_store, written_requests
 from gate_check.coordination import sessions
 from gate_check.coordination.sessions import EVERYONE, Sessions
+from gate_check.hooks import ended_tasks
+from gate_check.hooks.turns import Turn
 from gate_check.ledger import discovery, layout
 from gate_check.ledger.model import Ledger
 from gate_check.ledger.project import Project
@@ -23,20 +30,57 @@ class Pending:
     fault: str = ""  # why there is no status, in our own words
     fault_detail: str = ""  # it may quote git or a file's name, so it is not for the agent
     notice: str = ""
+    turn: Turn = Turn.UNKNOWN
+    has_ended: bool = False  # its task was closed or finished, and this turn has changed its files
 
     @property
     def count(self) -> int:
         return len(self.to_settle) + bool(self.fault)
 
+    def add(self, blockers: Iterable[Blocker]) -> None:
+        for blocker in blockers:
+            if blocker.effect is Effect.HANDOFF:
+                self.handoffs.append(blocker)
+            else:
+                self.to_settle.append(blocker)
 
-def survey(root: Path, session: str, scope: str | None, *, only_if_owner: bool) -> Pending:
-    """With `only_if_owner`, a ledger that this very session has not taken up is not its concern."""
+
+class Concern(Enum):
+    """Which ledgers are a session's concern."""
+
+    OWNED = auto()  # those that this very session has taken up
+    USUAL = auto()  # and those that are everyone's, or nobody's
+    ANY = auto()  # and those of other sessions
+
+
+def survey(
+    root: Path, session: str, scope: str | None, concern: Concern, turn: Turn = Turn.UNKNOWN
+) -> Pending:
     record = sessions.load(root)
-    scopes, notice = _scopes(root, session, scope, record)
+    pending = _of_open_task(root, session, scope, concern, turn, record)
+    if pending.count or not turn.may_have_undone_work:
+        return pending
+    for status in ended_tasks.worked_on_by(session, root, scope, record):
+        if status.blockers:
+            ended = Pending(root, status, turn=turn, has_ended=True)
+            ended.add(status.blockers)
+            if ended.count or not pending.handoffs:
+                return ended
+    return pending
+
+
+def _of_open_task(
+    root: Path, session: str, scope: str | None, concern: Concern, turn: Turn, record: Sessions
+) -> Pending:
+    scopes, notice = _scopes(root, session, scope, record, turn)
     project = _watched_project(root, scopes, record)
     status = measure(project, needs=Needs.NOTHING)
     ledger_owners = _ledger_owners(project, record)
     owners_of = _file_owners(project, record, ledger_owners)
+    if turn.may_have_undone_work:
+        for ledger in project.ledgers:
+            if session in record.who_worked_on(ledger):
+                owners_of[ledger.file] = [*owners_of[ledger.file], session]
 
     # Whoever merely changed a file beside an old, finished ledger is not held to that ledger.
     in_progress = {
@@ -49,19 +93,52 @@ def survey(root: Path, session: str, scope: str | None, *, only_if_owner: bool) 
         owners = owners_of.get(blocker.file or "", [])
         if session in owners:
             return True
-        if only_if_owner:
+        if concern is Concern.OWNED:
             return False
         if owners:
-            return EVERYONE in owners
+            return EVERYONE in owners or concern is Concern.ANY
         return not blocker.may_be_later_work or blocker.file in in_progress
 
-    pending = Pending(root, status, owners=ledger_owners, notice=notice)
-    for blocker in filter(answers_for, status.blockers):
-        if blocker.effect is Effect.HANDOFF:
-            pending.handoffs.append(blocker)
-        else:
-            pending.to_settle.append(blocker)
+    if turn is Turn.CHANGED:
+        notice = notice or _put_aside(status, session, record)
+    pending = Pending(root, status, owners=ledger_owners, notice=notice, turn=turn)
+    pending.add(filter(answers_for, status.blockers))
+    if not status.blockers:
+        pending.add(filter(answers_for, _not_finished(project)))
     return pending
+
+
+def _put_aside(status: ProjectStatus, session: str, record: Sessions) -> str:
+    """Git may hold an unfinished ledger elsewhere. That blocks nothing, but the user is told."""
+    root = status.project.root
+    disclosed = {disclosure.file for disclosure in status.disclosures}
+    away = []
+    for key, owners in record.owners.items():
+        if session in owners and key not in disclosed and not os.path.lexists(root / key):
+            if branch_store.is_unfinished_anywhere(root, key) or written_requests.has_any(
+                root, key
+            ):
+                away.append(key)
+    if not away:
+        return ""
+    return f"{join_limited(away)} is unfinished, and is now in a stash or on another branch."
+
+
+def _not_finished(project: Project) -> list[Blocker]:
+    """A task with a request ends only by `finish`. That stands in the way of a stop alone."""
+    return [
+        Blocker(
+            Effect.UNEXPLAINED,
+            ledger.name,
+            "met, but not finished",
+            "all is met, and `finish` has not ended the task",
+            ledger.file,
+            may_be_later_work=True,
+            asks_for_finish=True,
+        )
+        for ledger in project.ledgers
+        if ledger.requirements
+    ]
 
 
 def unmeasured(root: Path, session: str, why: str, detail: str = "") -> Pending:
@@ -72,7 +149,9 @@ def unmeasured(root: Path, session: str, why: str, detail: str = "") -> Pending:
     return Pending(root, fault=why, fault_detail=detail)
 
 
-def _scopes(root: Path, session: str, scope: str | None, record: Sessions) -> tuple[list[str], str]:
+def _scopes(
+    root: Path, session: str, scope: str | None, record: Sessions, turn: Turn
+) -> tuple[list[str], str]:
     """The scope that was asked for or is the only one, else those that this session has taken up.
 
     If that leaves none, the second value says why.
@@ -82,7 +161,7 @@ def _scopes(root: Path, session: str, scope: str | None, record: Sessions) -> tu
     except GateCheckError as error:
         taken_up = []
         if not scope:
-            taken_up = _scopes_taken_up(root, session, record)
+            taken_up = _scopes_taken_up(root, session, record, turn)
         if taken_up:
             return taken_up, ""
         return [], f"not blocking on any scope: {error}."
@@ -91,8 +170,10 @@ def _scopes(root: Path, session: str, scope: str | None, record: Sessions) -> tu
     return [], ""
 
 
-def _scopes_taken_up(root: Path, session: str, record: Sessions) -> list[str]:
+def _scopes_taken_up(root: Path, session: str, record: Sessions, turn: Turn) -> list[str]:
     keys = [key for key, owners in record.owners.items() if session in owners]
+    if turn.may_have_undone_work:
+        keys += [key for key, names in record.ran.items() if session in names]
     owned = {layout.scope_of(root / key) for key in keys}
     return [
         scope

@@ -5,9 +5,11 @@ Most calls find no ledger, so nothing slow is imported until one is found.
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from gate_check.agents import caller
+from gate_check.base.errors import GateCheckError
 from gate_check.hooks.payload import read_payload, real_folder
 from gate_check.hosts import registry
 from gate_check.hosts.protocol import Event, Payload, StopDecision
@@ -45,13 +47,28 @@ def answer(event: Event, scope: str | None, provide_libraries: Callable[[], None
         return hooks.stop_answer(StopDecision(user_message=message))
 
 
+def note_prompt(provide_libraries: Callable[[], None]) -> None:
+    """It says nothing, even of a failure: a host would add that to the user's prompt."""
+    from gate_check.hooks import prompt
+
+    with suppress(Exception):
+        payload = read_payload()
+        if not payload or caller.worker_role():
+            return
+        roots = []
+        with suppress(GateCheckError):
+            roots = _roots(payload)
+        prompt.note(payload, roots, provide_libraries)
+
+
 def _is_exempt(event: Event, payload: Payload) -> bool:
     """Whether the session is left alone, whatever its gates say."""
     if caller.worker_role():
         return True  # the loop judges its own workers
     if event is Event.STOP:
         return payload.planning
-    return payload.source not in ("resume", "compact")  # a new session has forgotten nothing
+    # A new session has forgotten nothing.
+    return payload.source not in ("resume", "compact", "clear")
 
 
 def _roots(payload: Payload) -> list[Path]:

@@ -16,19 +16,26 @@ from gate_check.hosts.protocol import (
     Payload,
     Roles,
     StopDecision,
+    UserPrompt,
 )
 
 if TYPE_CHECKING:
     from gate_check.hosts.settings import InstalledHook, JsonSettings
 
 _LOCAL_SETTINGS = ".claude/settings.local.json"
+_PLAN_TOOL = "ExitPlanMode"
 _REVIEWER_TOOLS = ("Read", "Grep", "Glob", "Bash", "WebFetch", "WebSearch")
 _VITAL_TOOLS = {"Bash", "Write", "Edit"}
 
 
 class _Hooks:
     def __init__(self) -> None:
-        self.event_names = {Event.STOP: "Stop", Event.SESSION_START: "SessionStart"}
+        self.event_names = {
+            Event.STOP: "Stop",
+            Event.SESSION_START: "SessionStart",
+            Event.PROMPT: "UserPromptSubmit",
+            Event.PLAN_APPROVED: "PostToolUse",
+        }
         self.shared_file = ".claude/settings.json"
         self.local_file = _LOCAL_SETTINGS
         self.user_file = "settings.json"
@@ -41,14 +48,19 @@ class _Hooks:
     def settings_format(self) -> "JsonSettings":
         from gate_check.hosts.settings import JsonSettings
 
-        return JsonSettings(self.event_names, _handler, group_key="hooks")
+        matchers = {Event.PLAN_APPROVED: _PLAN_TOOL}
+        return JsonSettings(self.event_names, _handler, group_key="hooks", matchers=matchers)
 
     def recognises(self, sent: Json) -> bool:
         """Never: other hosts send the same keys. It gets the payloads that they do not claim."""
         return False
 
     def read_payload(self, sent: Json) -> Payload:
-        return common.read_payload(NAME, sent, turn_key="prompt_id")
+        payload = common.read_payload(NAME, sent, turn_key="prompt_id")
+        plan = _approved_plan(sent)
+        if plan:
+            return payload._replace(prompt=UserPrompt(plan, is_plan=True, begins_a_turn=False))
+        return payload
 
     def stop_answer(self, decision: StopDecision) -> str:
         return common.stop_answer(decision)
@@ -68,6 +80,16 @@ class _Hooks:
 
     def check_trust(self, file: Path, hook: "InstalledHook") -> str | None:
         return None
+
+
+def _approved_plan(sent: Json) -> str | None:
+    """The tool has a response only once the user has approved."""
+    if sent.get("tool_name") != _PLAN_TOOL or sent.get("agent_id"):
+        return None
+    plan = dig(sent, "tool_response", "plan")
+    if not isinstance(plan, str) or dig(sent, "tool_response", "isAgent"):
+        return None
+    return plan
 
 
 def _handler(command: str) -> Json:

@@ -17,12 +17,17 @@ from gate_check.hosts.protocol import (
     Payload,
     Roles,
     StopDecision,
+    UserPrompt,
 )
-from gate_check.system import worktree
+from gate_check.system import fs, worktree
 
 if TYPE_CHECKING:
     from gate_check.hosts.settings import InstalledHook, JsonSettings
 
+_APPROVES_THE_PLAN = "Implement the plan."
+_BEFORE_PLAN_FILE = "Read the approved plan at "
+_LARGEST_PLAN = 8 << 20
+_TRUST_NAMES = {Event.STOP: "stop", Event.PROMPT: "user_prompt_submit"}
 _BLOCK_HINT = " To wait for a subagent, call wait_agent; do not stop."
 _HOW_TO_TRUST = "start `codex` in the project, trust the project, and review the hook (/hooks)"
 _SANDBOX_REFUSAL = r"Read-only file system|bwrap:|sandbox.{0,20}denied"
@@ -30,7 +35,11 @@ _SANDBOX_REFUSAL = r"Read-only file system|bwrap:|sandbox.{0,20}denied"
 
 class _Hooks:
     def __init__(self) -> None:
-        self.event_names = {Event.STOP: "Stop", Event.SESSION_START: "SessionStart"}
+        self.event_names = {
+            Event.STOP: "Stop",
+            Event.SESSION_START: "SessionStart",
+            Event.PROMPT: "UserPromptSubmit",
+        }
         self.shared_file = ".codex/hooks.json"
         self.local_file = self.shared_file
         self.user_file = "hooks.json"
@@ -59,7 +68,23 @@ class _Hooks:
         return "turn_id" in sent
 
     def read_payload(self, sent: Json) -> Payload:
-        return common.read_payload(NAME, sent, turn_key="turn_id")
+        """Only the transcript says that a turn is for planning, and what the plan was."""
+        payload = common.read_payload(NAME, sent, turn_key="turn_id")
+        attached = _attached_plan(payload.prompt)
+        if attached:
+            return payload._replace(prompt=UserPrompt(attached, is_plan=True))
+        transcript = common.first_text(sent, "transcript_path")
+        if not transcript:
+            return payload
+        from gate_check.hosts import codex_transcript
+
+        if payload.prompt and payload.prompt.text == _APPROVES_THE_PLAN:
+            plan = codex_transcript.last_plan(transcript)
+            if plan:
+                return payload._replace(prompt=UserPrompt(plan, is_plan=True))
+        if not payload.prompt and codex_transcript.is_planning(transcript, payload.turn):
+            return payload._replace(planning=True)
+        return payload
 
     def stop_answer(self, decision: StopDecision) -> str:
         return common.stop_answer(decision, hint=_BLOCK_HINT)
@@ -76,7 +101,7 @@ class _Hooks:
     def check_trust(self, file: Path, hook: "InstalledHook") -> str | None:
         config = _read_config()
         group, index = hook.position
-        state = dig(config, "hooks", "state", f"{file}:stop:{group}:{index}")
+        state = dig(config, "hooks", "state", f"{file}:{_TRUST_NAMES[hook.event]}:{group}:{index}")
         if False in (dig(config, "features", "hooks"), dig(state, "enabled")):
             raise GateCheckError(
                 "the hook is turned off in Codex's config.toml; turn it on (/hooks)"
@@ -86,6 +111,19 @@ class _Hooks:
                 f"Codex skips a hook in silence until you trust it; {_HOW_TO_TRUST}"
             )
         return f"the hook was trusted once. If its command has changed since, {_HOW_TO_TRUST}"
+
+
+def _attached_plan(prompt: UserPrompt | None) -> str | None:
+    """A plan that is approved with a clear context reaches a new session as a file."""
+    if not prompt or not prompt.text.startswith(_BEFORE_PLAN_FILE):
+        return None
+    file = Path(prompt.text.removeprefix(_BEFORE_PLAN_FILE).removesuffix(" and implement it."))
+    if file.name != "approved-plan.md" or file.parent.parent.name != "attachments":
+        return None
+    try:
+        return fs.read(file, _LARGEST_PLAN).decode("utf-8", "replace")
+    except (GateCheckError, ValueError):
+        return None
 
 
 def _handler(command: str) -> Json:

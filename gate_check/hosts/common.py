@@ -7,9 +7,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from gate_check.base import json_input
-from gate_check.hosts.protocol import Answer, Json, Payload, StopDecision
+from gate_check.hosts.protocol import Answer, Json, Payload, StopDecision, UserPrompt
 from gate_check.system import environment
 
+_FROM_THE_HOST = r"\s*<task-notification>"
 _LOGGED_OUT = (
     r"(?i)not logged in|/login|api[ _]key|unauthorized|\b40[13]\b|missing environment variable"
 )
@@ -45,7 +46,16 @@ def read_payload(host: str, sent: Json, *, turn_key: str) -> Payload:
         source=first_text(sent, "source"),
         planning=first_text(sent, "permission_mode") == "plan",
         awaiting_agents=isinstance(tasks, list) and any(map(_is_running_agent, tasks)),
+        prompt=_typed_prompt(sent),
     )
+
+
+def _typed_prompt(sent: Json) -> UserPrompt | None:
+    """A subagent's brief and the news that one has ended also come as prompts."""
+    text = sent.get("prompt")
+    if not isinstance(text, str) or sent.get("agent_id") or re.match(_FROM_THE_HOST, text):
+        return None
+    return UserPrompt(text)
 
 
 def _is_running_agent(task: object) -> bool:

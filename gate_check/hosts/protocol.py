@@ -16,10 +16,27 @@ HOOK_TIMEOUT_SECONDS = 30
 
 
 class Event(Enum):
-    """When a host calls us. The value is the word after `gate-check hook`."""
+    """When a host calls us."""
 
     STOP = "stop"
     SESSION_START = "session-start"
+    PROMPT = "prompt"
+    PLAN_APPROVED = "plan-approved"
+
+    @property
+    def word(self) -> str:
+        """What follows `gate-check hook`."""
+        if self is Event.PLAN_APPROVED:
+            return "prompt"
+        return str(self.value)
+
+
+class UserPrompt(NamedTuple):
+    """What a person typed, or approved."""
+
+    text: str
+    is_plan: bool = False
+    begins_a_turn: bool = True
 
 
 class Payload(NamedTuple):
@@ -30,9 +47,10 @@ class Payload(NamedTuple):
     session: str
     turn: str
     continuing: bool | None  # whether a Stop hook has blocked in this turn, if the host says
-    source: str  # why the session started: `resume`, `compact`, or anything else
+    source: str  # why the session started: `resume`, `compact`, `clear`, or anything else
     planning: bool
     awaiting_agents: bool
+    prompt: UserPrompt | None = None
 
 
 class StopDecision(NamedTuple):
@@ -55,7 +73,7 @@ class Answer(NamedTuple):
 class Hooks(Protocol):
     """How a host's hooks are installed, called and checked."""
 
-    event_names: dict[Event, str]
+    event_names: dict[Event, str]  # those that it has
     shared_file: str  # from the project's folder; the settings that are committed
     local_file: str  # the ones that are not, or `shared_file` again if there are none
     user_file: str  # from the host's home
@@ -84,7 +102,7 @@ class Hooks(Protocol):
         """Why the host would run no hook from `file`, and the remedy."""
 
     def check_trust(self, file: Path, hook: "InstalledHook") -> str | None:
-        """A note on the host's trust in our Stop hook. Raises GateCheckError if it has none."""
+        """A note on the host's trust in one of our hooks. Raises GateCheckError if it has none."""
 
 
 class Roles(Protocol):

@@ -67,7 +67,8 @@ class JsonSettings:
     """Settings of the form `{"hooks": {EVENT: [ENTRY, ...]}}`, among any other keys.
 
     With a `group_key`, an entry is a group that lists its handlers under that key. Without one,
-    an entry is a handler. `handler` makes one from a command line.
+    an entry is a handler. `handler` makes one from a command line. `matchers` name the only tool
+    that an event is for.
     """
 
     empty = "{}\n"
@@ -78,7 +79,9 @@ class JsonSettings:
         handler: Callable[[str], Json],
         *,
         group_key: str | None,
+        matchers: dict[Event, str] | None = None,
     ) -> None:
+        self._matchers = matchers or {}
         self._event_names = event_names
         self._handler = handler
         self._group_key = group_key
@@ -108,6 +111,8 @@ class JsonSettings:
         entry = self._handler(command)
         if self._group_key:
             entry = {self._group_key: [entry]}
+        if event in self._matchers:
+            entry = {"matcher": self._matchers[event], **entry}
         if text is None:
             return json_splice.replace(_NEW_FILE, ("hooks",), {name: [entry]})
         settings = self._parse(text)

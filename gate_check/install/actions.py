@@ -10,6 +10,7 @@ from gate_check.hosts.protocol import Event, Hooks, Host
 from gate_check.install import agent_hooks, git_hook, skill
 from gate_check.install.agent_hooks import Reach
 from gate_check.ledger import layout
+from gate_check.storage import prompts
 from gate_check.system import fs, installation, worktree
 
 # Each line is said as soon as it is true, since a later step may be refused.
@@ -111,11 +112,16 @@ def _install_stop_hook(options: InstallOptions, say: Say) -> None:
     hooks = _hooks_of(options.host)
     root = _project_root()
     file = agent_hooks.settings_file(options.host, hooks, root, options.reach)
-    commands = agent_hooks.commands(options.scope, portable=options.reach is Reach.SHARED)
+    commands = agent_hooks.commands(hooks, options.scope, portable=options.reach is Reach.SHARED)
     update = agent_hooks.update(hooks, file, commands)
 
     say(_installed("the gate-check Stop hook", file, update.changed))
     say(f"  command: {commands[Event.STOP]}")
+    if Event.PROMPT in commands:
+        say(
+            "  note: a prompt hook comes with it. It keeps your latest prompts for three days in "
+            f"{prompts.folder()}, where only you can read them; `uninstall stop-hook` deletes them"
+        )
     if update.removed_unlazys:
         say("  note: it replaces unlazy's Stop hook, which was in this file")
     _name_unlazys_hooks(hooks, file, say)
@@ -140,6 +146,8 @@ def _uninstall_stop_hook(options: InstallOptions, say: Say) -> None:
     if update.removed_unlazys:
         say(_removed("unlazy's Stop hook", file, changed=True))
     _name_unlazys_hooks(hooks, file, say)
+    if prompts.delete_all():
+        say(f"Deleted the kept prompts from {prompts.folder()}")
 
 
 def _name_unlazys_hooks(hooks: Hooks, file: Path, say: Say) -> None:

@@ -1,4 +1,4 @@
-"""Installing the Stop and session-start hooks in a host's settings."""
+"""Installing the Stop, session-start and prompt hooks in a host's settings."""
 
 import os
 import re
@@ -17,7 +17,7 @@ from gate_check.system import fs, installation, locks, programs, shells
 # A host may read another exit code as "block", so a broken install must not give one.
 FAIL_OPEN = "|| exit 1"
 
-_OUR_CALL = r"""gate.check(?:\.exe)?['"]? hook (?:stop|session-start)\b"""
+_OUR_CALL = r"""gate.check(?:\.exe)?['"]? hook (?:stop|session-start|prompt)\b"""
 
 
 class Reach(StrEnum):
@@ -64,11 +64,11 @@ def _for_windows(word: str) -> str:
     return '"' + word.replace("\\", "/") + '"'
 
 
-def commands(scope: str | None, *, portable: bool) -> dict[Event, str]:
+def commands(hooks: Hooks, scope: str | None, *, portable: bool) -> dict[Event, str]:
     """The command line for each event. Keep these stable: a host may trust a line by its hash."""
     start = program(portable=portable)
     options = f" --scope {scope}" if scope else ""
-    return {event: f"{start} hook {event.value}{options} {FAIL_OPEN}" for event in Event}
+    return {event: f"{start} hook {event.word}{options} {FAIL_OPEN}" for event in hooks.event_names}
 
 
 def is_ours(command: str) -> bool:

@@ -1,5 +1,6 @@
 """Finding each host's installed hooks, and trying them on a project with an open gate."""
 
+import json
 import re
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from gate_check.install.findings import Finding, Level
 from gate_check.system import git, installation, worktree
 
 _PAYLOAD = '{"session_id": "doctor", "source": "resume", "stop_hook_active": false}'
+_PROMPT = "a trial prompt"
 
 
 def examine(root: Path) -> list[Finding]:
@@ -48,6 +50,7 @@ class _HostExaminer:
     def examine(self) -> list[Finding]:
         findings = []
         seen = set()
+        reach_of: dict[Event, Reach] = {}  # of our hooks
         for folder, reach in self._places():
             try:
                 file = agent_hooks.settings_file(self._host, self._hooks, folder, reach)
@@ -61,6 +64,13 @@ class _HostExaminer:
             seen.add(file)
             for hook in installed:
                 findings += self._examine_hook(hook, file, folder, reach)
+                if agent_hooks.is_ours(hook.command):
+                    reach_of[hook.event] = reach
+        lacks_prompt_hook = Event.PROMPT in self._hooks.event_names and Event.PROMPT not in reach_of
+        if Event.STOP in reach_of and lacks_prompt_hook:
+            remedy = self._install_command(reach_of[Event.STOP])
+            message = f"not installed, so requests and turns are not known: {remedy}"
+            findings.append(Finding(self.subject(Event.PROMPT), Level.NOTE, message))
         return findings
 
     def _places(self) -> list[tuple[Path, Reach]]:
@@ -89,7 +99,7 @@ class _HostExaminer:
 
         fault = (
             self._why_not_run(file, hook.command)
-            or _why_broken(hook.command)
+            or _why_broken(hook)
             or self._hooks.why_disabled(file, self._files_in_force(folder))
         )
         if fault:
@@ -99,7 +109,7 @@ class _HostExaminer:
             findings = [Finding(subject, Level.OK, f"{file}: works; {self._last_fired()}")]
         else:
             findings = [Finding(subject, Level.OK, f"{file}: works")]
-        if hook.event is Event.STOP:
+        if hook.event in (Event.STOP, Event.PROMPT):
             findings += self._trust(file, hook)
         return findings
 
@@ -138,6 +148,8 @@ class _HostExaminer:
 
     def _trust(self, file: Path, hook: InstalledHook) -> list[Finding]:
         subject = f"{self._host.NAME} trust"
+        if hook.event is not Event.STOP:
+            subject += f" in the {self._hooks.event_names[hook.event]} hook"
         try:
             note = self._hooks.check_trust(file, hook)
         except GateCheckError as error:
@@ -151,13 +163,31 @@ def _is_tracked(top: Path, file: Path) -> bool:
     return bool(git.run(top, "ls-files", "--", f":(literal){git.name_of(file, top)}"))
 
 
-def _why_broken(command: str) -> str | None:
+def _why_broken(hook: InstalledHook) -> str | None:
+    if hook.event.word == Event.PROMPT.word:
+        fault = _why_no_prompt_is_kept(hook.command)
+    else:
+        fault = _why_no_gate_is_noticed(hook.command)
+    if not fault and not hook.command.endswith(agent_hooks.FAIL_OPEN):
+        return f"it lacks `{agent_hooks.FAIL_OPEN}`, so a broken install would block"
+    return fault
+
+
+def _why_no_prompt_is_kept(command: str) -> str | None:
+    with trial.scratch_project() as folder:
+        payload = json.dumps({"session_id": "doctor", "prompt": _PROMPT})
+        result = trial.run(command, folder, payload, state_home=folder)
+        is_kept = any(_PROMPT.encode() in file.read_bytes() for file in folder.rglob("*.json"))
+    if result.code != 0 or not is_kept:
+        return f"it did not keep a prompt ({result.summary})"
+    return None
+
+
+def _why_no_gate_is_noticed(command: str) -> str | None:
     scope_option = re.search(r"--scope[ =]([A-Za-z0-9][\w.-]*)", command)
     scope = scope_option[1] if scope_option else None
     with trial.scratch_project(scope) as folder:
         result = trial.run(command, folder, _PAYLOAD)
     if result.code != 0 or trial.GATE_ID not in result.out:
         return f"it did not notice an open gate ({result.summary})"
-    if not command.endswith(agent_hooks.FAIL_OPEN):
-        return f"it lacks `{agent_hooks.FAIL_OPEN}`, so a broken install would block"
     return None

@@ -41,12 +41,16 @@ def scratch_project(scope: str | None = None) -> Iterator[Path]:
         yield root
 
 
-def run(command: str | list[str], cwd: Path, stdin: str = "") -> TrialResult:
+def run(
+    command: str | list[str], cwd: Path, stdin: str = "", *, state_home: Path | None = None
+) -> TrialResult:
     """Run a shell line or a list of words, with no variable that points to the real project."""
     variables = programs.with_absolute_search_paths(git.plain_environment())
     unwanted = [caller.ROLE_VARIABLE, "GATE_CHECK_SCOPE", "UNLAZY_SCOPE"]
     for name in unwanted + registry.project_variables():
         variables.pop(name, None)
+    if state_home:
+        variables["XDG_STATE_HOME"] = str(state_home)
     try:
         process = subprocess.run(
             command,

@@ -14,6 +14,7 @@ PLAN = "PLAN.md"
 LEDGER_FOLDER = retired.PARENT[0]
 ARCHIVE_FOLDER = retired.PARENT[1]  # inside LEDGER_FOLDER
 FINISHED_RECORD = "finished.json"  # in local history, until the last finished task is released
+WRITTEN_RECORD = "requests-written.json"  # in local history, until a request is first run
 SCOPES_FOLDER = ".unlazy"
 LEASES_FOLDER = "locks"  # inside SCOPES_FOLDER
 STATUS_LOG = "status.log"
@@ -139,7 +140,8 @@ def find_root(start: Path) -> Path | None:
         if _holds_ledgers(folder):
             return folder
     for folder in folders:
-        if os.path.isdir(folder / ".gate-check" / "contracts"):
+        history = folder / ".gate-check"
+        if os.path.isdir(history / "contracts") or os.path.lexists(history / WRITTEN_RECORD):
             return folder
     return None
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gate_check.base.errors import Problem
+from gate_check.base.text import words_of
 from gate_check.ledger import layout, retired
 from gate_check.ledger.source import Source
 
@@ -54,8 +55,7 @@ class Requirement(NamedTuple):
 
     @property
     def words(self) -> str:
-        """Its text, whatever a formatter or an editor has done to the white space."""
-        return " ".join(self.text.split())
+        return words_of(self.text)
 
 
 class RequestFence(NamedTuple):

@@ -1,5 +1,6 @@
 """Writing requirements into a ledger's `REQUEST:` block."""
 
+import re
 from collections.abc import Sequence
 
 from gate_check.base.text import backticks_around
@@ -20,11 +21,44 @@ def add(ledger: Ledger, texts: Sequence[tuple[str, str]]) -> list[Splice]:
 
     opener, stop = ledger.request_fences[-1]
     old = ledger.source.lines
-    margin = old[opener][: len(old[opener]) - len(old[opener].lstrip())]
+    margin = _margin_of(old[opener])
     # The new text may hold a run of backticks that would close the old fence.
     fence = margin + backticks_around("\n".join([*old[opener + 1 : stop - 1], *lines]), 3)
     indented = [margin + line if line else "" for line in lines]
     return [Splice.of_row(opener, f"{fence}text"), Splice(stop - 1, stop, [*indented, fence])]
+
+
+def put_back(ledger: Ledger, texts: dict[str, str]) -> list[Splice]:
+    """Rewrite the block with these texts, each under its id and in its place by number."""
+    if not ledger.request_fences:
+        return add(ledger, list(texts.items()))
+    splices: list[Splice] = []
+    missing = dict(texts)
+    for fence in reversed(ledger.request_fences):
+        inside = [one for one in ledger.requirements if fence.opener < one.row < fence.stop]
+        held = {one.id: missing.pop(one.id, one.text) for one in inside}
+        if fence is ledger.request_fences[0]:
+            held = _merged(held, missing)
+        lines = [edit.in_its_encoding(ledger, line) for line in _lines(list(held.items()))]
+        margin = _margin_of(ledger.source.lines[fence.opener])
+        ticks = backticks_around("\n".join(lines), 3)
+        block = [margin + line if line else "" for line in (f"{ticks}text", *lines, ticks)]
+        splices.insert(0, Splice(fence.opener, fence.stop, block))
+    return splices
+
+
+def _merged(held: dict[str, str], missing: dict[str, str]) -> dict[str, str]:
+    if not missing:
+        return held
+    return dict(sorted((held | missing).items(), key=lambda item: _in_number_order(item[0])))
+
+
+def _in_number_order(requirement_id: str) -> str:
+    return re.sub("[0-9]+", lambda digits: digits[0].zfill(9), requirement_id)
+
+
+def _margin_of(line: str) -> str:
+    return line[: len(line) - len(line.lstrip())]
 
 
 def _lines(texts: Sequence[tuple[str, str]]) -> list[str]:

@@ -15,6 +15,8 @@ from gate_check.ledger.syntax import Label
 REQUIREMENT_ID = r"(?=[A-Za-z._-]{0,20}\d)[A-Za-z0-9][A-Za-z0-9._-]{0,30}"
 MARGIN = "    "  # of a requirement's later lines
 _FIRST_LINE = rf" ?(?P<id>{REQUIREMENT_ID}):(?: |$)"
+# An older ledger's example of an HTTP request may begin `v1:` or `200:`.
+_FIRST_OF_ALL = rf"(?= ?(?:[A-Z]|\d+\.\d)){_FIRST_LINE}"
 _ONLY_IDS = rf"(?:[\s,;*`–—]|and\b|(?:[\w./-]+:)?(?>{REQUIREMENT_ID}))++"
 
 
@@ -25,12 +27,13 @@ def take_request(cursor: Cursor, ledger: Ledger, row: int, label: Label) -> None
         return
     lines = cursor.take_fence(opener)
     filled = [line for line in lines if line.strip()]
-    if filled and not re.match(_FIRST_LINE, syntax.plain(filled[0])):
-        cursor.warn(
-            row,
-            f"{keys.REQUEST}: is not read, since its first line has no number; "
-            "begin each requirement with its own, as in `R1: ...`",
-        )
+    if filled and not re.match(_FIRST_OF_ALL, syntax.plain(filled[0])):
+        if any(f"{keys.COVERS}:" in line for line in cursor.lines):
+            cursor.warn(
+                row,
+                f"{keys.REQUEST}: is not read, since its first line has no number; "
+                "begin each requirement with its own, as in `R1: ...`",
+            )
         return
     ledger.looks_like_ledger = True
     ledger.request_fences.append(RequestFence(opener, cursor.next_row))

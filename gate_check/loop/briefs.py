@@ -68,6 +68,8 @@ def _instruction(decision: Decision, ledger: Ledger | None, project: Project) ->
         return f"Run `{project.command('--only', ledger.name)}`."
     if decision is Decision.VERIFY:
         return f"Run `{project.command()}`."
+    if decision is Decision.CLOSEOUT and any(one.requirements for one in project.ledgers):
+        return f"Run `{project.command('finish')}`, and hand over its report."
     if decision is Decision.CLOSEOUT:
         return f"Run `{project.command('--reverify')}`, then {hand_over}."
     if decision is Decision.HANDOFF:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
 
-from gate_check.base.text import mask, one_line, shorten, visible, without_colour
+from gate_check.base.text import mask, mask_tokens, one_line, shorten, visible, without_colour
 from gate_check.render.drawing import Row
 
 _LONGEST_TEXT = 1000
@@ -32,6 +32,14 @@ class Words:
     @property
     def shown(self) -> str:
         return shorten(one_line(mask(self.raw)), self.limit)
+
+
+class Quotation(Words):
+    """A requirement. It is shown word for word, so only what is surely a secret is masked."""
+
+    @property
+    def shown(self) -> str:
+        return shorten(one_line(mask_tokens(self.raw)), self.limit)
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,21 @@ from gate_check.evidence.state import GateStatus, State
 from gate_check.ledger.model import HUMAN
 from gate_check.ledger.project import Project
 from gate_check.render import standing
-from gate_check.render.document import Code, Command, Item, Line, Link, Section, Words, joined
+from gate_check.render.document import (
+    Code,
+    Command,
+    Item,
+    Line,
+    Link,
+    Quotation,
+    Section,
+    Words,
+    joined,
+)
 from gate_check.render.report import GateReport, Report
 from gate_check.render.standing import Standing
 from gate_check.status.model import Effect
+from gate_check.status.requirements import RequirementStatus
 
 _LONGEST_FAILURE = 300
 _LONGEST_NOTE = 2000
@@ -32,6 +43,8 @@ def needs_you(report: Report) -> Section:
     for blocker in report.status.blockers_that_are(Effect.HANDOFF):
         if blocker.gate_status:
             items.append(_handoff(blocker.gate_status, report.status.project))
+        elif blocker.requirement and blocker.requirement.handoff:
+            items.append(_handed_off(blocker.requirement, report.status.project))
         else:
             items.append(Item([Code(blocker.id), f" is {blocker.state}: ", Words(blocker.reason)]))
     return Section(["Needs you"], items)
@@ -62,6 +75,21 @@ def _handoff(status: GateStatus, project: Project) -> Item:
         item.details.append(["Abandoned: ", Words(status.reason)])
         item.details.append(["If you still want it, have it done, then ", *resume])
         item.details.append(["To end the task without it, run ", Command(close)])
+    return item
+
+
+def _handed_off(requirement: RequirementStatus, project: Project) -> Item:
+    handoff = requirement.handoff
+    assert handoff
+    item = Item([Quotation(requirement.text), " (", Code(requirement.qualified_id), ")"])
+    word = "Blocked" if handoff.key == "BLOCKED" else "Abandoned"
+    place = Code(f"{requirement.file}:{handoff.line}")
+    close = project.command("close") + ' -m "<why>"'
+    item.details.append([f"{word}: ", Words(handoff.reason)])
+    item.details.append(
+        ["To have it done, delete the ", Code(f"{handoff.key}:"), " line at ", place]
+    )
+    item.details.append(["To end the task without it, run ", Command(close)])
     return item
 
 

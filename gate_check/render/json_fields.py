@@ -4,12 +4,13 @@ from collections.abc import Iterable
 
 from gate_check.base.errors import Problem
 from gate_check.base.review_item import ReviewItem
-from gate_check.base.text import mask
+from gate_check.base.text import mask, mask_tokens
 from gate_check.contract.disclosure import Disclosure
 from gate_check.evidence.state import GateStatus
 from gate_check.render import reasons
 from gate_check.status import advice
 from gate_check.status.model import ProjectStatus, ScopedWave
+from gate_check.status.requirements import RequirementStatus
 from gate_check.tree.coverage import UnobservedRequirement
 from gate_check.tree.progress import Progress
 
@@ -20,6 +21,7 @@ def of_status(status: ProjectStatus) -> Json:
     return {
         "verdict": status.verdict,
         "gates": [of_gate(gate) for gate in status.gates],
+        "requirements": [of_requirement(requirement) for requirement in status.requirements],
         "disclosures": [_of_disclosure(status, disclosure) for disclosure in status.disclosures],
         "errors": of_problems(status.errors),
         "warnings": of_problems(status.project.warnings),
@@ -38,6 +40,17 @@ def of_gate(status: GateStatus) -> Json:
         "reason": status.reason,
         "check": status.gate.check,
         "expect": status.gate.expect,
+    }
+
+
+def of_requirement(status: RequirementStatus) -> Json:
+    return {
+        "id": status.id,
+        "text": mask_tokens(status.text),
+        "state": status.state,
+        "gates": [gate.id for gate in status.gates],
+        "file": status.file,
+        "line": status.line,
     }
 
 

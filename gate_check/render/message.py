@@ -4,7 +4,7 @@ from gate_check.base.review_item import ReviewItem
 from gate_check.contract.diff import ChangeKind
 from gate_check.contract.disclosure import Disclosure
 from gate_check.contract.replayed import FAILED_AS_AGREED
-from gate_check.render import drawing, gate_sections, reasons, standing
+from gate_check.render import drawing, gate_sections, reasons, request_sections, standing
 from gate_check.render.document import (
     Code,
     Command,
@@ -50,6 +50,7 @@ def _sections(report: Report) -> list[Section]:
     sections = [
         _errors(status),
         gate_sections.needs_you(report),
+        *request_sections.asked(report),
         *gate_sections.checked(report),
         *_other_blockers(status),
         _unobserved(report),
@@ -96,13 +97,17 @@ def _other_blockers(status: ProjectStatus) -> list[Section]:
             continue
         if blocker.gate_status or blocker.disclosure:
             continue
+        if blocker.requirement and blocker.requirement.is_uncovered:
+            continue
         section = sections.setdefault(blocker.heading, Section([blocker.heading]))
         section.items.append(Item([Code(blocker.id), ": ", Words(blocker.reason)]))
     return list(sections.values())
 
 
 def _unobserved(report: Report) -> Section:
-    items = [Item([Code(row.id), ": ", Words(row.outcome)]) for row in report.unobserved]
+    listed = {(one.file, one.line) for one in report.status.requirements}
+    rows = [row for row in report.unobserved if (row.file, row.line) not in listed]
+    items = [Item([Code(row.id), ": ", Words(row.outcome)]) for row in rows]
     return Section(["Required outcomes that no gate observes"], items)
 
 
@@ -119,17 +124,18 @@ def _changes(report: Report) -> Section:
             continue
         given = reasons.given_for(disclosure, status)
         shown.update((disclosure.id, reason) for reason in given)
-        items.append(_change(disclosure, given, status))
+        items.append(_change(disclosure, given, report))
     for amendment in reasons.in_ledgers(status):
         reason = amendment.statement.reason
         if (amendment.id, reason) not in shown:
             shown.add((amendment.id, reason))
             label = Label("amended", Tone.CAUTION)
-            items.append(Item([label, " ", Code(amendment.id), ": ", Words(reason)]))
+            cited = request_sections.citations(report, reason, amendment.statement.id)
+            items.append(Item([label, " ", Code(amendment.id), ": ", Words(reason)], cited))
     return Section(heading, items)
 
 
-def _change(disclosure: Disclosure, given: list[str], status: ProjectStatus) -> Item:
+def _change(disclosure: Disclosure, given: list[str], report: Report) -> Item:
     item = Item(_what_changed(disclosure))
     item.source = source_lines(disclosure.lines)
     for reason in given:
@@ -137,11 +143,13 @@ def _change(disclosure: Disclosure, given: list[str], status: ProjectStatus) -> 
             item.details.append(["Reason: ", Words(reason)])
         else:
             item.details.append(["Earlier reason: ", Words(reason)])
+        item.details += request_sections.citations(report, reason, disclosure.change.subject)
     if disclosure.needs_explaining:
         label = Label("Unexplained:", Tone.BAD)
         if disclosure.awaits_replay:
             label = Label("Not yet checked:", Tone.CAUTION)
-        item.details.append([label, " ", Words(advice.how_to_explain(status.project, disclosure))])
+        remedy = advice.how_to_explain(report.status.project, disclosure)
+        item.details.append([label, " ", Words(remedy)])
     return item
 
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from gate_check.base.review_item import ReviewItem
 from gate_check.base.text import join_limited, mask
-from gate_check.contract import from_git, observations
+from gate_check.contract import authors, from_git, observations
+from gate_check.contract.authors import Author
 from gate_check.contract.diff import ChangeKind
 from gate_check.contract.reader import ContractReader
 from gate_check.coordination import leases
@@ -22,6 +23,7 @@ from gate_check.runners import failed_tests, summaries
 from gate_check.runners.lines import plain_lines
 from gate_check.status.measure import measure
 from gate_check.status.model import Effect, ProjectStatus
+from gate_check.status.requirements import RequirementState, RequirementStatus
 from gate_check.storage import store
 from gate_check.system import fs
 from gate_check.tree import coverage, progress
@@ -49,6 +51,13 @@ class GateReport:
 
 
 @dataclass
+class RequirementReport:
+    status: RequirementStatus
+    state: RequirementState
+    author: Author
+
+
+@dataclass
 class Report:
     status: ProjectStatus
     gates: list[GateReport]
@@ -58,6 +67,7 @@ class Report:
     note: str | None = None  # the agent's
     retired_to: str | None = None
     retired_on: str | None = None  # only if that was before this call
+    requirements: list[RequirementReport] = field(default_factory=list)
     nodes: dict[Node, Progress] = field(default_factory=dict)
     unobserved: list[UnobservedRequirement] = field(default_factory=list)
     finished: "Finished | None" = None  # only when no task is open
@@ -96,6 +106,7 @@ def gather(
     for gate in gates:
         gate.why_unmet = why_unmet.get(gate.status.gate)
     report = Report(status, gates, base, review.items, review.changed_files, retired_to=retired_to)
+    report.requirements = _requirement_reports(status, review)
     if project.retired_folder and not retired_to:
         report.retired_to = fs.label(project.retired_folder, project.root)
         report.retired_on = project.retired_folder.name[: len("YYYY-MM-DD")]
@@ -106,6 +117,20 @@ def gather(
     if not project.named:
         report.unobserved = coverage.unobserved(project)
     return report
+
+
+def _requirement_reports(status: ProjectStatus, review: TaskReview) -> list[RequirementReport]:
+    if not status.requirements:
+        return []
+    known = authors.load(status.project.ledgers[0].root)
+    reports = []
+    for requirement in status.requirements:
+        state = requirement.state
+        tested = [one.gate for one in requirement.gates if not one.gate.regression]
+        if state is RequirementState.PASSED and not review.proven.isdisjoint(tested):
+            state = RequirementState.PROVEN
+        reports.append(RequirementReport(requirement, state, known.of(requirement.text)))
+    return reports
 
 
 def last_finished_task(project: Project) -> Finished | None:
@@ -189,7 +214,7 @@ def as_json(report: Report) -> Json:
         "nodes": [json_fields.of_node(node) for node in report.nodes.values()],
         "unobserved": [json_fields.of_unobserved(row) for row in report.unobserved],
         "base": report.base,
-        "requirements": [],  # only a request has any
+        "requirements": [_requirement_as_json(one) for one in report.requirements],
         "review": [json_fields.of_review_item(item) for item in worth_a_look(report)],
         "amendments": [
             json_fields.of_amendment(line) for line in reasons.in_ledgers(report.status)
@@ -208,6 +233,11 @@ def _finished_as_json(finished: Finished | None) -> Json | None:
         "retired_on": finished.report.retired_on,
         "stale": finished.is_stale,
     }
+
+
+def _requirement_as_json(requirement: RequirementReport) -> Json:
+    fields = json_fields.of_requirement(requirement.status)
+    return fields | {"state": requirement.state, "author": requirement.author}
 
 
 def _gate_as_json(gate: GateReport) -> Json:

@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from gate_check.base.text import join_limited, plural
 from gate_check.evidence.state import State
+from gate_check.render import request_sections
 from gate_check.render.document import Label, Line, Tone, Words
 from gate_check.render.report import GateReport, Report, worth_a_look
 from gate_check.status.model import Effect, ProjectStatus, Verdict
@@ -74,6 +75,8 @@ def summary(report: Report) -> Line:
     if has_no_task(status):
         return [_NO_TASK]
     gates = _gate_counts(report)
+    if report.requirements:
+        gates = f"{request_sections.counts(report)}; {plural(len(report.gates), 'gate')}: {gates}"
     obstacles = _other_obstacles(status)
     if status.verdict in (Verdict.MET, Verdict.PARTIAL):
         clauses = [", but ".join(filter(None, [gates, obstacles]))]
@@ -124,7 +127,7 @@ def _other_obstacles(status: ProjectStatus) -> str:
             not_replayed += 1
         elif blocker.disclosure:
             unexplained += 1
-        elif not blocker.gate_status:
+        elif not blocker.gate_status and not blocker.requirement:
             others += 1
     counted = []
     if errors:

@@ -12,7 +12,7 @@ from gate_check.evidence.run_history import ProofVerdict, RunHistory
 from gate_check.evidence.state import GateStatus, State
 from gate_check.ledger.model import Gate
 from gate_check.lint import rules
-from gate_check.review import files, gates, ignored_source
+from gate_check.review import files, gates, ignored_source, requirements
 from gate_check.status.model import ProjectStatus
 from gate_check.system import git
 
@@ -42,6 +42,7 @@ def of(status: ProjectStatus, base: str | None = None) -> TaskReview:
     for gate in status.gates:
         _note_proof(review, gate, measured[gate.ledger], histories[gate.ledger], status)
 
+    review.items.extend(requirements.of(status))
     for ledger in ledgers:
         replay = replayed.replay_that_holds(ledger, measured[ledger], status.files)
         if replay:

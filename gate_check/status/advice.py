@@ -22,6 +22,7 @@ def notes(status: ProjectStatus) -> list[str]:
     if not project.named:
         said += _unread_files(project)
     said += _open_boxes_under_met_gates(status)
+    said += _about_the_request(status)
     vacuous = [gate.id for gate in status.gates if gate.is_vacuous]
     if vacuous:
         said.append(
@@ -53,6 +54,20 @@ def notes(status: ProjectStatus) -> list[str]:
     elif unlazy:
         said.append(unlazy.text([fs.label(ledger.path, Path.cwd()) for ledger in unlazy.ledgers]))
     return said
+
+
+def _about_the_request(status: ProjectStatus) -> list[str]:
+    uncovered = [one.id for one in status.uncovered if not one.is_plan_row]
+    if not uncovered:
+        return []
+    return [f"for a requirement with no gate: {how_to_cover(uncovered[0])}"]
+
+
+def how_to_cover(requirement_id: str) -> str:
+    return (
+        f"write a gate that shows it, with `COVERS: {requirement_id}` under its title; "
+        f"only if it asks for nothing, add `CONTEXT: {requirement_id}`"
+    )
 
 
 def left_out(project: Project) -> list[str]:
@@ -130,6 +145,12 @@ def how_to_explain(project: Project, disclosure: Disclosure, path: str | None = 
         )
     if any(ledger.file == disclosure.file for ledger in project.ledgers):
         line = f"AMENDED: {disclosure.change.subject} <why>"
+        if disclosure.change.was_asked:
+            restore = project.command("request", "--restore")
+            return (
+                f"put the request's words back with `{restore}`; "
+                f"or, if the user has changed it, add `{line}` to {disclosure.file}"
+            )
         return f"undo the change, or add `{line}` to {disclosure.file}"
     close = installation.command("close", path or str(project.root / disclosure.file))
     return f'restore the ledger, or run `{close} -m "<why>"`'

@@ -33,10 +33,14 @@ def _gates(facts: ProjectStatus) -> Iterator[Blocker]:
 
 
 def _requirements(facts: ProjectStatus) -> Iterator[Blocker]:
-    """One that has gates is answered for by them. A selection of gates answers for none."""
+    """One that has gates here is answered for by them. A selection of gates answers for none."""
     if facts.gate_filter.is_partial:
         return
+    here = {*facts.project.ledgers, *facts.project.closed}
     for requirement in facts.requirements:
+        elsewhere = [
+            gate for gate in requirement.gates if gate.ledger not in here and not gate.state.is_met
+        ]
         if requirement.handoff:
             effect = Effect.HANDOFF
             state = "blocked" if requirement.handoff.key == "BLOCKED" else "abandoned"
@@ -45,6 +49,15 @@ def _requirements(facts: ProjectStatus) -> Iterator[Blocker]:
             effect = Effect.UNMET
             state = "no gate"
             reason = f"has no gate: {shorten(one_line(requirement.text), 300)}"
+            if requirement.is_plan_row:
+                reason += f" (name one in its row, at {requirement.file}:{requirement.line})"
+        elif elsewhere:
+            effect = Effect.UNMET
+            if all(gate.state.is_handoff for gate in elsewhere):
+                effect = Effect.HANDOFF
+            state = "unmet elsewhere"
+            files = dict.fromkeys(gate.ledger.file for gate in elsewhere)
+            reason = f"has a gate that is not met, in {join_limited(files)}"
         else:
             continue
         yield Blocker(
@@ -54,7 +67,7 @@ def _requirements(facts: ProjectStatus) -> Iterator[Blocker]:
             reason,
             requirement.file,
             requirement.line,
-            heading="Requirements with no gate",
+            heading="Requirements whose gates are in other ledgers",
             suite="request",
             requirement=requirement,
         )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gate_check.base.text import plural
-from gate_check.contract.finished import why_unfinished
+from gate_check.contract.finished import NEEDS_FINISH, why_unfinished
 from gate_check.evidence import line_format
 from gate_check.ledger import layout
 from gate_check.ledger.model import Ledger
@@ -23,10 +23,13 @@ def unfinished_among(ledgers: Sequence[Ledger], status: ProjectStatus) -> dict[L
     disclosures_of = defaultdict(list)
     for disclosure in status.disclosures:
         disclosures_of[disclosure.file].append(disclosure)
+    covering = {gate.ledger for one in status.requirements for gate in one.gates}
     causes = {}
     for ledger in ledgers:
         disclosures = disclosures_of[ledger.file]
         cause = why_unfinished(ledger, gates_of[ledger], disclosures, status.carried_over)
+        if not cause and ledger in covering and ledger.is_open:
+            cause = NEEDS_FINISH
         if cause:
             causes[ledger] = cause
     return causes

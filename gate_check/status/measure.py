@@ -60,6 +60,8 @@ def measure(
     standing = _standing(project, files, disclose, is_finishing=is_finishing)
     request = requirements.assess(project, every_gate, standing.disclosures)
     faults += request.faults
+    if is_finishing and project.ledgers:
+        request.statuses.extend(requirements.of_plans(project, every_gate))
     facts = ProjectStatus(
         project=project,
         files=files,

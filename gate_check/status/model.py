@@ -117,6 +117,12 @@ class ProjectStatus(NamedTuple):
         return [blocker.disclosure for blocker in self.blockers if blocker.disclosure]
 
     @property
+    def uncovered(self) -> list[RequirementStatus]:
+        """The requirements that stand in the way for want of a gate."""
+        in_the_way = [blocker.requirement for blocker in self.blockers if blocker.requirement]
+        return [requirement for requirement in in_the_way if requirement.is_uncovered]
+
+    @property
     def counts(self) -> Counter[State]:
         return Counter(status.state for status in self.gates)
 

@@ -9,14 +9,14 @@ from gate_check.status.model import Blocker, ProjectStatus
 _MOST_REASONS_AT_ONE_STOP = 20
 
 
-def note_stop(status: ProjectStatus, handoffs: list[Blocker], blocked_on: list[Blocker]) -> None:
+def note_stop(status: ProjectStatus, told: list[Blocker], blocked_on: list[Blocker]) -> None:
     """The gates of the ledgers that the Stop hook has listed join the contract."""
     contract = LocalContract(status.project, status.files)
     blocked: dict[str | None, list[Gate]] = {blocker.file: [] for blocker in blocked_on}
     for blocker in blocked_on:
         if blocker.gate_status:
             blocked[blocker.file].append(blocker.gate_status.gate)
-    listed = {blocker.file for blocker in handoffs} | blocked.keys()
+    listed = {blocker.file for blocker in told} | blocked.keys()
     for ledger in status.project.ledgers:
         if ledger.file in listed and not ledger.errors:
             contract.note_listed(ledger, blocked.get(ledger.file))

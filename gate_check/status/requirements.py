@@ -9,6 +9,7 @@ from gate_check.base.text import join_limited
 from gate_check.contract.disclosure import Disclosure
 from gate_check.evidence import state
 from gate_check.evidence.state import GateStatus, State
+from gate_check.inputs.index import InputIndex
 from gate_check.ledger import covering, discovery, layout
 from gate_check.ledger.covering import Coverage, Covering, UnknownId
 from gate_check.ledger.model import Ledger, Statement
@@ -35,6 +36,7 @@ class RequirementStatus(NamedTuple):
     gates: tuple[GateStatus, ...]
     is_set_aside: bool = False
     handoff: Statement | None = None
+    is_plan_row: bool = False  # of the inventory in PLAN.md, and not of a ledger's request
 
     @property
     def qualified_id(self) -> str:
@@ -66,6 +68,31 @@ class Requirements(NamedTuple):
     faults: list[Problem]
 
 
+def of_plans(project: Project, every_gate: Sequence[GateStatus]) -> list[RequirementStatus]:
+    """The active rows of each inventory. A gate in a closed ledger counts as its text has it."""
+    from gate_check.tree import coverage  # only `finish` has a use for it
+
+    if project.named:
+        usual = layout.ledgers_with_scopes(project.root)
+        if not any(ledger.path in usual for ledger in project.ledgers):
+            return []
+    status_of = {status.gate: status for status in every_gate}
+    for ledger in project.closed:
+        status_of |= {status.gate: status for status in state.assess_text(ledger)}
+    statuses = []
+    for row in coverage.active_rows(project):
+        gates = tuple(status_of[gate] for gate in row.gates if gate in status_of)
+        met_or_open = tuple(
+            gate for gate in gates if gate.ledger.closed is None or gate.state.is_met
+        )
+        statuses.append(
+            RequirementStatus(
+                row.id, row.outcome, "PLAN", row.file, row.line, met_or_open, is_plan_row=True
+            )
+        )
+    return statuses
+
+
 def assess(
     project: Project, every_gate: Sequence[GateStatus], disclosures: Sequence[Disclosure]
 ) -> Requirements:
@@ -75,8 +102,8 @@ def assess(
     others = _rest_of_the_task(project)
     found = covering.of([*project.ledgers, *others])
     status_of = {status.gate: status for status in every_gate}
-    for ledger in others:
-        status_of |= {status.gate: status for status in state.assess_text(ledger)}
+    if others:
+        status_of |= {status.gate: status for status in state.assess(others, InputIndex(others))}
     statuses = []
     for coverage in found.requirements:
         if coverage.ledger not in others:

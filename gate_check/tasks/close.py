@@ -9,14 +9,16 @@ from typing import NamedTuple
 from gate_check.agents import caller
 from gate_check.base.errors import GateCheckError, Problem
 from gate_check.contract import carried_over, work
+from gate_check.contract.finished import CLOSED_FINISHED, CLOSED_STALE
 from gate_check.contract.from_history import LocalContract
+from gate_check.coordination import sessions
 from gate_check.ledger import discovery, edit, layout
 from gate_check.ledger.model import Ledger
 from gate_check.ledger.project import Project
 from gate_check.status.closing import unfinished_among
 from gate_check.status.measure import Needs, measure
 from gate_check.status.model import ProjectStatus
-from gate_check.storage import store
+from gate_check.storage import journal, store
 from gate_check.system import fs
 from gate_check.tasks import ending
 
@@ -32,6 +34,7 @@ class Closed(NamedTuple):
     files: list[str]
     unfinished: list[str]
     notes: list[str]
+    released: bool = False  # with nothing left to close, the last task is no longer guarded
 
 
 def close(
@@ -61,9 +64,9 @@ def close(
         elif status.carried_over.is_in(ledger):
             text = carried_over.CLOSED_TEXT
         elif ledger in not_met:
-            text = "stale"
+            text = CLOSED_STALE
         else:
-            text = "finished"
+            text = CLOSED_FINISHED
         edit.close(ledger, text)
         contract.end(ledger.root, ledger.key, reason if ledger in unfinished else None)
         keys_of[ledger.root, text].append(ledger.key)
@@ -72,7 +75,7 @@ def close(
             ending.release_last_finished(ledger.root, ledger.scope)
     for root, key in deleted:
         contract.end(root, key, reason)
-        keys_of[root, reason or "finished"].append(key)
+        keys_of[root, reason or CLOSED_FINISHED].append(key)
     for (root, text), keys in keys_of.items():
         ending.record(root, keys, text)
 
@@ -128,10 +131,19 @@ def close_as_asked(
         if not (project.ledgers or project.has_ended_tasks or deleted):
             raise GateCheckError.of([project.nothing_found()])
     still_open = [ledger for ledger in project.ledgers if ledger.closed is None]
+    if reason and not (names or still_open or deleted):
+        return Closed([], [], [], released=_release_ended(project, reason))
     if not reason:
         # A retired ledger is closed already, but one that was put there unfinished takes a reason.
         still_open = [ledger for ledger in still_open if not ledger.is_retired]
     return close(status, still_open, reason, deleted)
+
+
+def _release_ended(project: Project, reason: str) -> bool:
+    is_released = sessions.release_ended(project.root, project.scope, reason)
+    if is_released:
+        journal.add(project.root, "released", text=reason)
+    return is_released
 
 
 def _find_named(

@@ -9,6 +9,7 @@ from gate_check.base.errors import GateCheckError
 from gate_check.base.text import backticks_around
 from gate_check.contract import carried_over
 from gate_check.contract.from_history import LocalContract
+from gate_check.coordination import sessions
 from gate_check.inputs.index import InputIndex
 from gate_check.ledger import discovery, edit, layout, parse
 from gate_check.ledger.archive import archive
@@ -130,7 +131,9 @@ def write(texts: dict[Path, str], root: Path, scope: str | None, *, validate: bo
             fs.replace(path, text.encode())
             undo.callback(os.unlink, path)
         undo.pop_all()
-    ending.release_last_finished(root, scope or layout.scope_of(next(iter(texts))))
+    scope = scope or layout.scope_of(next(iter(texts)))
+    ending.release_last_finished(root, scope)
+    sessions.release_ended(root, scope)
 
 
 def _is_closed_as_unlazys(path: Path) -> bool:

@@ -2,11 +2,13 @@
 
 import os
 import re
+from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from gate_check.base.errors import GateCheckError
 from gate_check.ledger import blocks, layout, source, syntax
+from gate_check.ledger.model import Gate, is_placeholder
 from gate_check.ledger.project import Project
 from gate_check.system import fs
 from gate_check.tree import names
@@ -32,23 +34,52 @@ class _Requirement(NamedTuple):
     observing_gates: str
     disposition: str
 
+    @property
+    def is_active(self) -> bool:
+        return not self.disposition or self.disposition.upper().startswith("ACTIVE")
+
+
+class ActiveRow(NamedTuple):
+    id: str
+    outcome: str
+    file: str
+    line: int
+    gates: list[Gate]
+
 
 def unobserved(project: Project) -> list[UnobservedRequirement]:
     """The requirements in the project's plans that no gate observes."""
-    gates = _gate_names(project)
-    home = project.retired_folder or project.root
-    folders = [home]
-    folders.extend(layout.scope_folder(home, scope) for scope in project.scopes)
-
+    gates = _gates_by_name(project)
     missing = []
-    for folder in folders:
+    for file, row in _rows(project):
+        why = _why_unobserved(row, gates)
+        if why:
+            missing.append(UnobservedRequirement(row.id, row.outcome, file, row.line, why))
+    return missing
+
+
+def active_rows(project: Project) -> list[ActiveRow]:
+    """A row that is still the template's asks for nothing."""
+    by_name = _gates_by_name(project)
+    rows = []
+    for file, row in _rows(project):
+        if row.is_active and not is_placeholder(row.outcome):
+            names_given = _gates_named_in(row.observing_gates)
+            gates = dict.fromkeys(gate for name in names_given for gate in by_name.get(name, ()))
+            rows.append(
+                ActiveRow(row.id or f"line-{row.line}", row.outcome, file, row.line, [*gates])
+            )
+    return rows
+
+
+def _rows(project: Project) -> Iterator[tuple[str, _Requirement]]:
+    """Each with the file that it is in."""
+    home = project.retired_folder or project.root
+    for folder in (home, *(layout.scope_folder(home, scope) for scope in project.scopes)):
         plan = folder / layout.PLAN
         file = fs.label(plan, project.root)
         for row in _requirements(plan, file):
-            why = _why_unobserved(row, gates)
-            if why:
-                missing.append(UnobservedRequirement(row.id, row.outcome, file, row.line, why))
-    return missing
+            yield file, row
 
 
 def has_inventory(plan: Path) -> bool:
@@ -59,24 +90,25 @@ def has_inventory(plan: Path) -> bool:
         return False
 
 
-def _gate_names(project: Project) -> set[_GateName]:
+def _gates_by_name(project: Project) -> dict[_GateName, list[Gate]]:
     """Every way to name a gate of the project, in an open ledger or a closed one."""
-    gate_names: set[_GateName] = set()
+    by_name: dict[_GateName, list[Gate]] = {}
     for ledger in (*project.ledgers, *project.closed):
-        gate_ids = [gate.id for gate in ledger.gates if not gate.placeholder]
+        gates = [gate for gate in ledger.gates if not gate.placeholder]
         for alias in (None, *names.aliases(ledger)):
-            gate_names.update((alias, gate_id) for gate_id in gate_ids)
-    return gate_names
+            for gate in gates:
+                by_name.setdefault((alias, gate.id), []).append(gate)
+    return by_name
 
 
-def _why_unobserved(requirement: _Requirement, gates: set[_GateName]) -> str | None:
+def _why_unobserved(requirement: _Requirement, gates: Container[_GateName]) -> str | None:
     disposition = requirement.disposition.upper()
     if disposition.startswith("REMOVED_BY_USER"):
         return None
-    if disposition and not disposition.startswith("ACTIVE"):
+    if not requirement.is_active:
         return f"it is {disposition}"
     cell = requirement.observing_gates
-    if not gates.isdisjoint(_gates_named_in(cell)):
+    if any(name in gates for name in _gates_named_in(cell)):
         return None
     if cell.strip("-"):
         return f"there is no gate {cell}"

@@ -31,7 +31,9 @@ def command(
         raise click.UsageError(f'-m needs a reason, and "{reason}" is none')
     closed = close_as_asked(files, root, scope, reason)
     if as_json:
-        fields = {"closed": closed.files, "unfinished": closed.unfinished}
+        fields: dict[str, object] = {"closed": closed.files, "unfinished": closed.unfinished}
+        if closed.released:
+            fields["released"] = True
         if closed.notes:
             fields["notes"] = closed.notes
         output.print_json(fields)
@@ -39,6 +41,8 @@ def command(
         output.say(f"CLOSED {join_limited(closed.files, 12)}")
         for note in closed.notes:
             output.say(f"note: {note}")
+    elif closed.released:
+        output.say("Nothing to close. The Stop hook no longer guards the last task.")
     else:
         output.say("Nothing to close: already closed.")
     return 0

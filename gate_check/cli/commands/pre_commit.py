@@ -6,6 +6,7 @@ from gate_check.base.text import join_limited, plural, shorten
 from gate_check.cli import options, output
 from gate_check.cli.output import complain
 from gate_check.hooks import commit
+from gate_check.status import advice
 from gate_check.system import installation
 
 _MOST_LINES = 20
@@ -21,6 +22,8 @@ def command(allow_unmet: bool, root: str | None) -> int:
         line = f"UNMET {blocker.id} ({reason})"
         if blocker.gate_status:
             line += f": {shorten(blocker.gate_status.gate.title, 200)}"
+        elif blocker.requirement:
+            line = f"UNMET {blocker.id} {reason}"
         complain(line)
     for blocker in decision.handoffs[:_MOST_LINES]:
         reason = shorten(blocker.reason, 200)
@@ -28,8 +31,8 @@ def command(allow_unmet: bool, root: str | None) -> int:
     if decision.left_out:
         names = join_limited(sorted(decision.left_out))
         complain(f"warning: the gates passed with files that this commit leaves out: {names}")
-    for advice in decision.unlazy_advice:
-        complain(advice)
+    for text in decision.unlazy_advice:
+        complain(text)
     if decision.is_refused:
         remedy = _remedy(decision)
         complain(f"commit refused. {remedy}. To commit regardless: git commit --no-verify")
@@ -45,5 +48,9 @@ def _remedy(decision: commit.CommitDecision) -> str:
         return "Do as said above, and stage the result"
     if not decision.refused:
         return "Close them or run them, and stage the result"
+    requirements = [blocker.requirement for blocker, _ in decision.refused if blocker.requirement]
+    uncovered = [requirement for requirement in requirements if requirement.is_uncovered]
+    if len(uncovered) == len(decision.refused):
+        return f"For a requirement with no gate, {advice.how_to_cover(uncovered[0].id)}"
     run = installation.command()
     return f"Run `{run}` and stage the result, or hand a gate off with BLOCKED: or ABANDON:"

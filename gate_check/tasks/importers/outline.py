@@ -15,6 +15,11 @@ _ITEM_RANK = 10  # any list item ranks below any heading
 _HORIZONTAL_RULE = r"[-*_= \t]+"
 _RESEMBLES_A_TASK = r"\s*(?:[-+•–—]\S|[•–—] |TODO\b|\d+(?:\.\d+)+\.? )"
 
+# A task of a spec's `tasks.md`, as in `- [ ] T012 ...` or `- [ ]* 2.1 ...`.
+_NUMBERED_TASK = r"\s*[-*+] +\[.\]\\?\*? +\**(?:T\d{3}|(?P<number>\d+(?:\.\d+)+|\d+(?=\.)))\b"
+_BOX = r"\[.?\](?:\\?\*)?(?:\s+|$)"
+_REFERENCE = r"(?i)[*_]+(?:Requirements?|Validates|Depends|Boundary)\b[^:]{0,20}:"
+
 
 class _LineKind(Enum):
     ITEM = auto()  # a list item, or a line that continues one
@@ -34,6 +39,9 @@ def read(plan: Plan) -> Draft:
     root = Draft(plan.title)
     open_nodes = [_OpenNode(0, root)]
     top_headings = [line for line in plan.shown_lines() if re.match(r" {0,3}#\s", line)]
+    # Among a spec's tasks, all else is detail, a legend or a reference.
+    is_a_task_list = _is_a_task_list(plan)
+    tasks: set[Draft] = set()
     kind = _LineKind.OTHER
     for row, line in enumerate(plan.lines):
         kind_above = kind
@@ -57,9 +65,11 @@ def read(plan: Plan) -> Draft:
             )
         elif heading:
             _add_node(plan, row, open_nodes, len(heading["hashes"]), heading["text"])
+        elif syntax.bullet_width(line) and _is_a_note(line, tasks, is_a_task_list=is_a_task_list):
+            current.notes.append(plan.raw[row])
         elif syntax.bullet_width(line):
-            rank = _ITEM_RANK + syntax.indent(line)
-            _add_node(plan, row, open_nodes, rank, syntax.without_bullet(line))
+            _add_node(plan, row, open_nodes, _rank_of_item(line), syntax.without_bullet(line))
+            tasks.add(open_nodes[-1].draft)
             kind = _LineKind.ITEM
         elif kind_above is _LineKind.KEY:
             raise plan.error(
@@ -72,7 +82,43 @@ def read(plan: Plan) -> Draft:
             kind = _LineKind.ITEM
         else:
             current.notes.append(plan.raw[row])
+    if is_a_task_list:
+        _make_notes_of_empty_sections(root, tasks)
     return root
+
+
+def _is_a_task_list(plan: Plan) -> bool:
+    boxes = [line for line in plan.shown_lines() if _has_a_box(line)]
+    numbered = [line for line in boxes if re.match(_NUMBERED_TASK, line)]
+    return len(numbered) > len(boxes) / 2
+
+
+def _has_a_box(line: str) -> bool:
+    return bool(syntax.bullet_width(line) and re.match(_BOX, syntax.without_bullet(line)))
+
+
+def _is_a_note(item: str, tasks_so_far: set[Draft], *, is_a_task_list: bool) -> bool:
+    if is_a_task_list:
+        is_a_legend = not tasks_so_far or syntax.without_bullet(item).startswith("[P]")
+        return not re.match(_NUMBERED_TASK, item) and (is_a_legend or not _has_a_box(item))
+    return bool(re.match(_REFERENCE, syntax.without_bullet(item)))
+
+
+def _rank_of_item(line: str) -> int:
+    """Task 2.1 is below task 2, whether or not it is indented."""
+    task = re.match(_NUMBERED_TASK, line)
+    depth = 0
+    if task and task["number"] and not syntax.indent(line):
+        depth = min(task["number"].count("."), 1)
+    return _ITEM_RANK + syntax.indent(line) + depth
+
+
+def _make_notes_of_empty_sections(parent: Draft, tasks: set[Draft]) -> None:
+    for child in list(parent.children):
+        _make_notes_of_empty_sections(child, tasks)
+        if not (child in tasks or child.children or child.gates):
+            parent.children.remove(child)
+            parent.notes += [child.title, *child.notes]
 
 
 def _is_imported(key: Key) -> bool:
@@ -89,7 +135,7 @@ def _add_node(plan: Plan, row: int, open_nodes: list[_OpenNode], rank: int, text
         open_nodes.pop()
     if len(open_nodes) > _DEEPEST:
         raise plan.error(row, f"is nested over {_DEEPEST} deep; flatten it")
-    title = re.sub(r"^\[.?\](?:\s+|$)", "", text).strip()
+    title = re.sub(f"^{_BOX}", "", text).strip()
     if not title:
         raise plan.error(row, "has no words; say what it is")
     draft = Draft(plan.as_written(row, title))

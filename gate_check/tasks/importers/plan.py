@@ -1,6 +1,7 @@
 """A plan's lines, and what the importers share."""
 
 import re
+from functools import cached_property
 from pathlib import PurePath
 
 from gate_check.base.errors import GateCheckError, Problem
@@ -25,6 +26,12 @@ class Plan:
         self.warnings: list[Problem] = []
         self._blocks = blocks.scan(self.lines, file)
         self.hidden = self._blocks.hidden_rows()
+
+    @cached_property
+    def in_comments(self) -> set[int]:
+        return {
+            row for start, span in self._blocks.comments.items() for row in range(start, span.stop)
+        }
 
     def shown_lines(self) -> list[str]:
         """The lines outside fences and comments."""

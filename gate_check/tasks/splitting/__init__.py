@@ -25,18 +25,20 @@ def requirements(request: str) -> list[str]:
         return []
     fine = []
     coarse = []
-    follows_a_lead_in = False
+    previous = None
     for block in blocks.of(text):
         starts = [0]
         body = text[block.start : block.stop]
         if block.kind is Kind.PROSE:
             starts = sentences.starts(body)
-        if follows_a_lead_in or not any(map(str.isalnum, body)):
+        elif block.kind is Kind.ITEM:
+            starts = sentences.starts_of_items(body)
+        if (previous and previous.leads_into(block)) or not any(map(str.isalnum, body)):
             starts = starts[1:]
         elif block.is_top_level:
             coarse.append(block.start)
         fine += [block.start + start for start in starts]
-        follows_a_lead_in = block.is_lead_in
+        previous = block
 
     if len(fine) <= MOST_SENTENCES:
         cuts = fine

@@ -12,7 +12,8 @@ from gate_check.tasks.splitting.sentences import ENDS_A_SENTENCE
 _FENCE = r"\s*(`{3,}(?=[^`]*$)|~{3,})"
 _HEADING = r"#{1,6} "
 _ITEM = (
-    r"\s*(?:(?:[-*+–—]|\d{1,3}(?:\.\d{1,3})*[.)]|[A-Za-z]\)|\((?:\d{1,3}|[a-z])\)|\[[ xX]\])\s+\S"
+    r"\s*(?:(?:[-*+–—]|\d{1,3}(?:\.\d{1,3})*[.)]|[A-Za-z]\)|(?:[a-z]|[ivx]{2,4})[.)]"
+    r"|\((?:\d{1,3}|[a-z])\)|\[[ xX]\])\s+\S"
     r"|[•◦・●①-⑳]|(?:\d{1,3}|[一二三四五六七八九十]{1,3})[、）．](?!\d)|（\w{1,3}）)"
 )
 # Lines that people paste, and seldom type.
@@ -22,13 +23,18 @@ _STARTS_PASTED_TEXT = (
     r"|[\w.]*(?:Error|Exception|Warning)(?: \[\w+\])?: |(?:error|warning)(?:\[\w+\]| TS\d+): "
     r"|fatal: |panic: |npm (?:ERR!|error) |thread '.*' panicked|Caused by: "
     r"|FAILED \S+::|[=_-]{4,} .* [=_-]{4,}$|\S+\.\w{1,4}:\d+(?::\d+)?: |\$ \S|>>> "
+    r"|\S+\.\w{1,4}(?:\(\d+,\d+\):|:\d+:\d+ -) error "
+    r"|SELECT |INSERT INTO |CREATE TABLE |UPDATE \w+ SET"
     r"|diff --git |@@ -\d|(?:async )?(?:def|class) \w+.*\):$|.*\{$|[\[{]$)"
 )
 _GOES_ON_PASTED = (
     r"\s|.*[;{}\[\]]$|[)\]}>|^~]|E {2,}|[+-]\S|[+-] {2,}|(?:\+\+\+|---) \S|index \w+\.\."
     r"|[\w.\[\]]+ [-+]?= |[\w.]+\(.*\)$|(?:error|warning|note|help): |\d+ +\||\W+$"
-    r"|During handling of|The above exception"
+    r"|During handling of|The above exception|For more information about|Found \d+ errors?\b"
+    r"|\d+ (?:failed|passed|errors?)\b|\d+ {2,}\S|\d+ (?:const|let|import|return)\b"
+    r"|(?:FROM|WHERE|AND|OR|ON|SET|VALUES|HAVING|LIMIT|(?:\w+ ){0,2}JOIN|GROUP BY|ORDER BY) "
 )
+_LOOKS_LIKE_CODE = r"[=(){};<>_$|]|\w[./:]\w"
 _LOOKS_UNFINISHED = r"(?i)(?:[,，、(]|\b(?:a|an|the|and|or|but|to|of|with|that|so|as|is|be))$"
 _WRAPPED_WIDTHS = range(68, 121)
 
@@ -50,10 +56,15 @@ class Block:
     last_line: str
 
     @property
-    def is_lead_in(self) -> bool:
+    def _level(self) -> int:
+        return len(self.last_line) - len(self.last_line.lstrip("#"))
+
+    def leads_into(self, following: "Block") -> bool:
         """Whether it only introduces the next block."""
         if self.kind is Kind.PASTED:
             return False
+        if following.kind is Kind.HEADING:
+            return self.kind is Kind.HEADING and self._level < following._level
         return self.kind is Kind.HEADING or self.last_line.rstrip("*_").endswith((":", "："))
 
 
@@ -98,7 +109,8 @@ def _kind(line: str, indent: int, *, is_in_a_list: bool) -> Kind:
         return Kind.HEADING
     if re.match(_FENCE, line) or _starts_pasted_text(line):
         return Kind.PASTED
-    if not is_in_a_list and (indent >= 4 or line.startswith("\t")):
+    is_indented = indent >= 4 or line.startswith("\t")
+    if is_indented and not is_in_a_list and re.search(_LOOKS_LIKE_CODE, line):
         return Kind.PASTED
     return Kind.PROSE
 
@@ -125,7 +137,7 @@ def _goes_on(block: Block, line: str, indent: int, follows_a_gap: bool) -> bool:
         return True
     if follows_a_gap or _kind(line, indent, is_in_a_list=False) is Kind.PASTED:
         return False
-    return _is_wrapped(block.last_line)
+    return _is_wrapped(block.last_line, line.lstrip())
 
 
 def _goes_on_pasted(block: Block, line: str, follows_a_gap: bool) -> bool:
@@ -136,9 +148,13 @@ def _goes_on_pasted(block: Block, line: str, follows_a_gap: bool) -> bool:
     return not follows_a_gap and block.last_line.startswith(("$ ", ">>> "))
 
 
-def _is_wrapped(line: str) -> bool:
+def _is_wrapped(line: str, next_line: str) -> bool:
     """Whether the line ends only because it was full, and not because its writer had done."""
     end = line[-20:]
     if re.search(ENDS_A_SENTENCE, end) or end.endswith((":", "：")):
         return False
-    return len(line) in _WRAPPED_WIDTHS or bool(re.search(_LOOKS_UNFINISHED, end))
+    if re.search(_LOOKS_UNFINISHED, end):
+        return True
+    # People who wrap their lines also end their sentences.
+    reads_on = len(next_line) in _WRAPPED_WIDTHS or re.search(r"[.!?:](?: |$)", next_line)
+    return len(line) in _WRAPPED_WIDTHS and not next_line[0].isupper() and bool(reads_on)

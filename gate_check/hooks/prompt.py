@@ -1,0 +1,51 @@
+"""The prompt hook: it keeps what the user asked, and marks where a turn begins.
+
+Most calls find no ledger, so nothing slow is imported until one is found.
+"""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from gate_check.contract import reflog
+from gate_check.hooks.payload import real_folder
+from gate_check.hosts.protocol import Payload
+from gate_check.storage import prompts
+from gate_check.storage.prompts import Conversation, Prompt
+from gate_check.system import worktree
+
+
+def note(payload: Payload, roots: list[Path], provide_libraries: Callable[[], None]) -> None:
+    if not payload.prompt:
+        return
+    earlier = prompts.load(payload.session)
+    kept = earlier.prompts
+    if payload.prompt.text.strip():
+        kept = [*kept, _as_kept(payload.prompt.text, payload.cwd, is_plan=payload.prompt.is_plan)]
+    if not payload.prompt.begins_a_turn:
+        prompts.save(payload.session, earlier._replace(prompts=kept))
+        return
+
+    # It is saved first, so that a project which is slow to list cannot lose it.
+    conversation = Conversation(kept, earlier.turns + 1, dict.fromkeys(map(str, roots), ""))
+    prompts.save(payload.session, conversation)
+    prompts.delete_old()
+    if roots:
+        provide_libraries()
+        from gate_check.hooks import turns
+
+        marks = turns.marks_of(roots)
+        has_edits = earlier.follows_unseen_edits or marks != earlier.marks
+        is_unseen = bool(earlier.turns) and not earlier.has_stopped and has_edits
+        conversation = conversation._replace(marks=marks, follows_unseen_edits=is_unseen)
+        prompts.save(payload.session, conversation)
+
+
+def _as_kept(text: str, cwd: str, *, is_plan: bool) -> Prompt:
+    prompt = prompts.shortened(Prompt(text, time.time(), is_plan))
+    folder = real_folder(cwd or ".")
+    if folder:
+        top = worktree.find_top(folder)
+        if top:
+            return prompt._replace(top=str(top), log_size=reflog.size(top))
+    return prompt
