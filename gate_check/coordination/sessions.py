@@ -15,7 +15,6 @@ from gate_check.storage import store
 from gate_check.system import fs
 
 EVERYONE = "*"
-LONGEST_QUESTION = 1000
 _RECORD = "sessions.json"
 _MOST_SESSIONS = 256
 
@@ -192,39 +191,3 @@ def release_ended(root: Path, scope: str | None, reason: str | None = None) -> b
         if reason:
             sessions.releases = [reason]
         return save(root, sessions)
-
-
-def take_releases(root: Path) -> list[str]:
-    if not load(root).releases:
-        return []
-    with store.locked(root):
-        sessions = load(root)
-        reasons = sessions.releases
-        sessions.releases = []
-        save(root, sessions)
-    return reasons
-
-
-def pause(root: Path, question: str) -> None:
-    """Let the caller's next stop through. Outside a session, that is whoever stops next."""
-    store.require_writable(root)
-    with store.locked(root):
-        sessions = load(root)
-        for session in [name(session_id) for session_id in caller.session_ids()] or [EVERYONE]:
-            sessions.pauses.pop(session, None)
-            sessions.pauses[session] = Pause(question, time.time())
-        sessions.pauses = dict(list(sessions.pauses.items())[-_MOST_SESSIONS:])
-        save(root, sessions)
-
-
-def take_pause(root: Path, session: str, since: float) -> str | None:
-    """The question, once. One from before `since` was for a turn that is over."""
-    if load(root).pauses.keys().isdisjoint((session, EVERYONE)):
-        return None
-    with store.locked(root):
-        sessions = load(root)
-        taken = sessions.pauses.pop(session, None) or sessions.pauses.pop(EVERYONE, None)
-        is_spent = save(root, sessions)
-    if not taken or not is_spent or taken.time < since:
-        return None
-    return taken.question

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gate_check.base.text import join_limited, one_line, plural, shorten
 from gate_check.contract import authors
-from gate_check.coordination.sessions import LONGEST_QUESTION
+from gate_check.coordination.notices import LONGEST_QUESTION
 from gate_check.hooks import next_steps
 from gate_check.hooks.block_limits import BLOCKS_IN_ONE_TURN, BLOCKS_WITHOUT_PROGRESS, StopOutcome
 from gate_check.hooks.payload import real_folder

@@ -114,11 +114,10 @@ def _put_aside(status: ProjectStatus, session: str, record: Sessions) -> str:
     disclosed = {disclosure.file for disclosure in status.disclosures}
     away = []
     for key, owners in record.owners.items():
-        if session in owners and key not in disclosed and not os.path.lexists(root / key):
-            if branch_store.is_unfinished_anywhere(root, key) or written_requests.has_any(
-                root, key
-            ):
-                away.append(key)
+        if session not in owners or key in disclosed or os.path.lexists(root / key):
+            continue
+        if branch_store.is_unfinished_anywhere(root, key) or written_requests.has_any(root, key):
+            away.append(key)
     if not away:
         return ""
     return f"{join_limited(away)} is unfinished, and is now in a stash or on another branch."

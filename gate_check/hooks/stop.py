@@ -12,7 +12,7 @@ from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
 from gate_check.base.text import join_limited, one_line, shorten
-from gate_check.coordination import sessions
+from gate_check.coordination import notices, sessions
 from gate_check.hooks import messages, turns
 from gate_check.hooks.block_limits import StopOutcome, count_stop
 from gate_check.hooks.pending import Concern, Pending, survey, unmeasured
@@ -68,12 +68,12 @@ def _note_stopped(payload: Payload, conversation: Conversation) -> None:
 
 
 def _take_releases(roots: list[Path]) -> list[str]:
-    return [messages.release(reason) for root in roots for reason in sessions.take_releases(root)]
+    return [messages.release(reason) for root in roots for reason in notices.take_releases(root)]
 
 
 def _take_question(payload: Payload, roots: list[Path], conversation: Conversation) -> str | None:
     since = max((prompt.time for prompt in conversation.prompts), default=0)
-    questions = [sessions.take_pause(root, sessions.name(payload.session), since) for root in roots]
+    questions = [notices.take_pause(root, sessions.name(payload.session), since) for root in roots]
     return next(filter(None, questions), None)
 
 

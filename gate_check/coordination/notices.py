@@ -1,0 +1,48 @@
+"""What waits for the next stop, to be told to the user once: a question, or a task let go."""
+
+import time
+from pathlib import Path
+
+from gate_check.agents import caller
+from gate_check.coordination import sessions
+from gate_check.coordination.sessions import EVERYONE, Pause
+from gate_check.storage import store
+
+LONGEST_QUESTION = 1000
+_MOST_PAUSES = 32
+
+
+def take_releases(root: Path) -> list[str]:
+    if not sessions.load(root).releases:
+        return []
+    with store.locked(root):
+        record = sessions.load(root)
+        reasons = record.releases
+        record.releases = []
+        sessions.save(root, record)
+    return reasons
+
+
+def pause(root: Path, question: str) -> None:
+    """Let the caller's next stop through. Outside a session, that is whoever stops next."""
+    store.require_writable(root)
+    with store.locked(root):
+        record = sessions.load(root)
+        for session in list(map(sessions.name, caller.session_ids())) or [EVERYONE]:
+            record.pauses.pop(session, None)
+            record.pauses[session] = Pause(question, time.time())
+        record.pauses = dict(list(record.pauses.items())[-_MOST_PAUSES:])
+        sessions.save(root, record)
+
+
+def take_pause(root: Path, session: str, since: float) -> str | None:
+    """The question, once. One from before `since` was for a turn that is over."""
+    if sessions.load(root).pauses.keys().isdisjoint((session, EVERYONE)):
+        return None
+    with store.locked(root):
+        record = sessions.load(root)
+        taken = record.pauses.pop(session, None) or record.pauses.pop(EVERYONE, None)
+        is_spent = sessions.save(root, record)
+    if not taken or not is_spent or taken.time < since:
+        return None
+    return taken.question
