@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from gate_check.base import asking
 from tests.hook_calls import in_session, prompt, reminder, stop
 from tests.requests import (
     REQUEST,
@@ -125,31 +126,86 @@ def test_a_ledger_that_was_written_by_hand_is_told_of_the_prompt(repo):
 def test_a_later_prompt_that_asks_for_more_is_worth_a_look_until_it_is_added(repo):
     prompt(repo, "Write something for an earlier task.")
     agent = begin_covered(repo)
-    for small_talk in ("What did you add so far?", "yes", "Commit that when you are done, please."):
-        prompt(repo, small_talk)
+    prompt(repo, "What did you add so far?")
     assert looks(agent) == []
-    prompt(repo, "yes. also write c.txt")
+    for text in ("yes. also write c.txt", *["continue"] * 5):
+        prompt(repo, text)
     assert looks(agent) == ["prompt-left-out"]
-    assert "c.txt" not in agent.run("report").out
-    agent.run("request").exits(0)
+    assert '"yes. also write c.txt"' in agent.run().out
+    assert "c.txt" not in agent.run("report").out + agent.run("--json").out
+    agent.run("request", "--all").exits(0)
+    assert list(asked(repo).values())[3:] == ["yes.", "also write c.txt"]
+    assert looks(agent) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Can you tell me what is left",
+        "Explain how the parser works.",
+        "Looks good to me, nice work on that",
+        "Should I review it now?",
+        "Do you think we should ship v1.2?",
+        "Commit that when you are done, please.",
+        "好的，继续",
+        "还剩什么？",
+    ],
+)
+def test_small_talk(text):
+    assert asking.is_small_talk(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "When the list is empty, raise ValueError",
+        "Why does it crash on empty input? Fix it",
+        "Explain the crash and fix it",
+        "Use UTC everywhere",
+        "Also sort by date, thanks",
+        "Can you sort the output by date?",
+        "How about sorting by date?",
+        "加个测试",
+    ],
+)
+def test_what_only_resembles_small_talk(text):
+    assert not asking.is_small_talk(text)
+
+
+def test_a_prompt_whose_ledger_was_stashed_is_left_out_of_the_one_that_takes_its_place(repo):
+    agent = begin(repo)
+    agent.git("stash", "-u")
+    agent.ledger(file_gate("G1", "a.txt"))
+    assert looks(agent) == ["prompt-left-out"]
+
+
+def test_going_back_to_an_earlier_instruction_is_the_last_word(repo):
+    agent = begin(repo, "Wait 30 seconds.")
+    for seconds in (60, 30, 30):
+        prompt(repo, f"Wait {seconds} seconds.")
+        agent.run("request").exits(0)
+    assert [text[5:7] for text in asked(repo).values()] == ["30", "60", "30"]
     assert looks(agent) == []
 
 
 def test_after_a_go_ahead_the_earlier_prompts_are_offered(repo):
-    for text in ("Add retries.", "Log each failure.", "go ahead"):
+    for text in ("Mend the typo.", "Add retries.", "go ahead"):
         prompt(repo, text)
     agent = in_session(repo)
-    assert "request --all" in agent.run("init").out
+    assert "request --all" in agent.run("init", "-m", "Add one retry.").out
+    assert looks(agent) == ["prompt-left-out"]
     agent.run("request", "--all").exits(0)
-    assert list(asked(repo).values()) == ["go ahead", "Add retries.", "Log each failure."]
+    assert list(asked(repo).values()) == ["go ahead", "Add one retry.", "Add retries."]
 
 
 def test_a_request_that_adds_nothing_reopens_nothing(repo):
     agent = begin_covered(repo)
     do_the_work(agent)
     agent.run("finish").exits(0)
+    prompt(repo, REQUEST)
     assert "Nothing to add" in agent.run("request").exits(0).out
     assert not repo.exists("GATES.md")
+    assert looks(agent, "finish") == []
 
 
 def test_a_requirement_whose_gate_fails_in_another_scope_is_unmet(repo):

@@ -45,6 +45,12 @@ TYPED = {
     "sql": (["Mend this.", "SELECT a\nFROM b\nLEFT JOIN c ON d\nWHERE e", "Test it."], "\n"),
     "tsc": (["a.ts(1,2): error TS1: No x. Did you mean y?\n\nFound 1 error.", "Fix it."], "\n"),
     "names like tokens": (["Rename sk-learn-v2-Wrapper-Class to ASIAPacificRegion2024Config."], ""),
+    "settings like secrets": (
+        ["secret_file=/etc/k8s/secrets/s3_creds.json", "password_hasher: a.b.PBKDF2PasswordHasher"],
+        "\n\n",
+    ),
+    "prose like a log": (["ERROR messages go to stderr.", "Be brief."], " "),
+    "after an error": (["TypeError: x is bad. Sorry.", "Fix it.", "Add a test."], " "),
     "wrapped": ([WRAPPED, "Test it."], " "),
     "bullets": (["Do these:\n- Add x. It is small.", "- Fix y", "* Drop z"], "\n"),
     "numbers": (["1. Add x", "2) Fix y\n   on Windows too", "10. Drop z"], "\n"),
@@ -108,8 +114,18 @@ def test_one_long_paragraph_is_still_several_requirements():
         ("Use ghp_" + "a1B2" * 9 + ".", "Use ***."),
         ("Use AKIA" + "A1B2" * 4 + " there", "Use *** there"),
         ("Use postgres://app:hunter2@db/x", "Use postgres://app:***@db/x"),
-        ("AWS_SECRET_ACCESS_KEY=" + "wJ7/K" * 8, "AWS_SECRET_ACCESS_KEY=***"),
+        ("AWS_SECRET_ACCESS_KEY=" + "wJalrXUtnFEMI/" * 3, "AWS_SECRET_ACCESS_KEY=***"),
         ("Use ghp_" + "a" * 36, "Use ***"),
+        ("Bearer " + "kQzX" * 6, "Bearer ***"),
+        ("STRIPE_KEY=" + "a1B2" * 6, "STRIPE_KEY=***"),
+        ("Use pypi-AgE" + "a1B2" * 9, "Use ***"),
+        ("hooks.slack.com/services/" + "T1/B" * 9, "hooks.slack.com/services/***"),
+        (
+            "-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\n"
+            + "a1B2" * 9
+            + "\n-----END",
+            "-----BEGIN RSA PRIVATE KEY-----***\n-----END",
+        ),
         ("Send Bearer " + "a1B2" * 9, "Send Bearer ***"),
         (
             "-----BEGIN PRIVATE KEY-----\n" + "a1B2" * 16 + "\nAb==\n-----END PRIVATE KEY-----",

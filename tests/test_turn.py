@@ -137,6 +137,7 @@ def test_a_finished_task_can_be_let_go_and_the_user_is_told(agent):
     assert 'close -m "<why>"' in stop(agent)["reason"]
     assert "no longer guards" in agent.run("close", "-m", "a.txt was to go").exits(0).out
     told = 'gate-check: the finished task is no longer guarded: "a.txt was to go".'
+    assert stop(agent, "another") == {}
     assert stop(agent) == {"systemMessage": told}
     assert stop(agent) == {}
 

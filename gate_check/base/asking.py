@@ -1,8 +1,7 @@
-"""Guesses at what some words of the user's are for. They read English only, and decide nothing."""
+"""Guesses at what the user's words are for. They know little but English, and never block."""
 
 import re
 
-_LONGEST_GO_AHEAD = 24  # in bytes, so that it is about as much in any script
 _ENOUGH = 2000
 _VERBS = (
     "add|allow|build|change|convert|create|delete|deprecate|document|drop|ensure|expose|fix|handle"
@@ -19,8 +18,23 @@ _FOR_NO_CHANGE = (
     r"(?i)\b(?:not|never|no|keeps?|leave|without|still|stays?|remains?|existing|unchanged|dont"
     r"|continues?|pass(?:es|ing)?|green|same|as before|refactor)\b|n['’]t\b"
 )
-_QUESTION = r"(?i)(?:what|why|how|where|when|which|who|is|are|does|did)\b[^.!\n]*$"
-_ABOUT_THE_TASK = r"(?i)\b(?:commit|push|pull request|gates?|spec|continue|go ahead|go on|thanks)\b"
+_QUESTION = (
+    r"(?i)(?:(?:and|so|but|ok),? )?(?:what|why|how|where|which|who|is|are|was|does|did"
+    r"|do you|have you|should (?:I|we)"
+    r"|(?:(?:can|could|would) you |please )*(?:tell|explain|show|describe|summari[sz]e))\b"
+)
+_POLITE_ORDER = r"(?i)\b(?:can|could|would|will) (?:you|we)\b"
+_SENTENCE = r"(?:[^.!?。！？\n]|\.(?=\S))+[.!?。！？]*"
+# A prompt that has no other words asks for nothing new.
+_GO_AHEAD_WORDS = frozenset(
+    """
+    ok okay k yes y yeah yep yup sure fine right good great nice perfect cool lgtm agreed approved
+    please thanks thank you go ahead on do it that this so continue proceed keep going carry resume
+    try again retry finish done looks sounds to me work job let s lets then and now when are the
+    make plan implement meet gates commit push for all well
+    好 好的 可以 继续 开始 谢谢 はい 了解 続けて お願いします ありがとう
+    """.split()  # noqa: SIM905
+)
 
 
 def for_work(text: str) -> bool:
@@ -36,15 +50,21 @@ def for_no_change(text: str) -> bool:
 
 
 def is_a_go_ahead(text: str) -> bool:
-    return len(text.encode("utf-8", "replace")) <= _LONGEST_GO_AHEAD and not for_work(text)
+    return len(text) < _ENOUGH and _GO_AHEAD_WORDS.issuperset(re.findall(r"\w+", text.lower()))
 
 
 def is_small_talk(prompt: str) -> bool:
-    """Whether a whole prompt is a question, a go-ahead, or about the task and not its outcome."""
-    text = prompt.strip()
-    if re.match(_QUESTION, text):
-        return True
-    if for_work(text) or forbids(text):
+    """Whether each sentence of a prompt is a go-ahead or a mere question."""
+    if len(prompt) >= _ENOUGH:
         return False
-    is_brief_and_about_it = len(text) < 80 and re.search(_ABOUT_THE_TASK, text)
-    return bool(is_brief_and_about_it) or text.endswith(("?", "？")) or is_a_go_ahead(text)
+    sentences = [sentence.strip() for sentence in re.findall(_SENTENCE, prompt)]
+    return all(is_a_go_ahead(sentence) or _is_a_question(sentence) for sentence in sentences)
+
+
+def _is_a_question(sentence: str) -> bool:
+    opening = re.match(_QUESTION, sentence)
+    if opening:
+        goes_on_to_ask = re.search(rf"(?i)(?:, | and )(?:{_VERBS})\b", sentence)
+        return not goes_on_to_ask and not sentence[opening.end() :].startswith(" about")
+    is_an_order = for_work(sentence) or re.search(_POLITE_ORDER, sentence)
+    return sentence.endswith(("?", "？")) and not is_an_order

@@ -36,14 +36,13 @@ _WELL_KNOWN_TOKEN = (
     r"|AKIA|ASIA|AIza|eyJ)[\w.-]{16,}"
 )
 _PRIVATE_KEY = (
-    r"(?P<begin>-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)"
-    r"(?:(?:\s|\\n)*+[\w+/=]{16,}+)++(?:\s*+[\w+/=]++(?=\s*-----END))?"
+    r"(?P<kept>-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)"
+    r"(?:(?:(?!\s*-----)[\s\S]){40,}+(?=\s*-----END)|(?:(?:\s|\\n)*+[\w+/=]{16,}+)++)"
 )
-_LABELLED_TOKEN = rf"(?P<label>{_SECRET_LABEL})(?P<token>[\w.~+/=-]{{20,}})"
-# As `npm_config_registry_url` and `ASIAPacificRegion2024` are.
-_MADE_OF_WORDS = (
-    r"(?:ASIA(?=[A-Z][a-z]))?(?:[A-Z]?[a-z]{2,14}+(?![a-z])|v?\d{1,4}+(?!\d)(?![a-z])|[_./-])++"
-)
+_WEBHOOK = r"(?P<kept>hooks\.slack\.com/services/)[\w/]{20,}"
+_OTHER_TOKEN = r"\b(?:pypi-AgE|whsec_)[\w-]{16,}|\bA[KS]IA[A-Z0-9]{16}\b"
+_LABELLED_TOKEN = rf"(?P<label>{_SECRET_LABEL}|_KEY{_SEPARATOR})(?P<token>[\w.~+/=-]{{20,}})"
+_ALSO_BEGIN_NAMES = ("sk-", "npm_", "hf_", "AKIA", "ASIA")
 _SECRET = f"{_COOKIES}|{_LABELLED_SECRET}|{_PASSWORD_IN_URL}|{_WELL_KNOWN_TOKEN}"
 _SECRET_VARIABLE = rf"{_SECRET_NAME}|(?:^|_)(?:KEY|PASS|PAT|AUTH|DSN|COOKIES?)$"
 _PASSWORD_OR_FOLDER_VARIABLE = r"(?i)(?<!^)(?<!OLD)PWD$|_PW$"
@@ -129,25 +128,34 @@ def _masked(secret: re.Match[str]) -> str:
 
 def mask_tokens(text: str) -> str:
     """Hide only what has the form of a secret. `the password: must be hashed` is a requirement."""
-    text = re.sub(_PRIVATE_KEY, r"\g<begin>***", text)
+    for pattern in (_PRIVATE_KEY, _WEBHOOK):
+        text = re.sub(pattern, r"\g<kept>***", text)
     text = re.sub(_PASSWORD_IN_URL, r"\g<user>***", text)
+    text = re.sub(_OTHER_TOKEN, "***", text)
     text = re.sub(_LABELLED_TOKEN, _hidden_if_random, text)
     return re.sub(_WELL_KNOWN_TOKEN, _hidden_if_no_name, text)
 
 
 def _hidden_if_random(match: re.Match[str]) -> str:
-    token = match["token"]
-    has_digits = bool(re.search("[0-9]", token))
-    if not has_digits or re.fullmatch(_MADE_OF_WORDS, token):
-        return match[0]
-    return match["label"] + _hidden(token)
+    if _looks_random(match["token"]):
+        return match["label"] + _hidden(match["token"])
+    return match[0]
 
 
 def _hidden_if_no_name(match: re.Match[str]) -> str:
     token = match[0]
-    if re.fullmatch(_MADE_OF_WORDS, token):
+    if token.startswith(_ALSO_BEGIN_NAMES) and not _looks_random(token):
         return token
     return _hidden(token)
+
+
+def _looks_random(token: str) -> bool:
+    """A name, such as `PBKDF2PasswordHasher`, is made of words of an ordinary length."""
+    for run in re.findall("[A-Za-z0-9]{12,}", token):
+        lengths = [len(word) for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+", run)]
+        if max(lengths) > 15 or len(run) >= 32 or sum(length <= 2 for length in lengths) >= 2:
+            return True
+    return False
 
 
 def _hidden(token: str) -> str:

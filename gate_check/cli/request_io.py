@@ -89,8 +89,8 @@ def print_added(added: list[Passage], file: str, request_command: str) -> None:
         say(f"note: whoever can read {file} can now read those words, also once it is committed")
     typed = [passage for passage in added if passage.author is Author.USER]
     if typed and asking.is_a_go_ahead(" ".join(piece.text for piece in typed[-1].pieces)):
-        if len(caller.kept_prompts()) > len([passage for passage in added if passage.arrived]):
-            say(f"If the user's earlier prompts say what to do, add them: {request_command} --all")
+        if not all(asking.is_small_talk(one.text) for one in caller.kept_prompts()[:-1]):
+            say(f"If the user's earlier prompt says what to do, add it: {request_command} --all")
         if len(added) == 1:
             say(f'If that only says to go ahead, say what to do: {request_command} -m "<text>"')
     if added:

@@ -95,6 +95,10 @@ def print_remarks(run: Run, said: Said) -> None:
         say(Styled("warning:", "yellow"), f" {warning}")
     for note in _notes(run, said):
         say(Styled(f"note: {note}", "dim"))
+    # This is not among the notes, since JSON gets saved and prompts are private.
+    left_out = prompts_left_out.sentence(run.after, with_words=True)
+    if left_out and said.is_news("prompts left out", left_out):
+        say(Styled(f"note: {left_out}", "dim"))
 
 
 def _next_step(status: ProjectStatus) -> str:
@@ -151,9 +155,6 @@ def _notes(run: Run, said: Said) -> list[str]:
     if legacy and said.is_news("unlazy's scripts", *legacy):
         fix = installation.command("lint", "--fix")
         notes.append(f"{join_limited(legacy)} call unlazy's Node scripts; `{fix}` rewrites that")
-    left_out = prompts_left_out.sentence(run.after)
-    if left_out and said.is_news("prompts left out", left_out):
-        notes.append(left_out)
     too_soon = check_advice.passed_too_soon(run)
     if too_soon:
         notes.append(too_soon)

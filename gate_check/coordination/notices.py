@@ -12,15 +12,15 @@ LONGEST_QUESTION = 1000
 _MOST_PAUSES = 32
 
 
-def take_releases(root: Path) -> list[str]:
-    if not sessions.load(root).releases:
-        return []
+def take_release(root: Path, session: str) -> str | None:
+    """Why a task that this session answered for was let go."""
+    if session not in sessions.load(root).releases:
+        return None
     with store.locked(root):
         record = sessions.load(root)
-        reasons = record.releases
-        record.releases = []
+        reason = record.releases.pop(session, None)
         sessions.save(root, record)
-    return reasons
+    return reason
 
 
 def pause(root: Path, question: str) -> None:

@@ -53,8 +53,8 @@ class Sessions:
     # The same once it has been closed or finished, with the session that did that.
     ended: Annotated[dict[str, list[str]], Stored("ended")] = field(default_factory=dict)
     pauses: Annotated[dict[str, Pause], Stored("pauses")] = field(default_factory=dict)
-    # Why ended tasks were let go, until the user has been told.
-    releases: Annotated[list[str], Stored("releases")] = field(default_factory=list)
+    # Why ended tasks were let go, by session, until its user has been told.
+    releases: Annotated[dict[str, str], Stored("releases")] = field(default_factory=dict)
 
     def owners_of(self, ledger: Ledger) -> list[str]:
         if self._is_retitled(ledger):
@@ -187,7 +187,8 @@ def release_ended(root: Path, scope: str | None, reason: str | None = None) -> b
             has_ended = key in sessions.ended or retired.folder_of(root / key)
             if has_ended and not stays(key):
                 del sessions.ran[key]
-        sessions.ended = {key: names for key, names in sessions.ended.items() if stays(key)}
         if reason:
-            sessions.releases = [reason]
+            told = [one for key, names in sessions.ended.items() if not stays(key) for one in names]
+            sessions.releases = dict.fromkeys(told, reason)
+        sessions.ended = {key: names for key, names in sessions.ended.items() if stays(key)}
         return save(root, sessions)

@@ -34,7 +34,7 @@ def answer(payload: Payload, roots: list[Path], scope: str | None) -> StopDecisi
     conversation = prompts.load(payload.session)
     question = _take_question(payload, roots, conversation)
     _note_stopped(payload, conversation)
-    sentences = _take_releases(roots)
+    sentences = _take_releases(payload, roots)
     if question:
         sentences.append(messages.question(question))
     reasons = []
@@ -67,8 +67,9 @@ def _note_stopped(payload: Payload, conversation: Conversation) -> None:
             prompts.save(payload.session, conversation._replace(has_stopped=True))
 
 
-def _take_releases(roots: list[Path]) -> list[str]:
-    return [messages.release(reason) for root in roots for reason in notices.take_releases(root)]
+def _take_releases(payload: Payload, roots: list[Path]) -> list[str]:
+    reasons = [notices.take_release(root, sessions.name(payload.session)) for root in roots]
+    return [messages.release(reason) for reason in reasons if reason]
 
 
 def _take_question(payload: Payload, roots: list[Path], conversation: Conversation) -> str | None:

@@ -14,7 +14,7 @@ _POINTS_TO_THE_SPEC = r"(?i)implement\b[^,;\n]{0,60}\bspecs?\b[^,;\n]{0,60}$"
 
 def of(status: ProjectStatus) -> list[ReviewItem]:
     items = []
-    left_out = prompts_left_out.sentence(status)
+    left_out = prompts_left_out.sentence(status, with_words=False)
     if left_out:
         items.append(
             ReviewItem("prompt-left-out", status.project.ledgers[0].file, None, left_out, [])

@@ -1,36 +1,65 @@
-"""The caller's prompts that came during the task, and were never added to its request."""
+"""The caller's prompts that belong to the task, and were never added to its request."""
 
 import time
 
 from gate_check.agents import caller
 from gate_check.base import asking
-from gate_check.base.text import join_limited, plural
+from gate_check.base.text import join_limited, mask_tokens, one_line, plural, shorten
 from gate_check.contract import authors, task_base
+from gate_check.contract.reader import ContractReader
+from gate_check.inputs.index import InputIndex
+from gate_check.ledger.project import Project
 from gate_check.status.model import ProjectStatus
+from gate_check.storage.prompts import Prompt
 from gate_check.system import installation
 
 
-def sentence(status: ProjectStatus) -> str | None:
-    """It gives their times and not their words, since a report gets pasted."""
-    project = status.project
+def of(project: Project) -> list[Prompt]:
     kept = caller.kept_prompts()
-    if not kept or not project.ledgers or status.errors:
-        return None
-    began = task_base.time_of(project) or time.time()
+    if not kept or not project.ledgers or project.errors:
+        return []
+    taken = authors.load(project.ledgers[0].root).prompts_taken
+    if not _has_captured_words(project):
+        taken = []  # by some other task
+    since = _opening(kept, task_base.time_of(project) or time.time())
+    during = [prompt for prompt in kept if prompt.time >= since and prompt.time not in taken]
+    return [prompt for prompt in during if not asking.is_small_talk(prompt.text)]
+
+
+def _opening(kept: list[Prompt], began: float) -> float:
+    """When the task was asked for. "ok, do it" is about the prompt before it."""
+    earlier = [prompt for prompt in kept if prompt.time <= began]
+    times = [prompt.time for prompt in earlier if not asking.is_a_go_ahead(prompt.text)]
+    return max(times, default=began)
+
+
+def _has_captured_words(project: Project) -> bool:
+    """Those that were dropped count, since that is disclosed."""
     known = authors.load(project.ledgers[0].root)
-    since = max((prompt.time for prompt in kept if prompt.time <= began), default=began)
-    times = []
-    for prompt in kept:
-        if prompt.time >= since and prompt.time not in known.prompts_taken:
-            if not asking.is_small_talk(prompt.text):
-                times.append(time.strftime("%H:%M", time.localtime(prompt.time)))
-    if not times:
+    contract = ContractReader(project, InputIndex(project.ledgers))
+    for ledger in project.ledgers:
+        texts = [requirement.text for requirement in ledger.requirements]
+        texts += contract.agreed_requirements(ledger).values()
+        if any(known.of(text).is_captured for text in texts):
+            return True
+    return False
+
+
+def sentence(status: ProjectStatus, *, with_words: bool) -> str | None:
+    """A report gets pasted, so it gives only their times."""
+    project = status.project
+    if project.named and not status.is_finishing:
+        return None  # the request may be in another ledger
+    left_out = of(project)
+    if not left_out:
         return None
+    names = [time.strftime("at %H:%M", time.localtime(prompt.time)) for prompt in left_out]
+    if with_words:
+        names = [f'"{shorten(one_line(mask_tokens(prompt.text)), 60)}"' for prompt in left_out]
     command = project.command("request", "--all")
     if project.retired_folder:
         command = installation.command("request", "--all")
-    number = plural(len(times), "prompt")
     return (
-        f"The request lacks {number} of the user's (at {join_limited(times)}), "
+        f"The request lacks {plural(len(names), 'prompt')} of the user's ({join_limited(names)}), "
         f"so no gate is held to that. If it asks for something, add it with `{command}`."
     )

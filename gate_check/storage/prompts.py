@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gate_check.base import json_input
+from gate_check.base import asking, json_input
 from gate_check.base.errors import GateCheckError
 from gate_check.system import environment, fs
 
@@ -96,10 +96,18 @@ def shortened(prompt: Prompt) -> Prompt:
     return prompt._replace(text=f"{beginning}\n{gap}\n{text[-_KEPT_ENDING:]}", is_cut=True)
 
 
+def _worth_keeping(prompts: list[Prompt]) -> list[Prompt]:
+    """Saying "continue" many times must not push out what was asked."""
+    if len(prompts) > _MOST_PROMPTS:
+        earlier = [prompt for prompt in prompts[:-1] if not asking.is_a_go_ahead(prompt.text)]
+        prompts = [*earlier, prompts[-1]]
+    return prompts[-_MOST_PROMPTS:]
+
+
 def save(session_id: str, conversation: Conversation) -> None:
     stored = {
         "version": VERSION,
-        "prompts": [_stored_prompt(prompt) for prompt in conversation.prompts[-_MOST_PROMPTS:]],
+        "prompts": [_stored_prompt(prompt) for prompt in _worth_keeping(conversation.prompts)],
         "turns": conversation.turns,
         "marks": conversation.marks,
         "stopped": conversation.has_stopped,

@@ -97,7 +97,7 @@ def _checked(ledger: Ledger, splices: list[Splice]) -> list[Splice]:
 def new_to(project: Project, holder: Ledger, passages: Sequence[Passage]) -> list[Passage]:
     """A passage is taken whole, since a sentence that was said before may now mean more.
 
-    What was dropped with a reason comes back only if it is said again.
+    A prompt that is typed again is new, unless it was also the last word: it may undo a later one.
     """
     held = {one.words for ledger in (holder, *project.ledgers) for one in ledger.requirements}
     disclosures = ContractReader(project, InputIndex(project.ledgers)).disclosures()
@@ -105,12 +105,16 @@ def new_to(project: Project, holder: Ledger, passages: Sequence[Passage]) -> lis
     taken = authors.load(holder.root).prompts_taken
     new = []
     for passage in passages:
-        words = {words_of(edit.in_its_encoding(holder, piece.text)) for piece in passage.pieces}
-        if passage.arrived in taken:
-            words -= dropped
-        if not words <= held:
+        words = [words_of(edit.in_its_encoding(holder, piece.text)) for piece in passage.pieces]
+        if passage.arrived is None:
+            is_held = held.issuperset(words)
+        elif passage.arrived in taken:
+            is_held = (held | dropped).issuperset(words)
+        else:
+            is_held = [one.words for one in holder.requirements[-len(words) :]] == words
+        if not is_held:
             new.append(passage)
-            held |= words
+            held.update(words)
     return new
 
 

@@ -11,6 +11,7 @@ from gate_check.cli import options, output, request_io
 from gate_check.contract import authors, task_base
 from gate_check.ledger import discovery, last_finished
 from gate_check.ledger.project import Project
+from gate_check.status import prompts_left_out
 from gate_check.storage import store
 from gate_check.system import installation
 from gate_check.tasks import reopen, request, retire, start
@@ -23,7 +24,7 @@ from gate_check.tasks.request import Passage
     "--all",
     "take_all",
     is_flag=True,
-    help="Every kept prompt that no request has had, oldest first.",
+    help="Each prompt of this task that was left out, and no other.",
 )
 @click.option(
     "--restore", is_flag=True, help="Put back what was removed or reworded with no reason."
@@ -53,21 +54,21 @@ def command(
             raise click.UsageError("--restore cannot be combined with -m, -F or --all")
         return _restore(project.require_sound(), as_json=as_json)
 
+    finished = None
+    if not project.ledgers and not project.named:
+        finished = last_finished.find(project.root, scope)
     prompts = caller.prompts_to_answer()
-    if take_all:
-        taken = authors.load(project.root).prompts_taken
-        prompts = [one for one in caller.kept_prompts() if one in prompts or one.time not in taken]
-    passages = request_io.passages(message, message_file, prompts)
-    if not passages:
+    if not (prompts or message or message_file):
         hook = installation.command("install", "stop-hook")
         raise GateCheckError(
             'no prompt of this session was kept; state the request with -m "<text>". '
             f"Prompts are kept once `{hook}` has been run"
         )
-    finished = None
-    if not project.ledgers and not project.named:
-        finished = last_finished.find(project.root, scope)
+    if take_all:
+        prompts = prompts_left_out.of(finished or project)
+    passages = request_io.passages(message, message_file, prompts)
     if finished and not request.new_to(finished, request.holder_in(finished), passages):
+        authors.note_prompts(finished.root, [prompt.time for prompt in prompts])
         return _report(finished, [], is_reopened=False, as_json=as_json)
     if finished:
         project = replace(reopen.reopen(finished), arguments=project.arguments)

@@ -4,6 +4,7 @@ import math
 import re
 from itertools import pairwise
 
+from gate_check.base import asking
 from gate_check.base.text import mask_tokens
 from gate_check.tasks.imported_text import harmless
 from gate_check.tasks.splitting import blocks, sentences
@@ -33,6 +34,8 @@ def requirements(request: str) -> list[str]:
             starts = sentences.starts(body)
         elif block.kind is Kind.ITEM:
             starts = sentences.starts_of_items(body)
+        elif block.kind is Kind.PASTED and "\n" not in body:
+            starts = _starts_of_orders(body)
         if (previous and previous.leads_into(block)) or not any(map(str.isalnum, body)):
             starts = starts[1:]
         elif block.is_top_level:
@@ -47,6 +50,12 @@ def requirements(request: str) -> list[str]:
     else:
         cuts = _thinned(fine, MOST_SENTENCES)  # one gate could claim a single long paragraph
     return [text[start:stop].strip() for start, stop in pairwise([0, *cuts[1:], len(text)])]
+
+
+def _starts_of_orders(line: str) -> list[int]:
+    """People go on typing after an error message that they have pasted."""
+    spans = pairwise([*sentences.starts(line)[1:], len(line)])
+    return [0, *(start for start, stop in spans if asking.for_work(line[start:stop]))]
 
 
 def _thinned(cuts: list[int], most: int) -> list[int]:

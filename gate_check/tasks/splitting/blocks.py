@@ -19,7 +19,8 @@ _ITEM = (
 # Lines that people paste, and seldom type.
 _STARTS_PASTED_TEXT = (
     r"\s*(?:Traceback \(most recent|File \".+\", line \d|at \S+ \(.*\)$|at \S+:\d+"
-    r"|\[?\d{4}-\d\d-\d\d[T ]\d\d:|\[?\d\d:\d\d:\d\d|\[?(?:ERROR|WARN(?:ING)?|INFO|DEBUG|FATAL)\b"
+    r"|\[?\d{4}-\d\d-\d\d[T ]\d\d:|\[?\d\d:\d\d:\d\d"
+    r"|\[?(?:ERROR|WARN(?:ING)?|INFO|DEBUG|FATAL)\b(?! [a-z]+ )"
     r"|[\w.]*(?:Error|Exception|Warning)(?: \[\w+\])?: |(?:error|warning)(?:\[\w+\]| TS\d+): "
     r"|fatal: |panic: |npm (?:ERR!|error) |thread '.*' panicked|Caused by: "
     r"|FAILED \S+::|[=_-]{4,} .* [=_-]{4,}$|\S+\.\w{1,4}:\d+(?::\d+)?: |\$ \S|>>> "
