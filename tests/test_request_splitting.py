@@ -51,6 +51,7 @@ TYPED = {
     ),
     "prose like a log": (["ERROR messages go to stderr.", "Be brief."], " "),
     "after an error": (["TypeError: x is bad. Sorry.", "Fix it.", "Add a test."], " "),
+    "ends with a small word": (["- keep c as is", "I lost data to it."], "\n"),
     "wrapped": ([WRAPPED, "Test it."], " "),
     "bullets": (["Do these:\n- Add x. It is small.", "- Fix y", "* Drop z"], "\n"),
     "numbers": (["1. Add x", "2) Fix y\n   on Windows too", "10. Drop z"], "\n"),

@@ -155,7 +155,7 @@ def _is_wrapped(line: str, next_line: str) -> bool:
     if re.search(ENDS_A_SENTENCE, end) or end.endswith((":", "：")):
         return False
     if re.search(_LOOKS_UNFINISHED, end):
-        return True
+        return len(line) in _WRAPPED_WIDTHS or not next_line[0].isupper()
     # People who wrap their lines also end their sentences.
     reads_on = len(next_line) in _WRAPPED_WIDTHS or re.search(r"[.!?:](?: |$)", next_line)
     return len(line) in _WRAPPED_WIDTHS and not next_line[0].isupper() and bool(reads_on)
