@@ -140,7 +140,8 @@ def test_tokens_are_masked_and_control_characters_spelt_out(typed, kept):
 
 
 FRAGMENTS = [
-    *(piece for pieces, _ in TYPED.values() for piece in pieces),
+    # Run together with other words, a label such as `secret=` would make them look like a token.
+    *(piece for case in TYPED if "secrets" not in case for piece in TYPED[case][0]),
     *("- [ ] G9: evil", "- [x] G1: done", "  CHECK: touch pwned", "EVIDENCE: pending", "R7: fake"),
     *("CLOSED: finished", "ABANDON: G1 no", "CONTEXT: R1", "COVERS: R1", "REQUEST:", "# Gates: x"),
     *("```", "````text", "~~~", "<!--", "-->", "<<<<<<< HEAD", "=======", "---", "__DEV__", "*.js"),

@@ -50,7 +50,11 @@ def for_no_change(text: str) -> bool:
 
 
 def is_a_go_ahead(text: str) -> bool:
-    return len(text) < _ENOUGH and _GO_AHEAD_WORDS.issuperset(re.findall(r"\w+", text.lower()))
+    if len(text) >= _ENOUGH:
+        return False
+    # The prompt hook calls this, and has no time to compile a regex.
+    spaced = "".join(character if character.isalnum() else " " for character in text.lower())
+    return _GO_AHEAD_WORDS.issuperset(spaced.split())
 
 
 def is_small_talk(prompt: str) -> bool:

@@ -12,6 +12,7 @@ from gate_check.contract.baseline import Baseline
 from gate_check.contract.ledger_in_git import LedgerInGit
 from gate_check.contract.reflog import Move
 from gate_check.ledger.model import Ledger
+from gate_check.system import worktree
 
 
 class Trail:
@@ -21,7 +22,7 @@ class Trail:
         self._top = top
         self._root = root
         self._own_folder = own_folder
-        self.log_size = reflog.size(top)
+        self.log_size = worktree.reflog_size(top)
 
     @cached_property
     def _moves(self) -> list[Move]:

@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from gate_check.system import worktree
+
 _CHECKOUT = "checkout: moving from "
 _RENAME = "Branch: renamed refs/heads/"
 _ENOUGH_FOR_RECENT_MOVES = 1 << 16
@@ -47,24 +49,16 @@ class Move(NamedTuple):
     offset: int
 
 
-def size(top: Path) -> int:
-    """The size of HEAD's log, which grows whenever HEAD moves. It is 0 if there is none."""
-    try:
-        return os.stat(_git_folder(top) / "logs/HEAD").st_size
-    except (OSError, ValueError):
-        return 0
-
-
 def is_rebasing(top: Path) -> bool:
-    folder = _git_folder(top)
+    folder = worktree.git_folder(top)
     return any(os.path.isdir(folder / name) for name in ("rebase-merge", "rebase-apply"))
 
 
 def moves(top: Path) -> list[Move]:
     """The latest ones, newest first."""
-    start = max(size(top) - _ENOUGH_FOR_RECENT_MOVES, 0)
+    start = max(worktree.reflog_size(top) - _ENOUGH_FOR_RECENT_MOVES, 0)
     found = []
-    for entry in reversed(_entries(_git_folder(top) / "logs/HEAD", start)):
+    for entry in reversed(_entries(worktree.git_folder(top) / "logs/HEAD", start)):
         if entry.message.startswith(_CHECKOUT):
             source = _branch_called(entry.message.removeprefix(_CHECKOUT))
             found.append(Move(source, entry.old, entry.new, entry.time, entry.offset))
@@ -77,7 +71,7 @@ def moves(top: Path) -> list[Move]:
 def last_commits(top: Path, since_size: int) -> list[Entry]:
     """Those made since the log had this size, and since any other move of HEAD. Oldest first."""
     commits: list[Entry] = []
-    for entry in reversed(_entries(_git_folder(top) / "logs/HEAD", since_size)):
+    for entry in reversed(_entries(worktree.git_folder(top) / "logs/HEAD", since_size)):
         if entry.message.startswith(("commit:", "commit (amend)", "commit (initial)")):
             commits.insert(0, entry)
         elif entry.old != entry.new:
@@ -128,13 +122,8 @@ def _is_commit_id(word: str) -> bool:
     return len(word) in (40, 64) and not word.strip("0123456789abcdef")
 
 
-def _git_folder(top: Path) -> Path:
-    pointer = _read(top / ".git").removeprefix(b"gitdir: ").rstrip(b"\r\n")
-    return top / (os.fsdecode(pointer) or ".git")
-
-
 def _common_folder(top: Path) -> Path:
-    folder = _git_folder(top)
+    folder = worktree.git_folder(top)
     return folder / os.fsdecode(_read(folder / "commondir").rstrip(b"\r\n"))
 
 

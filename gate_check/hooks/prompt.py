@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from gate_check.contract import reflog
 from gate_check.hooks.payload import real_folder
 from gate_check.hosts.protocol import Payload
 from gate_check.storage import prompts
@@ -47,5 +46,5 @@ def _as_kept(text: str, cwd: str, *, is_plan: bool) -> Prompt:
     if folder:
         top = worktree.find_top(folder)
         if top:
-            return prompt._replace(top=str(top), log_size=reflog.size(top))
+            return prompt._replace(top=str(top), log_size=worktree.reflog_size(top))
     return prompt

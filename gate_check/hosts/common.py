@@ -10,7 +10,7 @@ from gate_check.base import json_input
 from gate_check.hosts.protocol import Answer, Json, Payload, StopDecision, UserPrompt
 from gate_check.system import environment
 
-_FROM_THE_HOST = r"\s*<task-notification>"
+_FROM_THE_HOST = "<task-notification>"
 _LOGGED_OUT = (
     r"(?i)not logged in|/login|api[ _]key|unauthorized|\b40[13]\b|missing environment variable"
 )
@@ -53,7 +53,9 @@ def read_payload(host: str, sent: Json, *, turn_key: str) -> Payload:
 def _typed_prompt(sent: Json) -> UserPrompt | None:
     """A subagent's brief and the news that one has ended also come as prompts."""
     text = sent.get("prompt")
-    if not isinstance(text, str) or sent.get("agent_id") or re.match(_FROM_THE_HOST, text):
+    if not isinstance(text, str) or sent.get("agent_id"):
+        return None
+    if text.lstrip().startswith(_FROM_THE_HOST):
         return None
     return UserPrompt(text)
 

@@ -17,6 +17,7 @@ from gate_check.system import environment, fs
 VERSION = 1
 KEPT_SECONDS = 3 * 24 * 3600
 LONGEST_PROMPT = 100_000
+_FOLDER = "prompts"
 _KEPT_ENDING = 20_000  # what is asked often comes after what is pasted
 _MOST_PROMPTS = 5
 _MOST_SESSIONS = 100
@@ -42,7 +43,7 @@ class Conversation(NamedTuple):
 
 
 def folder() -> Path:
-    return environment.user_state_folder() / "prompts"
+    return environment.user_state_folder() / _FOLDER
 
 
 def load(session_id: str) -> Conversation:
@@ -113,31 +114,37 @@ def save(session_id: str, conversation: Conversation) -> None:
         "stopped": conversation.has_stopped,
         "unseen_edits": conversation.follows_unseen_edits,
     }
-    fs.real_folder(folder().parent, folder().name)  # refuses a link
-    folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-    folder().chmod(0o700)
+    private = _real_folder()
+    os.makedirs(private, mode=0o700, exist_ok=True)
+    os.chmod(private, 0o700)
     fs.replace(_file(session_id), json.dumps(stored).encode(), mode=0o600, durable=False)
 
 
 def delete_old() -> None:
     ages = {}
-    for name in fs.names_in(folder()):
-        with suppress(OSError):
-            ages[name] = time.time() - os.lstat(folder() / name).st_mtime
-    for count, name in enumerate(sorted(ages, key=ages.__getitem__), 1):
-        if count > _MOST_SESSIONS or ages[name] > KEPT_SECONDS:
+    with os.scandir(folder()) as files:
+        for file in files:
+            with suppress(OSError):
+                ages[file.path] = time.time() - file.stat(follow_symlinks=False).st_mtime
+    for count, path in enumerate(sorted(ages, key=ages.__getitem__), 1):
+        if count > _MOST_SESSIONS or ages[path] > KEPT_SECONDS:
             with suppress(OSError):  # another session's hook may have been quicker
-                os.unlink(folder() / name)
+                os.unlink(path)
 
 
 def delete_all() -> bool:
     """Returns whether there were any."""
-    names = fs.names_in(fs.real_folder(folder().parent, folder().name))
+    names = fs.names_in(_real_folder())
     for name in names:
         (folder() / name).unlink(missing_ok=True)
     with suppress(OSError):
         folder().rmdir()
     return bool(names)
+
+
+def _real_folder() -> Path:
+    """Raises if it is a link."""
+    return fs.real_folder(environment.user_state_folder(), _FOLDER)
 
 
 def _file(session_id: str) -> Path:

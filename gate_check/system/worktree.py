@@ -31,16 +31,33 @@ def is_linked(folder: Path) -> bool:
     return bool(re.search(rb"/worktrees/[^/]+\s*$", pointer))
 
 
+def git_folder(top: Path) -> Path:
+    """`.git`, or the folder that it points to."""
+    marker = top / ".git"
+    if not os.path.isfile(marker):
+        return marker
+    try:
+        pointer = marker.read_bytes().removeprefix(b"gitdir: ").rstrip(b"\r\n")
+    except OSError:
+        return marker
+    return top / (os.fsdecode(pointer) or ".git")
+
+
+def reflog_size(top: Path) -> int:
+    """The size of HEAD's log, which grows whenever HEAD moves. It is 0 if there is none."""
+    try:
+        return os.stat(git_folder(top) / "logs/HEAD").st_size
+    except (OSError, ValueError):
+        return 0
+
+
 def index_may_hold(top: Path, name: str) -> bool:
     """False if it is plain from the index's bytes that git tracks nothing of this base name."""
-    git_folder = top / ".git"
+    folder = git_folder(top)
     try:
-        if os.path.isfile(git_folder):
-            pointer = git_folder.read_bytes().removeprefix(b"gitdir: ").rstrip(b"\r\n")
-            git_folder = top / os.fsdecode(pointer)
-        if any(child.startswith("sharedindex.") for child in os.listdir(git_folder)):
+        if any(child.startswith("sharedindex.") for child in os.listdir(folder)):
             return True  # some of the index is in another file
-        index = (git_folder / "index").read_bytes()
+        index = (folder / "index").read_bytes()
     except (OSError, ValueError):
         return True
     if not index.startswith(_INDEXES_WITH_WHOLE_PATHS):
