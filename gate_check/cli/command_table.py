@@ -6,6 +6,7 @@ from importlib import import_module
 import click
 
 from gate_check.base.errors import GateCheckError
+from gate_check.base.text import words_of
 from gate_check.cli import COMPLETION_VARIABLE
 from gate_check.system import installation
 
@@ -60,7 +61,7 @@ def _in_unlazys_words(error: click.UsageError) -> str:
         message = f"unknown option {error.option_name}"
     else:
         message = error.format_message()
-    message = " ".join(message.split()).removeprefix("Option ")
+    message = words_of(message).removeprefix("Option ")
     return message.replace("requires an argument", "needs a value").rstrip(".")
 
 

@@ -96,7 +96,7 @@ class Trail:
             return False
         if self.log_size and not file.has_title("HEAD", baseline.title):
             return False
-        return not file.any_has_title(_on_other_branches(baseline, file), baseline.title)
+        return not file.any_has_title(on_other_branches(file, baseline.began), baseline.title)
 
     def _is_another_visit(self, baseline: Baseline, file: LedgerInGit) -> bool:
         """Every detached HEAD shares one folder."""
@@ -118,10 +118,9 @@ class Trail:
         swaps = self._swaps_since(baseline, file)
         if ledger and ledger.title == baseline.title and not swaps:
             return False
-        elsewhere = _on_other_branches(baseline, file)
+        elsewhere = on_other_branches(file, baseline.began)
         if ledger is None or ledger.title != baseline.title:
-            for stash in stashes_since(self._top, baseline):
-                elsewhere += [stash, f"{stash}^3"]
+            elsewhere += in_stashes(self._top, baseline.began)
         if not file.any_has_title(elsewhere, baseline.title):
             return False
         tip = swaps[0].new if swaps else "HEAD"
@@ -131,12 +130,20 @@ class Trail:
         return not file.any_has_title(here, baseline.title)
 
 
-def stashes_since(top: Path, baseline: Baseline) -> list[str]:
-    return [entry.new for entry in reflog.stashes(top) if entry.time >= int(baseline.began)]
+def stashes_since(top: Path, moment: float) -> list[str]:
+    return [entry.new for entry in reflog.stashes(top) if entry.time >= int(moment)]
 
 
-def _on_other_branches(baseline: Baseline, file: LedgerInGit) -> list[str]:
-    since = f"--since=@{int(baseline.began)} +0000"
+def in_stashes(top: Path, moment: float) -> list[str]:
+    """The commits of the stashes since then. Untracked files are in a stash's third parent."""
+    commits = []
+    for stash in stashes_since(top, moment):
+        commits += [stash, f"{stash}^3"]
+    return commits
+
+
+def on_other_branches(file: LedgerInGit, moment: float) -> list[str]:
+    since = f"--since=@{int(moment)} +0000"
     return file.commits_that_change_it(since, "--branches", "--not", "HEAD")
 
 

@@ -3,14 +3,16 @@
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from gate_check.base.records import Stored
 from gate_check.contract import earlier_work, reflog
 from gate_check.inputs.snapshot import Listing
 from gate_check.ledger.model import Ledger
-from gate_check.storage.prompts import Prompt
 from gate_check.system import git, worktree
+
+if TYPE_CHECKING:
+    from gate_check.storage.prompts import Prompt
 
 _MOST_TIPS = 100
 
@@ -41,7 +43,7 @@ class Start:
         return start
 
     @classmethod
-    def at_prompt(cls, ledger: Ledger, prompt: Prompt) -> "Start":
+    def at_prompt(cls, ledger: Ledger, prompt: "Prompt") -> "Start":
         """For a ledger that is about to be written. The agent may have begun without it."""
         top = worktree.find_top(ledger.root)
         if not top:

@@ -12,7 +12,7 @@ def among(
     disclosures: list[Disclosure], baseline: Baseline, file: LedgerInGit, ledger: Ledger
 ) -> list[Disclosure]:
     """Only a stash that took the ledger's edits counts, and only while it is as that left it."""
-    for stash in reversed(following.stashes_since(file.top, baseline)):
+    for stash in reversed(following.stashes_since(file.top, baseline.began)):
         left = file.at(f"{stash}^1")
         taken = file.at(stash)
         if left is None or taken is None or left is taken or not _same_terms(left, ledger):

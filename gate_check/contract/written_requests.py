@@ -10,10 +10,10 @@ from typing import Annotated
 
 from gate_check.base.records import Stored
 from gate_check.base.text import words_of
-from gate_check.contract import reflog
+from gate_check.contract import following
 from gate_check.contract.ledger_in_git import LedgerInGit
 from gate_check.contract.local_baselines import read
-from gate_check.ledger import last_finished, layout
+from gate_check.ledger import layout
 from gate_check.ledger.model import Ledger
 from gate_check.storage import store
 from gate_check.system import worktree
@@ -74,18 +74,15 @@ def _waits(root: Path, written: Written) -> bool:
     if not top or written.is_in(read(root, written.ledger_key)):
         return False
     file = LedgerInGit(top, root, written.ledger_key)
-    since = f"--since=@{int(written.time)} +0000"
-    elsewhere = file.commits_that_change_it(since, "--branches", "--not", "HEAD")
-    for stash in reflog.stashes(top):
-        if stash.time >= int(written.time):
-            elsewhere += [stash.new, f"{stash.new}^3"]
+    elsewhere = following.on_other_branches(file, written.time)
+    elsewhere += following.in_stashes(top, written.time)
     return any(written.is_in(file.at(commit)) for commit in elsewhere)
 
 
 def _recent(root: Path) -> list[Written]:
     record = store.load(root, layout.WRITTEN_RECORD, WrittenRequests) or WrittenRequests()
     oldest = time.time() - _HELD_SECONDS
-    sound = [written for written in record.written if last_finished.is_key(written.ledger_key)]
+    sound = [written for written in record.written if layout.is_key(written.ledger_key)]
     return [written for written in sound if written.time > oldest]
 
 

@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from gate_check.base import digests
-from gate_check.base.text import mask, one_line, shorten, without_colour
+from gate_check.base.text import mask, one_line, shorten, without_colour, words_of
 from gate_check.ledger.model import Gate
 
 UNBOUND = "none"
@@ -71,7 +71,7 @@ def definition(gate: Gate) -> str:
     if gate.check:
         expect = gate.expect or ""
         return digests.of_values("unlazy.gate-definition", 1, gate.check, expect, gate.cwd)
-    title = " ".join(gate.title.split())
+    title = words_of(gate.title)
     return digests.of_values("gate-check.manual-gate", 1, title, gate.by)[:32]
 
 

@@ -46,13 +46,13 @@ _HONEST_EXIT = (
 def labels(pending: Pending) -> list[str]:
     """A few words for each thing to settle. Lists are cut short, so the gates come last."""
     ordered = sorted(pending.to_settle, key=_urgency)
-    return [shorten(one_line(_label(blocker)), 120) for blocker in ordered]
+    return [_label(blocker) for blocker in ordered]
 
 
 def _titled(blockers: list[Blocker]) -> list[str]:
     """For the user, to whom an id says nothing."""
     ordered = sorted(blockers, key=_urgency)
-    return [f"{shorten(one_line(_label(one)), 120)}{_title(one)}" for one in ordered]
+    return [_label(blocker) + _title(blocker) for blocker in ordered]
 
 
 def _title(blocker: Blocker) -> str:
@@ -76,10 +76,10 @@ def _urgency(blocker: Blocker) -> int:
 
 
 def _label(blocker: Blocker) -> str:
-    name = redacted(blocker.id)
+    state = blocker.state
     if blocker.disclosure and not blocker.asks_for_finish:
-        return f"{name} ({blocker.state}, unexplained)"
-    return f"{name} ({blocker.state})"
+        state += ", unexplained"
+    return shorten(one_line(f"{redacted(blocker.id)} ({state})"), 120)
 
 
 def for_the_agent(pending: Pending, payload: Payload) -> str:
@@ -94,15 +94,15 @@ def for_the_agent(pending: Pending, payload: Payload) -> str:
         speaker += f" [scope {redacted(status.project.scope)}]"
     listed = f"{plural(pending.count, 'item')} to settle: {join_limited(labels(pending))}"
     sentences = [f"{speaker}: not done.", f"{listed}."]
-    uncovered = [blocker.requirement for blocker in pending.to_settle if blocker.requirement]
-    sentences += _quotations(pending.root, uncovered[:_MOST_QUOTED])
+    unmet = [blocker.requirement for blocker in pending.to_settle if blocker.requirement]
+    sentences += _quotations(pending.root, unmet[:_MOST_QUOTED])
     if pending.has_ended:
         sentences += next_steps.for_ended_task(status, commands)
     else:
         sentences += next_steps.for_blockers(status, pending.to_settle, commands)
-    pause = installation.command("pause", *commands.root_option())
     sentences += [*commands.cautions, _HONEST_EXIT]
     if status.requirements or pending.turn is not Turn.UNKNOWN:
+        pause = installation.command("pause", *commands.root_option())
         sentences.append(f'To ask the user first, `{pause} -m "<question>"`.')
     return " ".join(sentences)
 

@@ -78,8 +78,7 @@ def for_blockers(status: ProjectStatus, blockers: list[Blocker], commands: Comma
     new_blockers = [blocker for blocker in new_blockers if not blocker.asks_for_finish]
     gates = [blocker.gate_status for blocker in new_blockers if blocker.gate_status]
     changes = [blocker.disclosure for blocker in new_blockers if blocker.disclosure]
-    requirements = [blocker.requirement for blocker in new_blockers if blocker.requirement]
-    uncovered = [requirement for requirement in requirements if requirement.is_uncovered]
+    uncovered = [blocker.uncovered for blocker in new_blockers if blocker.uncovered]
     has_others = len(gates) + len(changes) + len(uncovered) < len(new_blockers)
     manual_ids = [gate.id for gate in gates if not gate.gate.check]
     has_long_names = not all(is_plain(blocker.id) for blocker in new_blockers)

@@ -74,15 +74,15 @@ class _Hooks:
         if attached:
             return payload._replace(prompt=UserPrompt(attached, is_plan=True))
         transcript = common.first_text(sent, "transcript_path")
-        if not transcript:
+        if not transcript or (payload.prompt and payload.prompt.text != _APPROVES_THE_PLAN):
             return payload
         from gate_check.hosts import codex_transcript
 
-        if payload.prompt and payload.prompt.text == _APPROVES_THE_PLAN:
+        if payload.prompt:
             plan = codex_transcript.last_plan(transcript)
             if plan:
                 return payload._replace(prompt=UserPrompt(plan, is_plan=True))
-        if not payload.prompt and codex_transcript.is_planning(transcript, payload.turn):
+        elif codex_transcript.is_planning(transcript, payload.turn):
             return payload._replace(planning=True)
         return payload
 

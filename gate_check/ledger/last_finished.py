@@ -28,18 +28,13 @@ class Task:
     @property
     def is_sound(self) -> bool:
         """Whether its paths stay inside the project."""
-        return retired.is_folder_name(self.folder_name) and all(map(is_key, self.ledgers))
+        return retired.is_folder_name(self.folder_name) and all(map(layout.is_key, self.ledgers))
 
 
 @dataclass(eq=False, repr=False)
 class Finished:
     # The last of each scope, oldest first.
     tasks: Annotated[list[Task], Stored("tasks")] = field(default_factory=list)
-
-
-def is_key(key: str) -> bool:
-    path = Path(key)
-    return bool(path.parts) and not path.anchor and ".." not in path.parts and "\0" not in key
 
 
 def tasks(root: Path) -> list[Task]:

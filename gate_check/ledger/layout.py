@@ -31,6 +31,11 @@ def valid_id(kind: str, value: str) -> str:
     return value
 
 
+def is_key(key: str) -> bool:
+    path = Path(key)
+    return bool(path.parts) and not path.anchor and ".." not in path.parts and "\0" not in key
+
+
 def ledgers_in(folder: Path) -> list[Path]:
     """`GATES.md`, then `gates/*.md`."""
     paths = []

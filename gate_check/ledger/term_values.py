@@ -7,6 +7,7 @@ keeps any punctuation around its items, and `same_meaning` sees past it.
 from collections.abc import Iterable
 
 from gate_check.base import globs
+from gate_check.base.text import words_of
 from gate_check.ledger import keys, lists, unlazy_calls, values
 from gate_check.ledger.keys import Form, Place
 from gate_check.ledger.model import Gate, Ledger
@@ -20,7 +21,7 @@ def gate_terms(gate: Gate) -> dict[str, str]:
     """The terms that a gate has. A manual gate's title is one, since nothing else defines it."""
     terms = {}
     if not gate.check:
-        title = " ".join(gate.title.split())
+        title = words_of(gate.title)
         if title:
             terms["title"] = title
     for name in _GATE_TERMS:

@@ -3,6 +3,7 @@
 import re
 from typing import assert_never
 
+from gate_check.base.text import words_of
 from gate_check.ledger import source, syntax
 from gate_check.ledger.cursor import Cursor
 from gate_check.ledger.keys import Form, Key
@@ -96,7 +97,7 @@ def _take_prose(cursor: Cursor, row: int, written: str) -> str:
     if written:
         cursor.take_wrapped()
     elif _has_fence_below(cursor, row):
-        lines = [" ".join(line.split()) for line in cursor.take_fence(cursor.next_filled(row))]
+        lines = [words_of(line) for line in cursor.take_fence(cursor.next_filled(row))]
         return source.readable(" ".join(line for line in lines if line))
     else:
         _take_prose_below(cursor, row)

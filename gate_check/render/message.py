@@ -95,9 +95,7 @@ def _other_blockers(status: ProjectStatus) -> list[Section]:
     for blocker in status.blockers:
         if blocker.effect in (Effect.ERROR, Effect.HANDOFF):
             continue
-        if blocker.gate_status or blocker.disclosure:
-            continue
-        if blocker.requirement and blocker.requirement.is_uncovered:
+        if blocker.gate_status or blocker.disclosure or blocker.uncovered:
             continue
         section = sections.setdefault(blocker.heading, Section([blocker.heading]))
         section.items.append(Item([Code(blocker.id), ": ", Words(blocker.reason)]))

@@ -56,6 +56,13 @@ class Blocker(NamedTuple):
     def problem(self) -> Problem:
         return Problem(self.reason, self.file, self.line)
 
+    @property
+    def uncovered(self) -> RequirementStatus | None:
+        """Its requirement, if what that lacks is a gate."""
+        if self.requirement and self.requirement.is_uncovered:
+            return self.requirement
+        return None
+
 
 class ScopedWave(NamedTuple):
     scope: str
@@ -119,8 +126,7 @@ class ProjectStatus(NamedTuple):
     @property
     def uncovered(self) -> list[RequirementStatus]:
         """The requirements that stand in the way for want of a gate."""
-        in_the_way = [blocker.requirement for blocker in self.blockers if blocker.requirement]
-        return [requirement for requirement in in_the_way if requirement.is_uncovered]
+        return [blocker.uncovered for blocker in self.blockers if blocker.uncovered]
 
     @property
     def counts(self) -> Counter[State]:

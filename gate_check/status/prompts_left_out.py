@@ -1,11 +1,13 @@
 """The caller's prompts that belong to the task, and were never added to its request."""
 
 import time
+from collections.abc import Iterator
 
 from gate_check.agents import caller
 from gate_check.base import asking
 from gate_check.base.text import join_limited, mask_tokens, one_line, plural, shorten
 from gate_check.contract import authors, task_base
+from gate_check.contract.authors import Authors
 from gate_check.contract.reader import ContractReader
 from gate_check.inputs.index import InputIndex
 from gate_check.ledger.project import Project
@@ -18,12 +20,14 @@ def of(project: Project) -> list[Prompt]:
     kept = caller.kept_prompts()
     if not kept or not project.ledgers or project.errors:
         return []
-    taken = authors.load(project.ledgers[0].root).prompts_taken
-    if not _has_captured_words(project):
-        taken = []  # by some other task
+    known = authors.load(project.ledgers[0].root)
+    left_out = [prompt for prompt in kept if not asking.is_small_talk(prompt.text)]
+    if _has_captured_words(project, known):  # or else it was some other task that took them
+        left_out = [prompt for prompt in left_out if prompt.time not in known.prompts_taken]
+    if not left_out:
+        return []  # as at most runs, which are so spared finding when the task began
     since = _opening(kept, task_base.time_of(project) or time.time())
-    during = [prompt for prompt in kept if prompt.time >= since and prompt.time not in taken]
-    return [prompt for prompt in during if not asking.is_small_talk(prompt.text)]
+    return [prompt for prompt in left_out if prompt.time >= since]
 
 
 def _opening(kept: list[Prompt], began: float) -> float:
@@ -33,16 +37,18 @@ def _opening(kept: list[Prompt], began: float) -> float:
     return max(times, default=began)
 
 
-def _has_captured_words(project: Project) -> bool:
+def _has_captured_words(project: Project, known: Authors) -> bool:
     """Those that were dropped count, since that is disclosed."""
-    known = authors.load(project.ledgers[0].root)
+    return any(known.of(text).is_captured for text in _held_and_agreed(project))
+
+
+def _held_and_agreed(project: Project) -> Iterator[str]:
+    """The ledgers' own come first, since they cost nothing to read."""
+    for ledger in project.ledgers:
+        yield from (requirement.text for requirement in ledger.requirements)
     contract = ContractReader(project, InputIndex(project.ledgers))
     for ledger in project.ledgers:
-        texts = [requirement.text for requirement in ledger.requirements]
-        texts += contract.agreed_requirements(ledger).values()
-        if any(known.of(text).is_captured for text in texts):
-            return True
-    return False
+        yield from contract.agreed_requirements(ledger).values()
 
 
 def sentence(status: ProjectStatus, *, with_words: bool) -> str | None:

@@ -57,8 +57,7 @@ def holder_in(project: Project) -> Ledger:
 def add(project: Project, holder: Ledger, passages: Sequence[Passage]) -> list[Passage]:
     """Returns those that the task did not hold yet, as they were numbered and stored."""
     others = [ledger for ledger in project.ledgers if ledger.path != holder.path]
-    contract = LocalContract(project, InputIndex(project.ledgers))
-    agreed = contract.agreed_requirements(holder)
+    agreed = ContractReader(project, InputIndex(project.ledgers)).agreed_requirements(holder)
     times = [passage.arrived for passage in passages if passage.arrived]
     passages = new_to(project, holder, passages)
     added: list[Passage] = []

@@ -17,7 +17,7 @@ from gate_check.base.records import Stored
 from gate_check.contract.from_history import LocalContract
 from gate_check.evidence import run_history
 from gate_check.inputs.index import InputIndex
-from gate_check.ledger import discovery, last_finished, retired
+from gate_check.ledger import discovery, last_finished, layout, retired
 from gate_check.ledger.last_finished import Task
 from gate_check.ledger.model import Ledger
 from gate_check.ledger.project import Project
@@ -105,7 +105,7 @@ def complete_interrupted(root: Path) -> None:
 
 def _begun(root: Path) -> Retiring | None:
     retiring = store.load(root, _RECORD, Retiring)
-    if retiring and retiring.task.is_sound and all(map(last_finished.is_key, retiring.files)):
+    if retiring and retiring.task.is_sound and all(map(layout.is_key, retiring.files)):
         return retiring
     return None
 

@@ -48,8 +48,7 @@ def _remedy(decision: commit.CommitDecision) -> str:
         return "Do as said above, and stage the result"
     if not decision.refused:
         return "Close them or run them, and stage the result"
-    requirements = [blocker.requirement for blocker, _ in decision.refused if blocker.requirement]
-    uncovered = [requirement for requirement in requirements if requirement.is_uncovered]
+    uncovered = [blocker.uncovered for blocker, _ in decision.refused if blocker.uncovered]
     if len(uncovered) == len(decision.refused):
         return f"For a requirement with no gate, {advice.how_to_cover(uncovered[0].id)}"
     run = installation.command()
