@@ -20,7 +20,7 @@ class DueReplay(NamedTuple):
     timed_out: list[str]  # the gates, if that is why the last one has no answer
 
 
-class Standing(NamedTuple):
+class Judged(NamedTuple):
     disclosures: list[Disclosure]
     due: list[DueReplay]
 
@@ -51,15 +51,15 @@ def reasons_in(ledgers: Sequence[Ledger]) -> list[str]:
     return reasons
 
 
-def standing(
+def judged(
     disclosures: list[Disclosure],
     ledgers: Sequence[Ledger],
     measured_by_ledger: Mapping[Ledger, Measurements],
     files: InputIndex,
-) -> Standing:
+) -> Judged:
     """`disclosures` are the contract's own. A ledger that has not run here has no measurements."""
     reasons = reasons_in(ledgers)
-    result = Standing([], [])
+    result = Judged([], [])
     replays: dict[str, Replay | None] = {}  # by the file of each ledger that can be replayed
     added = []
     for ledger, measured in measured_by_ledger.items():

@@ -228,13 +228,13 @@ def _read_statement(
 
 def _hand_off(ledger: Ledger, subject: Gate | Requirement, statement: Statement) -> None:
     if isinstance(subject, Gate):
-        subject.handoff = _standing_handoff(subject.handoff, statement)
+        subject.handoff = _handoff_in_force(subject.handoff, statement)
     else:
         earlier = ledger.requirement_handoffs.get(subject.id)
-        ledger.requirement_handoffs[subject.id] = _standing_handoff(earlier, statement)
+        ledger.requirement_handoffs[subject.id] = _handoff_in_force(earlier, statement)
 
 
-def _standing_handoff(earlier: Statement | None, later: Statement) -> Statement:
+def _handoff_in_force(earlier: Statement | None, later: Statement) -> Statement:
     """The first one stands, except that ABANDON replaces BLOCKED."""
     if earlier is None or (earlier.key == "BLOCKED" and later.key == "ABANDON"):
         return later

@@ -8,7 +8,7 @@ from gate_check.evidence.run_history import ProofVerdict
 from gate_check.evidence.state import GateStatus, State
 from gate_check.ledger.model import HUMAN
 from gate_check.ledger.project import Project
-from gate_check.render import standing
+from gate_check.render import verdict_line
 from gate_check.render.document import (
     Code,
     Command,
@@ -21,15 +21,15 @@ from gate_check.render.document import (
     joined,
 )
 from gate_check.render.report import GateReport, Report
-from gate_check.render.standing import Standing
+from gate_check.render.verdict_line import GateWord
 from gate_check.status.model import Effect
 from gate_check.status.requirements import RequirementStatus
 
 _LONGEST_FAILURE = 300
 _LONGEST_NOTE = 2000
 _MEANINGS = {
-    Standing.PROVEN: "Proven: it passes, and failed until the work was done.",
-    Standing.PASSED: "Passed: it passes, but is not known to fail without the work.",
+    GateWord.PROVEN: "Proven: it passes, and failed until the work was done.",
+    GateWord.PASSED: "Passed: it passes, but is not known to fail without the work.",
 }
 _PROOFS = {
     ProofVerdict.PROVEN: "fails without the work",
@@ -104,11 +104,11 @@ def checked(report: Report) -> list[Section]:
         heading: Line = ["What was checked"]
         if len(report.status.project.ledgers) > 1:
             heading += [" in ", Code(ledger.file)]
-            if standing.without_prefix(ledger.title):
-                heading += [": ", Words(standing.without_prefix(ledger.title))]
+            if verdict_line.without_prefix(ledger.title):
+                heading += [": ", Words(verdict_line.without_prefix(ledger.title))]
         sections.append(Section(heading, [_outcome(gate) for gate in gates]))
-    standings = {standing.of(gate) for gate in report.gates}
-    meanings = [meaning for word, meaning in _MEANINGS.items() if word in standings]
+    words = {verdict_line.of(gate) for gate in report.gates}
+    meanings = [meaning for word, meaning in _MEANINGS.items() if word in words]
     if meanings:
         sections[-1].paragraphs.append([" ".join(meanings)])
     return sections
@@ -116,7 +116,7 @@ def checked(report: Report) -> list[Section]:
 
 def _outcome(gate: GateReport) -> Item:
     status = gate.status
-    item = Item([standing.of(gate).label, ": ", *_title(status)])
+    item = Item([verdict_line.of(gate).label, ": ", *_title(status)])
     if gate.why_unmet:
         item.details += _why_unmet(gate, gate.why_unmet)
     elif status.state is State.ATTESTED:

@@ -4,7 +4,7 @@ from gate_check.base.review_item import ReviewItem
 from gate_check.contract.diff import ChangeKind
 from gate_check.contract.disclosure import Disclosure
 from gate_check.contract.replayed import FAILED_AS_AGREED
-from gate_check.render import drawing, gate_sections, reasons, request_sections, standing
+from gate_check.render import drawing, gate_sections, reasons, request_sections, verdict_line
 from gate_check.render.document import (
     Code,
     Command,
@@ -30,7 +30,7 @@ _LONGEST_NOTE_LINE = 4000
 def compose(report: Report) -> Document:
     status = report.status
     paragraphs: list[Line] = []
-    if standing.has_no_task(status):
+    if verdict_line.has_no_task(status):
         paragraphs.append([Words(status.errors[0].message)])
     if report.retired_on:
         when = f"This task was retired on {report.retired_on} to "
@@ -42,7 +42,9 @@ def compose(report: Report) -> Document:
         # Both may have the same notes.
         its_own = [one for one in _sections(report.finished.report) if one not in sections]
         sections += [_finished(report.finished, status), *its_own]
-    return Document(standing.verdict(status), standing.summary(report), paragraphs, sections)
+    return Document(
+        verdict_line.verdict(status), verdict_line.summary(report), paragraphs, sections
+    )
 
 
 def _sections(report: Report) -> list[Section]:
@@ -67,7 +69,7 @@ def _sections(report: Report) -> list[Section]:
 
 def _errors(status: ProjectStatus) -> Section:
     section = Section(["Errors"])
-    if not standing.has_no_task(status):
+    if not verdict_line.has_no_task(status):
         section.items = [Item([Code(str(error))]) for error in status.errors]
     return section
 
@@ -76,7 +78,7 @@ def _finished(finished: Finished, status: ProjectStatus) -> Section:
     """It has no verdict of its own, which a program could take for the report's."""
     report = finished.report
     items = [
-        Item(["Now: ", *standing.summary(report)]),
+        Item(["Now: ", *verdict_line.summary(report)]),
         Item([f"Retired on {report.retired_on} to ", Code(report.retired_to or "")]),
     ]
     check_again: Line = ["To check it again, run ", Command(status.project.command("finish"))]

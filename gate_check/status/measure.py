@@ -57,8 +57,8 @@ def measure(
         faults += wave_faults
     if gate_filter.is_partial:
         scoped_waves = []  # a wave is no part of any gate or ledger
-    standing = _standing(project, files, disclose, is_finishing=is_finishing)
-    request = requirements.assess(project, every_gate, standing.disclosures)
+    judged = _judged(project, files, disclose, is_finishing=is_finishing)
+    request = requirements.assess(project, every_gate, judged.disclosures)
     faults += request.faults
     if is_finishing and project.ledgers:
         request.statuses.extend(requirements.of_plans(project, every_gate))
@@ -74,8 +74,8 @@ def measure(
         every_gate=tuple(every_gate),
         gates=tuple(filter(gate_filter.includes, every_gate)),
         requirements=tuple(request.statuses),
-        disclosures=tuple(standing.disclosures),
-        due_replays=tuple(standing.due),
+        disclosures=tuple(judged.disclosures),
+        due_replays=tuple(judged.due),
         carried_over=carried_over.in_checkout(project.ledgers),
         waves=tuple(scoped_waves),
         faults=tuple(faults),
@@ -94,19 +94,19 @@ def _nothing_found(project: Project) -> Problem:
     return project.nothing_found(has_last_finished=task is not None and not project.named)
 
 
-def _standing(
+def _judged(
     project: Project,
     files: InputIndex,
     disclose: Callable[[Project, InputIndex], list[Disclosure]] | None,
     *,
     is_finishing: bool,
-) -> replayed.Standing:
+) -> replayed.Judged:
     if disclose:
-        return replayed.standing(disclose(project, files), project.ledgers, {}, files)
+        return replayed.judged(disclose(project, files), project.ledgers, {}, files)
     contract = ContractReader(project, files, is_whole_task=is_finishing)
     sound = [ledger for ledger in project.ledgers if not ledger.errors]
     measured = {ledger: contract.measured(ledger) for ledger in sound}
-    return replayed.standing(contract.disclosures(), project.ledgers, measured, files)
+    return replayed.judged(contract.disclosures(), project.ledgers, measured, files)
 
 
 def _read_waves(project: Project) -> tuple[list[ScopedWave], list[Problem]]:

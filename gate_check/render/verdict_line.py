@@ -21,7 +21,7 @@ _VERDICTS = {
 }
 
 
-class Standing(StrEnum):
+class GateWord(StrEnum):
     """In the order in which they are counted."""
 
     UNMET = "unmet"
@@ -36,28 +36,28 @@ class Standing(StrEnum):
 
     @property
     def label(self) -> Label:
-        if self in (Standing.UNMET, Standing.STALE):
+        if self in (GateWord.UNMET, GateWord.STALE):
             return Label(self, Tone.BAD)
-        if self in (Standing.BLOCKED, Standing.ABANDONED, Standing.RELAYED):
+        if self in (GateWord.BLOCKED, GateWord.ABANDONED, GateWord.RELAYED):
             return Label(self, Tone.CAUTION)
         return Label(self, Tone.GOOD)
 
 
-def of(gate: GateReport) -> Standing:
+def of(gate: GateReport) -> GateWord:
     state = gate.status.state
     if state is State.STALE or state.is_handoff:
-        return Standing(state)
+        return GateWord(state)
     if state is State.OPEN or gate.why_unmet:
-        return Standing.UNMET
+        return GateWord.UNMET
     if state is State.ATTESTED:
         if gate.relayed:
-            return Standing.RELAYED
-        return Standing.ATTESTED
+            return GateWord.RELAYED
+        return GateWord.ATTESTED
     if gate.status.gate.regression:
-        return Standing.GUARD
+        return GateWord.GUARD
     if gate.is_proven:
-        return Standing.PROVEN
-    return Standing.PASSED
+        return GateWord.PROVEN
+    return GateWord.PASSED
 
 
 def verdict(status: ProjectStatus) -> Label:
@@ -105,13 +105,13 @@ def has_no_task(status: ProjectStatus) -> bool:
 def _gate_counts(report: Report) -> str:
     counts = Counter(of(gate) for gate in report.gates)
     counted = []
-    for standing in Standing:
-        if not counts[standing]:
+    for word in GateWord:
+        if not counts[word]:
             continue
-        if standing is Standing.GUARD:
-            counted.append(plural(counts[standing], standing))
+        if word is GateWord.GUARD:
+            counted.append(plural(counts[word], word))
         else:
-            counted.append(f"{counts[standing]} {standing}")
+            counted.append(f"{counts[word]} {word}")
     return ", ".join(counted)
 
 
