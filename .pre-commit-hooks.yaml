@@ -1,8 +1,8 @@
 - id: gate-check
   name: gate-check
   description: Refuse a commit unless every gate is met for the staged content.
-  entry: scripts/gate-check hook pre-commit
-  language: script
+  entry: gate-check hook pre-commit
+  language: python
   pass_filenames: false
   always_run: true
   require_serial: true

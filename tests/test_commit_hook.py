@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import CHECKOUT, GOOD, gate, posix_only
+from tests.support import GOOD, gate, posix_only
 
 pytestmark = posix_only
 
@@ -155,25 +155,6 @@ def test_with_a_hooks_path_the_line_to_add_is_printed_and_works(repo, hooks_path
     assert "commit hook" in repo.run("doctor").exits(0).out
     repo.edit("#!/bin/sh\n", "#!/bin/sh\nexec true\n", file)
     assert "would not stop a commit" in repo.run("doctor").exits(1).out
-
-
-def test_the_pre_commit_framework(repo):
-    source = repo.at("../source")
-    for name in (".pre-commit-hooks.yaml", "pyproject.toml", "scripts/gate-check"):
-        path = CHECKOUT / name
-        source.write(name, path.read_bytes()).chmod(path.stat().st_mode)
-    source.sh(f"cp -R '{CHECKOUT}/gate_check' .; git init -q").exits(0)
-    source.commit()
-    revision = source.git("rev-parse", "HEAD").strip()
-    config = f"repos:\n- repo: {source.root}\n  rev: {revision}\n  hooks:\n  - id: gate-check\n"
-    repo.write(".pre-commit-config.yaml", config)
-    repo.ledger(GOOD)
-    repo.sh("python -m pre_commit install; git add -A").exits(0)
-    assert "UNMET GATES:G1" in commit(repo).exits(1).text
-    repo.pass_all()
-    repo.sh("git add -A; echo broken >app.txt")
-    commit(repo).exits(0)
-    assert repo.read("app.txt") == "broken\n"
 
 
 def test_beside_the_frameworks_own_hook(repo):

@@ -1,5 +1,6 @@
 """What `install` and `uninstall` do for each part, and what they say about it."""
 
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
@@ -7,8 +8,9 @@ from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
 from gate_check.hosts.protocol import Event, Hooks, Host
-from gate_check.install import agent_hooks, git_hook, skill
+from gate_check.install import agent_hooks, git_hook, managers, skill
 from gate_check.install.agent_hooks import Reach
+from gate_check.install.managers.manager import Manager
 from gate_check.ledger import layout
 from gate_check.storage import prompts
 from gate_check.system import fs, installation, worktree
@@ -169,18 +171,55 @@ def _worktree_top() -> Path:
 
 def _install_commit_hook(options: InstallOptions, say: Say) -> None:
     top = _worktree_top()
-    hook = git_hook.locate(top)
-    arguments = []
+    hook_options = ""
     if options.allow_unmet:
-        arguments.append("--allow-unmet")
+        hook_options += " --allow-unmet"
     root = _project_root()
     if root != top:
-        arguments += ["--root", fs.label(root, top)]
-    changed = git_hook.install(hook, arguments)
-    say(_installed("the gate-check commit hook", hook.file, changed))
+        hook_options += f" --root {shlex.quote(fs.label(root, top))}"
+
+    manager = managers.find(top)
+    if not manager:
+        hook = git_hook.place_of_shim(top)
+        changed = git_hook.install(hook, hook_options)
+        say(_installed("the gate-check commit hook", hook.file, changed))
+    elif manager.has_entry:
+        _confirm_entry(manager, options, say)
+    else:
+        raise manager.how_to_add(hook_options)
+
+
+def _confirm_entry(manager: Manager, options: InstallOptions, say: Say) -> None:
+    """The user has already written our entry in a hook manager's file."""
+    if options.allow_unmet and not manager.allows_unmet:
+        raise GateCheckError(f"is yours to edit; {manager.how_to_allow_unmet()}", manager.file)
+    say(_installed("the gate-check commit hook", manager.file, changed=False))
+    if manager.allows_unmet and not options.allow_unmet:
+        say("  note: it has --allow-unmet; delete that there to refuse every unmet gate")
+    _remove_set_aside_shim(manager.top, say)
+    fault = manager.why_not_run()
+    if fault:
+        say(f"  warning: {fault}")
 
 
 def _uninstall_commit_hook(say: Say) -> None:
-    hook = git_hook.locate(_worktree_top())
-    changed = git_hook.uninstall(hook)
-    say(_removed("the gate-check commit hook", hook.file, changed))
+    top = _worktree_top()
+    hook = git_hook.place_of_shim(top)
+    was_set_aside = _remove_set_aside_shim(top, say)
+    was_in_place = git_hook.uninstall(hook)
+    if was_in_place:
+        say(_removed("the gate-check commit hook", hook.file, changed=True))
+    manager = managers.find(top)
+    if manager and manager.has_entry:
+        raise GateCheckError(f"is yours to edit; delete {manager.ENTRY}", manager.file)
+    if not was_in_place and not was_set_aside:
+        file = manager.file if manager else hook.file
+        say(_removed("the gate-check commit hook", file, changed=False))
+
+
+def _remove_set_aside_shim(top: Path, say: Say) -> bool:
+    changed = git_hook.remove_set_aside_shim(top)
+    if changed:
+        file = git_hook.set_aside_by_lefthook(top).file
+        say(_removed("the gate-check commit hook that lefthook had set aside", file, changed))
+    return changed

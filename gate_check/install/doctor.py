@@ -1,7 +1,6 @@
 """Trying an installation for real: git, the shell, the skills, the hooks and the backends."""
 
 import os
-import re
 import sys
 import tempfile
 from collections.abc import Callable
@@ -13,13 +12,11 @@ from gate_check.checks import approvals, resolve
 from gate_check.hosts import registry
 from gate_check.hosts.protocol import Host
 from gate_check.inputs import snapshot
-from gate_check.install import agent_hooks, doctor_agent_hooks, git_hook, skill, trial
+from gate_check.install import doctor_agent_hooks, doctor_commit_hook, skill, trial
 from gate_check.install.findings import Diagnosis, Finding, Level
 from gate_check.loop import backends
 from gate_check.storage import store
-from gate_check.system import fs, git, installation, programs, worktree
-
-_OUR_COMMIT_HOOK = r"gate.check\S* hook pre-commit"
+from gate_check.system import git, installation, programs, worktree
 
 
 def examine(root: Path) -> list[Finding]:
@@ -36,7 +33,7 @@ def examine(root: Path) -> list[Finding]:
     findings += doctor_agent_hooks.examine(root)
     top = worktree.find_top(root)
     if top:
-        findings.append(_finding("commit hook", partial(_commit_hook, top)))
+        findings.append(_finding("commit hook", partial(doctor_commit_hook.examine, top)))
     return findings
 
 
@@ -132,57 +129,3 @@ def _skill(host: Host) -> Diagnosis:
     if not skill.is_checkout(folder) and instructions.read_bytes() != skill.contents()["SKILL.md"]:
         return Level.NOTE, f"{folder} is from another version; run: {remedy}"
     return Level.OK, str(folder)
-
-
-def _commit_hook(top: Path) -> Diagnosis:
-    hook = git_hook.locate(top)
-    remedy = installation.command("install", "pre-commit")
-    if not hook.call:
-        configured = _configured_commit_hook(top)
-        if configured:
-            return Level.OK, f"run by hook.{configured} in git's configuration (it was not tried)"
-        if _is_in_framework_config(top):
-            if hook.is_run_by_framework:
-                return Level.OK, "run by the pre-commit framework"
-            return Level.PROBLEM, "run: pre-commit install"
-        if git_hook.is_bypassed(top, hook):
-            return Level.PROBLEM, f"core.hooksPath now bypasses it; run: {remedy}"
-        return Level.NOTE, f"not installed: {remedy}"
-
-    if not os.access(hook.file, os.X_OK) and not hook.is_run_by_husky:
-        remedy = f"chmod +x {hook.file}"
-        return Level.PROBLEM, f"{hook.file} is not executable, so git skips it; run: {remedy}"
-    if not hook.has_our_shim and hook.ignores_our_answer:
-        remedy = "move our line to the top, and end it with `|| exit 1`"
-        return Level.PROBLEM, f"{hook.file} would not stop a commit; {remedy}"
-    program = hook.call.removesuffix(" hook pre-commit")
-    if hook.is_managed and program not in ("gate-check", agent_hooks.program()):
-        return Level.NOTE, f"{hook.file} calls another installation, so it was not run"
-
-    with trial.scratch_project() as folder:
-        git.run(folder, "init", "-q")
-        result = trial.run(hook.call, folder)
-    if result.code != 1 or trial.GATE_ID not in result.err:
-        fault = f"{hook.file} did not refuse a false tick ({result.summary})"
-        return Level.PROBLEM, f"{fault}; run: {remedy}"
-    caveat = "it writes nothing, so there is no record of when it last fired"
-    return Level.OK, f"{hook.file}: works ({caveat})"
-
-
-def _configured_commit_hook(top: Path) -> str | None:
-    """The name of a hook in git's configuration that calls us before each commit."""
-    for key, command in dict(git.settings(top, r"^hook\..*\.command$")).items():
-        if not re.search(_OUR_COMMIT_HOOK, command):
-            continue
-        name = key.removeprefix("hook.").removesuffix(".command")
-        if name in git.configured_hooks(top, "pre-commit"):
-            return name
-    return None
-
-
-def _is_in_framework_config(top: Path) -> bool:
-    try:
-        config = fs.read(top / ".pre-commit-config.yaml", 1 << 20)
-    except GateCheckError:
-        return False
-    return bool(re.search(rb"(?m)^[^#\n]*id: *['\"]?gate-check", config))

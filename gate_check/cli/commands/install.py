@@ -11,6 +11,7 @@ from gate_check.hosts import registry
 from gate_check.install import actions
 from gate_check.install.actions import InstallOptions, Part
 from gate_check.install.agent_hooks import Reach
+from gate_check.install.managers.manager import EditByHand
 from gate_check.ledger import layout
 
 _OPTIONS_OF = {
@@ -113,6 +114,11 @@ def _carry_out(
 ) -> int:
     try:
         action(install_options, output.say)
+    except EditByHand as error:
+        output.complain(f"Refusing to touch {error}")
+        for line in error.entry.splitlines():
+            output.say(line)
+        return 1
     except GateCheckError as error:
         output.complain(f"Refusing to touch {error}")
         return 1

@@ -1,5 +1,9 @@
 """`gate-check hook pre-commit`."""
 
+import os
+import sys
+from pathlib import Path
+
 import click
 
 from gate_check.base.text import join_limited, plural, shorten
@@ -16,6 +20,7 @@ _MOST_LINES = 20
 @click.option("--allow-unmet", is_flag=True)
 @options.root
 def command(allow_unmet: bool, root: str | None) -> int:
+    _leave_the_frameworks_environment()
     decision = commit.decide(root, allow_unmet=allow_unmet)
     output.problems(decision.errors)
     for blocker, reason in decision.refused[:_MOST_LINES]:
@@ -41,6 +46,18 @@ def command(allow_unmet: bool, root: str | None) -> int:
         names = join_limited(blocker.id for blocker in decision.allowed)
         complain(f"{plural(len(decision.allowed), 'gate')} still unmet: {names}")
     return 0
+
+
+def _leave_the_frameworks_environment() -> None:
+    """The pre-commit framework puts its own copy of us on the PATH, but not on the user's.
+
+    Remedies are spelled by what the PATH holds, and it is the user who will run them.
+    """
+    environment = Path(sys.prefix)
+    if not os.environ.get("PRE_COMMIT") or not environment.name.startswith("py_env-"):
+        return
+    folders = [folder for folder in os.get_exec_path() if Path(folder).parent != environment]
+    os.environ["PATH"] = os.pathsep.join(folders)
 
 
 def _remedy(decision: commit.CommitDecision) -> str:
