@@ -11,6 +11,9 @@ from gate_check.base.text import join_limited
 from gate_check.coordination import sessions
 from gate_check.evidence import state
 from gate_check.evidence.state import GateStatus, State
+from gate_check.hooks import commit_commands, commit_finished, commit_rewrites
+from gate_check.hooks.commit_finished import FinishedTask
+from gate_check.hooks.commit_rewrites import Rewrites
 from gate_check.hooks.pending import is_watched
 from gate_check.inputs import entry, snapshot
 from gate_check.inputs.index import InputIndex
@@ -22,11 +25,13 @@ from gate_check.ledger.project import Project
 from gate_check.status import closing
 from gate_check.status.measure import Needs, measure
 from gate_check.status.model import Blocker, Effect
-from gate_check.system import fs, git, installation, worktree
+from gate_check.system import fs, git, worktree
 
 
 @dataclass(eq=False, repr=False)
 class CommitDecision:
+    top: Path
+    is_sparse: bool
     errors: list[Problem] = field(default_factory=list)
     # Each with the reason to give, which may say more than the blocker's own.
     refused: list[tuple[Blocker, str]] = field(default_factory=list)
@@ -36,10 +41,30 @@ class CommitDecision:
     left_out: set[str] = field(default_factory=set)
     unlazy_advice: list[str] = field(default_factory=list)
     carried_over: list[Blocker] = field(default_factory=list)  # these refuse it too
+    # The refused gates that have passed, but not on these files, staged or unstaged.
+    stale: list[GateStatus] = field(default_factory=list)
+    finished: list[FinishedTask] = field(default_factory=list)
+    rewrites: Rewrites | None = None
+    # The ledgers of refused gates that a sparse checkout leaves out, by their names in git.
+    not_checked_out: list[str] = field(default_factory=list)
 
     @property
     def is_refused(self) -> bool:
         return bool(self.errors or self.refused or self.carried_over)
+
+    @property
+    def refused_ledgers(self) -> list[Ledger]:
+        gates = [blocker.gate_status for blocker, _ in self.refused if blocker.gate_status]
+        return list(dict.fromkeys(gate.ledger for gate in gates))
+
+    @property
+    def would_pass_with_allow_unmet(self) -> bool:
+        if self.errors:
+            return False
+        if any(blocker.effect is Effect.ERROR for blocker in self.carried_over):
+            return False
+        gates = [blocker.gate_status for blocker, _ in self.refused if blocker.gate_status]
+        return not any(gate.is_false_tick for gate in gates)
 
 
 def decide(root: str | None, *, allow_unmet: bool) -> CommitDecision:
@@ -49,12 +74,12 @@ def decide(root: str | None, *, allow_unmet: bool) -> CommitDecision:
         remedy = "this command is for git's pre-commit hook"
         raise GateCheckError(f"is not in a git worktree; {remedy}", Path.cwd())
     staged = snapshot.staged(top, _index_of_this_commit())
-    projects = _projects(top, _roots(top, root), staged)
+    projects = _projects(top, _roots(top, root, staged), staged)
     ledgers = [ledger for project in projects for ledger in project.ledgers]
     staged_files = InputIndex(ledgers, lambda _: staged)
     unstaged = _Unstaged(top, ledgers, staged)
 
-    decision = CommitDecision()
+    decision = CommitDecision(top, is_sparse=bool(staged.absent))
     for project in projects:
         decision.errors += _half_staged_moves(top, project.root, staged)
         # Leases, waves and local history are about this checkout, and no part of the commit.
@@ -73,21 +98,20 @@ def decide(root: str | None, *, allow_unmet: bool) -> CommitDecision:
         unlazy = closing.unlazy_advice(status)
         if unlazy:
             decision.unlazy_advice.append(unlazy.text(_arguments_for(unlazy, project.root)))
+        stale = [gate.ledger for gate in decision.stale if gate.ledger.root == project.root]
+        decision.finished += commit_finished.among(project, stale, staged)
+
+    decision.rewrites = commit_rewrites.find(top, decision.stale, staged_files)
+    names = [git.name_of(ledger.path, top) for ledger in decision.refused_ledgers]
+    decision.not_checked_out = [name for name in names if name in staged.absent]
     return decision
 
 
 def _arguments_for(unlazy: closing.UnlazyAdvice, root: Path) -> list[str]:
-    """The words that choose its ledgers, in the folder where the user called git."""
-    folder = _users_folder()
-    if unlazy.is_whole_project and layout.find_root(folder) == root:
-        return []
+    """The words that choose its ledgers."""
     if unlazy.is_whole_project:
-        return ["--root", str(root)]
-    return [fs.label(ledger.path, folder) for ledger in unlazy.ledgers]
-
-
-def _users_folder() -> Path:
-    return (Path.cwd() / os.environ.get("GIT_PREFIX", "")).resolve()
+        return commit_commands.arguments_for_project(root)
+    return commit_commands.labels([ledger.path for ledger in unlazy.ledgers])
 
 
 def _weigh_carried_over(blocker: Blocker, decision: CommitDecision, *, allow_unmet: bool) -> None:
@@ -108,18 +132,22 @@ def _weigh(
         decision.errors.append(blocker.problem)
     elif blocker.effect is Effect.HANDOFF:
         decision.handoffs.append(blocker)
+    elif gate and gate.state is State.STALE and unstaged.is_met_in_full_checkout(gate):
+        return
     elif gate and gate.state is State.STALE and unstaged.is_met_with_new_files(gate):
         decision.left_out |= unstaged.new_inputs(gate)
     elif allow_unmet and not (gate and gate.is_false_tick):
         decision.allowed.append(blocker)
     elif gate and _has_been_retired(gate.ledger):
         paths = [gate.ledger.path, archive.folder_in(gate.ledger.root)]
-        decision.refused.append((blocker, _stage_the_move(paths)))
+        decision.refused.append((blocker, _stage_the_move(paths, is_sparse=decision.is_sparse)))
     elif gate and unstaged.is_met_on_disk(gate):
         reason = f"met only with unstaged edits; stage {join_limited(unstaged.edits(gate))}"
         decision.refused.append((blocker, reason))
     else:
         decision.refused.append((blocker, blocker.reason))
+        if gate and gate.state is State.STALE:
+            decision.stale.append(gate)
 
 
 def _has_been_retired(staged: Ledger) -> bool:
@@ -139,13 +167,13 @@ def _half_staged_moves(top: Path, root: Path, staged: Snapshot) -> list[Problem]
             if old in staged.entries or new in staged.entries or not git.head(top):
                 continue
             if snapshot.tree_entries(top, "HEAD", [old]) and new in snapshot.working(top).entries:
-                problems.append(Problem(_stage_the_move([archive.folder_in(root)]), old))
+                remedy = _stage_the_move([archive.folder_in(root)], is_sparse=bool(staged.absent))
+                problems.append(Problem(remedy, old))
     return problems
 
 
-def _stage_the_move(paths: list[Path]) -> str:
-    labels = [fs.label(path, _users_folder()) for path in paths]
-    add = installation.shell_line(["git", "add", "-A", "--", *labels])
+def _stage_the_move(paths: list[Path], *, is_sparse: bool) -> str:
+    add = commit_commands.stage(paths, is_sparse=is_sparse)
     return f"its task is finished; stage the move with `{add}`"
 
 
@@ -157,13 +185,16 @@ def _index_of_this_commit() -> Path | None:
     return Path(named).absolute()
 
 
-def _roots(top: Path, root: str | None) -> list[Path]:
+def _roots(top: Path, root: str | None, staged: Snapshot) -> list[Path]:
     """The top, the project that the hook was installed for, and the one that the user is in."""
     roots = {top}
-    for start in (top / (root or ""), _users_folder()):
+    for start in (top / (root or ""), commit_commands.users_folder()):
         nearest = layout.find_root(start.resolve())
         if nearest and nearest.is_relative_to(top):
             roots.add(nearest)
+    # A sparse checkout may leave the whole of that project out, but the commit still holds it.
+    if root and layout.ledgers_among(staged.absent, root):
+        roots.add(top / root)
     return sorted(roots)
 
 
@@ -216,6 +247,10 @@ class _Unstaged:
         self._ledgers = ledgers
         self._staged = staged
 
+    def is_met_in_full_checkout(self, status: GateStatus) -> bool:
+        """The commit holds what a sparse checkout leaves out, so a pass that saw it all is good."""
+        return bool(self._staged.absent) and status.gate in self._met_in_full_checkout
+
     def is_met_with_new_files(self, status: GateStatus) -> bool:
         return status.gate in self._met_with_new_files
 
@@ -241,6 +276,12 @@ class _Unstaged:
     @cached_property
     def _working(self) -> Snapshot:
         return snapshot.working(self._top)
+
+    @cached_property
+    def _met_in_full_checkout(self) -> set[Gate]:
+        everything = Snapshot(self._staged.entries, set())
+        statuses = state.assess(self._ledgers, InputIndex(self._ledgers, lambda _: everything))
+        return {status.gate for status in statuses if status.state.is_met}
 
     @cached_property
     def _with_new_files(self) -> InputIndex:

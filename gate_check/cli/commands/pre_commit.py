@@ -9,7 +9,8 @@ import click
 from gate_check.base.text import join_limited, plural, shorten
 from gate_check.cli import options, output
 from gate_check.cli.output import complain
-from gate_check.hooks import commit
+from gate_check.hooks import commit, commit_commands
+from gate_check.hooks.commit_rewrites import Rewrites
 from gate_check.status import advice
 from gate_check.system import installation
 
@@ -39,8 +40,7 @@ def command(allow_unmet: bool, root: str | None) -> int:
     for text in decision.unlazy_advice:
         complain(text)
     if decision.is_refused:
-        remedy = _remedy(decision)
-        complain(f"commit refused. {remedy}. To commit regardless: git commit --no-verify")
+        _refuse(decision, root)
         return 1
     if decision.allowed:
         names = join_limited(blocker.id for blocker in decision.allowed)
@@ -60,6 +60,22 @@ def _leave_the_frameworks_environment() -> None:
     os.environ["PATH"] = os.pathsep.join(folders)
 
 
+def _refuse(decision: commit.CommitDecision, root: str | None) -> None:
+    from gate_check.install import installed_commit_hook  # an accepted commit has no use for it
+
+    complain(f"commit refused. {_remedy(decision)}")
+    rewrites = decision.rewrites
+    if rewrites and rewrites.files and not installed_commit_hook.runs_first(decision.top):
+        _explain_rewrites(rewrites)
+    for task in decision.finished:
+        files = join_limited(ledger.file for ledger in task.ledgers)
+        complain(f"Every gate of {files} has been met before. {task.how_to_end}.")
+    if decision.would_pass_with_allow_unmet:
+        folder = commit_commands.users_folder()
+        how = installed_commit_hook.how_to_allow_unmet(decision.top, root, folder)
+        complain(f"To commit in small steps while gates are unmet, {how}.")
+
+
 def _remedy(decision: commit.CommitDecision) -> str:
     if decision.errors:
         return "Do as said above, and stage the result"
@@ -68,5 +84,34 @@ def _remedy(decision: commit.CommitDecision) -> str:
     uncovered = [blocker.uncovered for blocker, _ in decision.refused if blocker.uncovered]
     if len(uncovered) == len(decision.refused):
         return f"For a requirement with no gate, {advice.how_to_cover(uncovered[0].id)}"
-    run = installation.command()
-    return f"Run `{run}` and stage the result, or hand a gate off with BLOCKED: or ABANDON:"
+
+    ledgers = decision.refused_ledgers
+    run = installation.command(*commit_commands.arguments_for_run(ledgers))
+    remedy = f"Run `{run}` and stage the result"
+    finished = {ledger for task in decision.finished for ledger in task.ledgers}
+    if not finished.issuperset(ledgers):
+        remedy += ", or hand a gate off with BLOCKED: or ABANDON:"
+    if decision.not_checked_out:
+        names = join_limited(decision.not_checked_out)
+        widen = commit_commands.check_out(decision.top, decision.not_checked_out)
+        return (
+            f"This sparse checkout leaves out {names}, so first run `{widen}`, "
+            f"and add any folder that the checks read. {remedy}"
+        )
+    return remedy
+
+
+def _explain_rewrites(rewrites: Rewrites) -> None:
+    names = join_limited(commit_commands.labels(rewrites.files))
+    complain(
+        f"{names} changed during this commit, probably by an earlier hook. Run as above, stage "
+        "that too, and commit again: after a formatter, once is enough."
+    )
+    complain(
+        "Only if it changes in every commit, and no check reads it, leave it out of the inputs. "
+        "Write these lines, then run and stage once more:"
+    )
+    for exclusion in rewrites.exclusions[:_MOST_LINES]:
+        complain(f"  {exclusion.place}")
+        complain(f"    {exclusion.inputs}")
+        complain(f"    {exclusion.amendment}")
