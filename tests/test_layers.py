@@ -30,6 +30,7 @@ LAYERS = [
     "review",
     "tasks",
     "finishing",
+    "ci",
     "render",
     "hooks",
     "loop",

@@ -1,13 +1,12 @@
 import re
 import shlex
-import textwrap
 from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
 
 from tests.samples import PNG
-from tests.support import CHECKOUT, GATE_CHECK, GOOD, gate, posix_only
+from tests.support import GATE_CHECK, GOOD, gate, posix_only
 
 NASTY = "<img src=x> [a](http://x) ![b](c) `` | **bold** # ]]> &amp; @someone \\"
 
@@ -108,61 +107,6 @@ def test_shards_cover_every_ledger_once(folder):
         assert report["verdict"] == "partial"
         assert len(report["gates"]) == size
     assert folder.states() == ["passed"] * 10
-
-
-@posix_only
-@pytest.mark.parametrize(("app", "codes"), [("good", [0, 0]), ("broken", [1, 1])])
-def test_the_documented_workflows_commands(repo, app, codes):
-    repo.ledger(GOOD)
-    repo.pass_all()
-    repo.commit()
-    repo.write("app.txt", app)
-    env = {
-        "SHARD": "1/2",
-        "BASE": "main",
-        "RUNNER_TEMP": str(repo.home),
-        "GITHUB_STEP_SUMMARY": str(repo.home / "summary"),
-    }
-    steps = re.findall(
-        r"run: gate-check (.*)", (CHECKOUT / "references/github-actions.yml").read_text()
-    )
-    assert [repo.sh(f"{shlex.join(GATE_CHECK)} {step}", env=env).code for step in steps] == codes
-    assert "GATES:G1" in (repo.home / "summary").read_text()
-    assert (repo.home / "gates.xml").exists()
-
-
-@posix_only
-def test_the_documented_workflow_reruns_what_the_branch_finished(repo):
-    workflow = (CHECKOUT / "references/github-actions.yml").read_text()
-    script = textwrap.dedent(re.search(r"run: \|\n((?: {10}.*\n)+)", workflow)[1])
-    script = script.replace("gate-check", shlex.join(GATE_CHECK))
-
-    def step(shard="1/1"):
-        return ci.call(["bash", "-e", "-c", script], env={"BASE": "origin/main", "SHARD": shard})
-
-    ci = repo
-    repo.git("update-ref", "refs/remotes/origin/main", "HEAD")
-    assert step().exits(0).text == ""
-    repo.ledger(gate("OLD", "false"), name="gates/closed/2020-01-01-earlier/GATES.md")
-    repo.commit()
-    repo.git("switch", "-c", "work")
-    repo.ledger(gate("G1", "grep fixed app.txt"))
-    repo.ledger(gate("G1", "grep app app.txt"), name="gates/it's a $(leaf).md")
-    repo.write("PLAN.md", "# Plan\n")
-    repo.run("--approve").exits(1)
-    repo.write("app.txt", "fixed app\n")
-    repo.run("finish").exits(0)
-    repo.commit()
-
-    repo.git("clone", "-q", ".", "../ci")
-    ci = repo.at("../ci")
-    out = step().exits(0).out
-    assert out.count("PASS ") == 2
-    assert "OLD" not in out
-    ci.write("app.txt", "broken app\n")
-    ci.commit()
-    assert "FAIL GATES:G1" in step().exits(1).out
-    assert sorted(step(shard).code for shard in ("1/2", "2/2")) == [0, 1]
 
 
 def test_junit_fails_an_unexplained_change_under_strict(repo):

@@ -13,13 +13,16 @@ from gate_check.checks.approvals import Approval
 from gate_check.contract.authors import Authors
 from gate_check.contract.baseline import Baseline
 from gate_check.contract.earlier_work import EarlierWork
-from gate_check.contract.measurements import Measurements
+from gate_check.contract.measurements import Measurements, Trial
 from gate_check.contract.start import Start
 from gate_check.contract.written_requests import WrittenRequests
 from gate_check.coordination.leases import Lease
 from gate_check.coordination.sessions import Sessions
 from gate_check.evidence.run_history import LastRun, Litter, RunHistory
+from gate_check.finishing.red_before import Results
+from gate_check.ledger.kept_evidence import KeptEvidence
 from gate_check.loop.loop_state import LoopState
+from gate_check.status.last_shard import LastShard
 from gate_check.storage import prompts
 from tests.support import CHECKOUT, posix_only
 
@@ -75,6 +78,20 @@ def test_what_is_stored_of_a_request_is_read_and_written_again():
     assert_holds(written_again(WrittenRequests, REQUEST["written"]), REQUEST["written"])
     assert_holds(written_again(Authors, REQUEST["authors"]), REQUEST["authors"])
     assert records.decode(Authors, REQUEST["authors"]).of("Add x.") == "user"
+
+
+def test_what_is_stored_for_standing_gates_and_shards_is_read_and_written_again():
+    stored = json.loads((CHECKOUT / "tests/data/format-1-additions/standing.json").read_bytes())
+    types = {
+        "kept_evidence": KeptEvidence,
+        "turn_start": Start,
+        "results": Results,
+        "last_run": LastRun,
+        "trial": Trial,
+        "shard": LastShard,
+    }
+    for name, record in stored.items():
+        assert_holds(written_again(types[name], record), record)
 
 
 def test_a_kept_prompt_is_read_and_written_again(tmp_path, monkeypatch):

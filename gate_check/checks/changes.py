@@ -18,8 +18,8 @@ from gate_check.inputs.index import InputIndex
 from gate_check.inputs.project_files import ProjectFiles
 from gate_check.inputs.selection import Selection, differences
 from gate_check.ledger import edit
+from gate_check.ledger.edit import NewEvidence
 from gate_check.ledger.model import Gate, Ledger
-from gate_check.ledger.source import Splice
 from gate_check.status.model import ProjectStatus
 
 
@@ -157,8 +157,8 @@ class RunChanges:
         """None voids a gate's pass. Only evidence that held before the run is touched."""
         digest_of: dict[Gate, str] = {}
 
-        def plan(current: Ledger) -> list[Splice]:
-            splices = []
+        def plan(current: Ledger) -> list[NewEvidence]:
+            news = []
             present = {gate.id: gate for gate in current.gates}
             for gate, inputs in inputs_of.items():
                 if gate.id not in present:
@@ -176,10 +176,10 @@ class RunChanges:
                 else:
                     digest_of[gate] = state.inputs_digest(after, ledger, gate, cwd)
                 text = line_format.rebound(text, digest_of[gate])
-                splices += edit.set_evidence(current, on_disk, text, ticked=on_disk.ticked)
-            return splices
+                news.append(NewEvidence(on_disk, text, on_disk.ticked))
+            return news
 
-        edit.update(ledger, plan)
+        edit.update_evidence(ledger, plan)
         with run_history.editing(ledger) as history:
             for gate, digest in digest_of.items():
                 last = history.gates.get(gate.id)

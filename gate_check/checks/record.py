@@ -13,9 +13,9 @@ from gate_check.evidence.line_format import Pass
 from gate_check.evidence.run_history import LastRun
 from gate_check.inputs.index import InputIndex
 from gate_check.ledger import edit
+from gate_check.ledger.edit import NewEvidence
 from gate_check.ledger.model import Gate, Ledger
 from gate_check.ledger.project import Project
-from gate_check.ledger.source import Splice
 from gate_check.storage import journal, store
 
 
@@ -52,28 +52,28 @@ class Recorder:
     def _write_ledger(self, ledger: Ledger, batch: list[_Bound]) -> None:
         discarded: list[str] = []
 
-        def plan(current: Ledger) -> list[Splice]:
+        def plan(current: Ledger) -> list[NewEvidence]:
             discarded.clear()  # the plan is made again if someone saves the ledger meanwhile
             gates = {gate.id: gate for gate in current.gates}
-            splices = []
+            news = []
             for bound in batch:
                 job = bound.result.job
                 gate = gates.get(job.gate.id)
                 if gate and line_format.definition(gate) == bound.evidence.definition:
-                    splices += self._splices(current, gate, bound)
+                    news += self._new_evidence(gate, bound)
                 else:
                     discarded.append(job.id)
-            return splices
+            return news
 
-        edit.update(ledger, plan)
+        edit.update_evidence(ledger, plan)
         self.discarded += discarded
 
-    def _splices(self, ledger: Ledger, gate: Gate, bound: _Bound) -> list[Splice]:
+    def _new_evidence(self, gate: Gate, bound: _Bound) -> list[NewEvidence]:
         result, evidence = bound
         old = line_format.parse_pass(gate.evidence)
         if not result.passed:
             if gate.ticked or old:
-                return edit.set_evidence(ledger, gate, edit.PENDING, ticked=False)
+                return [NewEvidence(gate, edit.PENDING, ticked=False)]
             return []
         if gate.handoff:
             return []
@@ -87,7 +87,7 @@ class Recorder:
             shell=result.job.resolved.shell,
             path=self._path,
         )
-        return edit.set_evidence(ledger, gate, text, ticked=True)
+        return [NewEvidence(gate, text, ticked=True)]
 
     def _write_history(self, ledger: Ledger, batch: list[_Bound]) -> None:
         now = clock.now()

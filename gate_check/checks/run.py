@@ -94,7 +94,7 @@ def run_checks(
         run.server_notes = server_notes.after_run(process_tracker, ledgers, set(run.latest))
         run.warnings = other_checkouts.warnings([result.job for result in run.results])
     else:
-        run.after = _measure_after(run, before.files, options)
+        run.after = measure_after(run, before.files, options)
     remember.note_outcome(run.after)
     if options.take_ownership:
         sessions.note_run({job.ledger for job in due})
@@ -143,7 +143,7 @@ def _run_rounds(
             process_tracker=process_tracker,
         )
         _add_round(run, done)
-        run.after = _measure_after(run, done.files, options)
+        run.after = measure_after(run, done.files, options)
         if run.interrupted or run.after.errors or reruns.are_over:
             break
         jobs = _next_round(done.changed_files, run.after, options, approvals)
@@ -168,7 +168,7 @@ def _add_round(run: Run, done: Round) -> None:
     run.interrupted = done.interrupted
 
 
-def _measure_after(run: Run, files: InputIndex, options: RunOptions) -> ProjectStatus:
+def measure_after(run: Run, files: InputIndex, options: RunOptions) -> ProjectStatus:
     failed = [result for result in run.results if not result.passed]
     just_run = JustRun(
         failures={result.job.id: result.judgement.detail for result in failed},
@@ -181,6 +181,7 @@ def _measure_after(run: Run, files: InputIndex, options: RunOptions) -> ProjectS
         run.before.gate_filter,
         strict=run.before.strict,
         is_finishing=run.before.is_finishing,
+        disclose=run.before.disclose,
         just_run=just_run,
         cwd=options.cwd,
         shell=options.shell,

@@ -8,8 +8,8 @@ from gate_check.checks.pool import Job, Result
 from gate_check.evidence import line_format, state
 from gate_check.inputs.index import InputIndex
 from gate_check.ledger import edit, layout, parse
+from gate_check.ledger.edit import NewEvidence
 from gate_check.ledger.model import Ledger
-from gate_check.ledger.source import Splice
 from gate_check.status.model import ProjectStatus
 from gate_check.system import fs
 from gate_check.system.process_table import Process
@@ -22,6 +22,7 @@ class _ProjectLedgers:
         self._root = status.project.root
         self._roots = {ledger.root for ledger in status.project.ledgers}
         self._by_path = {ledger.path: ledger for ledger in status.project.ledgers}
+        self._is_in_ci = status.project.base is not None
         self._statuses = list(status.every_gate)
 
     def load(self, path: Path) -> Ledger | None:
@@ -30,6 +31,7 @@ class _ProjectLedgers:
             if not path.is_absolute() or layout.root_of(path) not in self._roots:
                 return None
             ledger = parse.load(path, fs.label(path, self._root))
+            ledger.is_pinned = self._is_in_ci
             self._by_path[path] = ledger
             self._statuses += state.assess([ledger], InputIndex([ledger]))
         return self._by_path[path]
@@ -80,15 +82,15 @@ def _void_pass(ledger: Ledger, gate_id: str) -> None:
     if ledger.errors or ledger.closed is not None:
         return
 
-    def plan(current: Ledger) -> list[Splice]:
+    def plan(current: Ledger) -> list[NewEvidence]:
         for gate in current.gates:
             if gate.id == gate_id and line_format.parse_pass(gate.evidence):
                 text = edit.first_line_of_evidence(current, gate)
                 text = line_format.rebound(text, line_format.SERVER_ENDED)
-                return edit.set_evidence(current, gate, text, ticked=gate.ticked)
+                return [NewEvidence(gate, text, gate.ticked)]
         return []
 
-    edit.update(ledger, plan)
+    edit.update_evidence(ledger, plan)
 
 
 def _is_run_again_by(jobs: list[Job]) -> Callable[[Origin], bool]:

@@ -18,7 +18,9 @@ from gate_check.status.model import ProjectStatus
 from gate_check.tree import gate_filter
 
 if TYPE_CHECKING:
-    from gate_check.checks.options import RunOptions
+    from gate_check.checks.options import RunListener, RunOptions
+    from gate_check.checks.run import Run
+    from gate_check.proof.trials import StepListener
 
 
 def check(options: CheckOptions, early: EarlySnapshot | None = None) -> int:
@@ -28,7 +30,9 @@ def check(options: CheckOptions, early: EarlySnapshot | None = None) -> int:
         from gate_check.render import junit
 
         junit.refuse_to_overwrite(Path(options.junit))
-    project = discovery.find(options.files, options.root, options.scope)
+    project = discovery.find_with_standing(options.files, options.root, options.scope)
+    if options.shard:
+        project = _for_a_ci_job(project, options.shard, is_a_run=not options.status)
     chosen = gate_filter.EVERYTHING
     if not project.errors:
         chosen = gate_filter.build(project, options.only, options.shard)
@@ -39,13 +43,22 @@ def check(options: CheckOptions, early: EarlySnapshot | None = None) -> int:
         strict=options.strict,
         cwd=_cwd_option(project, options),
         shell=options.shell,
-        needs=Needs.ANY_LEDGER if options.shard else Needs.OPEN_LEDGER,
+        needs=Needs.NOTHING if options.shard else Needs.OPEN_LEDGER,
     )
     if not options.as_json:
         output.problems(project.warnings, warnings=True)
     if options.status or status.errors or not project.ledgers:
         return _show(status, options)
     return _run(status, options)
+
+
+def _for_a_ci_job(project: Project, shard: tuple[int, int], *, is_a_run: bool) -> Project:
+    from gate_check.contract import merged_branch
+    from gate_check.status import last_shard
+
+    if is_a_run and project.ledgers:
+        last_shard.note(project.root, shard)
+    return merged_branch.with_tips(project)
 
 
 def _show(status: ProjectStatus, options: CheckOptions) -> int:
@@ -76,23 +89,37 @@ def run_options(project: Project, options: CheckOptions) -> "RunOptions":
 def _run(before: ProjectStatus, options: CheckOptions) -> int:
     # Imported here, so that a call which only reads never loads the code that starts checks.
     from gate_check.checks.options import RunListener
-    from gate_check.checks.run import run_checks
     from gate_check.cli import run_output
     from gate_check.cli.reporter import RunReporter
 
     if options.as_json:
-        run = run_checks(before, run_options(before.project, options), RunListener())
+        run = _run_checks(before, options, RunListener(), lambda _: None)
         _write_junit(run.after, options)
         run_output.print_json(run)
     else:
         with closing(RunReporter(before.project)) as reporter:
-            run = run_checks(before, run_options(before.project, options), reporter)
+            run = _run_checks(before, options, reporter, reporter.step)
             reporter.live.clear()
             _write_junit(run.after, options)
             run_output.print_text(run, reporter.said, is_reverify=options.reverify)
     if run.interrupted:
         return INTERRUPTED
     return for_verdict(run.after.verdict)
+
+
+def _run_checks(
+    before: ProjectStatus, options: CheckOptions, listener: "RunListener", progress: "StepListener"
+) -> "Run":
+    from gate_check.checks.run import run_checks
+
+    chosen = run_options(before.project, options)
+    run = run_checks(before, chosen, listener)
+    if any(result.job.ledger.is_standing for result in run.results):
+        from gate_check.finishing import red_before
+
+        # Only an agent is held to a failure, so a person is spared the second run.
+        red_before.judge(run, chosen, progress, may_use_a_copy=bool(before.project.sessions))
+    return run
 
 
 def _cwd_option(project: Project, options: CheckOptions) -> Path | None:

@@ -13,7 +13,7 @@ from gate_check.system import installation
 GROUPS = {
     "Every day": ("init", "run", "finish"),
     "Write": ("request", "pause", "lint", "close"),
-    "Verify": ("status", "show", "attest", "prove", "report", "approvals"),
+    "Verify": ("status", "show", "attest", "prove", "report", "ci", "approvals"),
     "Drive": ("tree", "next", "loop", "log", "dispatch"),
     "Set up": ("install", "uninstall", "doctor", "completion"),
 }

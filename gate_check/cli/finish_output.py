@@ -12,7 +12,6 @@ from gate_check.finishing import finish as finishing
 from gate_check.finishing import task
 from gate_check.ledger.project import Project
 from gate_check.render import junit, report
-from gate_check.status import advice
 from gate_check.status.model import Verdict
 from gate_check.system import fs
 
@@ -29,9 +28,9 @@ def finish(options: CheckOptions, note: str | None) -> int:
         with output.saying_on_stderr():
             measured = _measure(project, options)
     except KeyboardInterrupt:
-        return _interrupted(options)
+        return interrupted(options)
     if measured.run and measured.run.interrupted:
-        return _interrupted(options)
+        return interrupted(options)
     status = measured.status
     if options.junit:
         junit.write(Path(options.junit), status)
@@ -39,24 +38,30 @@ def finish(options: CheckOptions, note: str | None) -> int:
     # It is gathered first, since nothing may fail once the ledgers have moved.
     gathered = report.gather(status, note=note)
     notes = list(measured.notes)
-    if status.verdict is Verdict.MET:
+    if status.verdict is Verdict.MET and project.task_ledgers:
         retired = finishing.end(status)
         gathered.retired_to = fs.label(retired.folder, project.root)
         notes += retired.notes
+    print_report(gathered, measured, notes, options)
+    return for_verdict(status.verdict)
+
+
+def print_report(
+    gathered: report.Report, measured: finishing.Measured, notes: list[str], options: CheckOptions
+) -> None:
     if options.as_json:
         fields = report.as_json(gathered)
         if measured.run:
             fields = run_output.as_json(measured.run) | fields
             notes += run_output.remarks(measured.run)
-        output.print_json(fields | {"notes": notes + advice.notes(status)})
+        output.print_json(fields | {"notes": notes + report.notes(gathered)})
     else:
         for text in notes:
             output.complain(f"note: {text}")
         report_output.print_report(gathered)
-    return for_verdict(status.verdict)
 
 
-def _interrupted(options: CheckOptions) -> int:
+def interrupted(options: CheckOptions) -> int:
     """There is no verdict, since the gates may look met before the replay has spoken."""
     problem = Problem("INTERRUPTED: what had finished is saved; run it again to go on")
     if options.as_json:

@@ -106,6 +106,9 @@ only = click.option(
     multiple=True,
     help="A gate, or a ledger with its descendants. Repeatable.",
 )
+shard = click.option(
+    "--shard", type=Shard(), help="Take every Nth ledger, starting at the Ith, for a CI matrix."
+)
 approve = click.option(
     "--approve", is_flag=True, help="Approve the selected checks. Read them first, with --status."
 )

@@ -4,6 +4,7 @@ import errno
 import io
 import json
 import os
+import re
 import stat
 import sys
 from collections.abc import Iterable, Mapping
@@ -13,6 +14,7 @@ from typing import NamedTuple, TextIO
 from gate_check import JSON_MARK, REPORT_MARK
 from gate_check.base.errors import Problem
 from gate_check.base.text import visible
+from gate_check.system import environment
 
 _COLOURS = {"red": 31, "green": 32, "yellow": 33, "cyan": 36, "dim": 2, "bold": 1}
 _MOST_PROBLEMS = 30
@@ -49,7 +51,14 @@ def _print_line(parts: Iterable[str | Styled], stream: TextIO) -> None:
             line += f"\x1b[{_COLOURS[part.style]}m{visible(part.text)}\x1b[0m"
         else:
             line += visible(part.text)
-    write(line + "\n", stream)
+    write(_without_runner_commands(line) + "\n", stream)
+
+
+def _without_runner_commands(text: str) -> str:
+    """GitHub's runner obeys a line of the log that starts with `::`, or that holds `##[`."""
+    if not environment.is_in_github_actions():
+        return text
+    return re.sub(r"(?m)^([^\S\n]*):(?=:)", r"\1: ", text).replace("##[", "## [")
 
 
 def saying_on_stderr() -> AbstractContextManager[object]:
@@ -127,14 +136,15 @@ def _write_report(text: str) -> None:
 
 
 def print_json(value: Mapping[str, object], indent: int | None = None) -> None:
-    _write_report(json.dumps({**JSON_MARK, **value}, indent=indent) + "\n")
+    text = json.dumps({**JSON_MARK, **value}, indent=indent)
+    _write_report(text.replace("##[", "#\\u0023[") + "\n")  # the same JSON, and no runner's command
 
 
 def print_document(text: str) -> None:
     """For text that is already escaped. It is UTF-8 whatever the locale, since it will be saved."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
-    _write_report(text)
+    _write_report(_without_runner_commands(text))
 
 
 def write(text: str, stream: TextIO) -> None:

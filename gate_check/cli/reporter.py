@@ -164,7 +164,7 @@ def print_unapproved(jobs: list[Job]) -> None:
     if not jobs:
         return
     words = sys.argv[1:]
-    starts_with_command = words[:1] in (["run"], ["prove"], ["loop"], ["finish"])
+    starts_with_command = words[:1] in (["run"], ["prove"], ["loop"], ["finish"], ["ci"])
     words.insert(1 if starts_with_command else 0, "--approve")
     advice = "Read the commands and the scripts that they call, then"
     say(f"NOT RUN: {plural(len(jobs), 'check')}. {advice}: {installation.command(*words)}")

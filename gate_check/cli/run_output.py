@@ -107,11 +107,13 @@ def _next_step(status: ProjectStatus) -> str:
         return ""
     if status_text.needing_a_reason(status):
         return ""
+    if not status.project.task_ledgers and not status.due_replays:
+        return ""
     step = f"When the work is done: {status.project.command('finish')}"
     if not status.due_replays:
         return step
     replay = "Tests changed, so finish will run the old ones"
-    if not replayed.reasons_in(status.project.ledgers):
+    if not replayed.reasons_in(status.amended_lines):
         replay += " (new behaviour that breaks one needs `AMENDED: TESTS <why>`)"
     return f"{replay}. {step}"
 

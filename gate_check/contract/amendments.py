@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple
 from gate_check.base.records import Stored
 from gate_check.contract.diff import Change
 from gate_check.contract.disclosure import Disclosure
-from gate_check.ledger.model import Ledger
+from gate_check.ledger.model import Ledger, Statement
 
 # The subject of a line that explains a change to the agreed tests.
 TESTS = "TESTS"
@@ -19,6 +19,23 @@ class Grant(NamedTuple):
 
     fingerprint: str  # of the change that was explained
     reason: str
+
+
+class AmendedLine(NamedTuple):
+    ledger: Ledger
+    statement: Statement
+
+    @property
+    def id(self) -> str:
+        return f"{self.ledger.name}:{self.statement.id}"
+
+    @property
+    def text(self) -> str:
+        return f"{self.statement.id} {self.statement.reason}"
+
+
+def lines_in(ledger: Ledger) -> list[AmendedLine]:
+    return [AmendedLine(ledger, one) for one in ledger.statements if one.key == "AMENDED"]
 
 
 @dataclass(eq=False, repr=False)
@@ -40,6 +57,8 @@ class Amendments:
 
         Those were agreed at the base, and may have changed before the first run.
         """
+        if ledger.is_standing:
+            return cls(spent=_lines_of(ledger))  # they were for earlier work
         return cls(spent=[line for line in _lines_of(ledger) if not line.startswith(f"{TESTS} ")])
 
     def leave_unspent(self, subjects: Container[str]) -> None:
@@ -103,8 +122,4 @@ class Amendments:
 
 
 def _lines_of(ledger: Ledger) -> list[str]:
-    return [
-        f"{statement.id} {statement.reason}"
-        for statement in ledger.statements
-        if statement.key == "AMENDED"
-    ]
+    return [line.text for line in lines_in(ledger)]

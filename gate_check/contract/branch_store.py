@@ -38,7 +38,7 @@ class BranchStore:
 
 
 def has_any(root: Path) -> bool:
-    return os.path.isdir(root / store.FOLDER / _FOLDER)
+    return store.has_folder(root, _FOLDER)
 
 
 def folder_of(branch: str | None) -> str:

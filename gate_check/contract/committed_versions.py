@@ -1,6 +1,7 @@
 """A project's ledgers as each commit had them."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,7 +22,7 @@ class CommittedVersions:
     def __init__(self, project: Project, top: Path) -> None:
         self._project = project
         self._top = top
-        self._blobs: dict[str, str] = {}  # by name, at the last commit that was read
+        self._blobs: dict[str, str] = {}  # by name, at HEAD
         self._retired_at_start: set[str] = set()  # these are no part of the work since
         if project.named:
             inside = [ledger for ledger in project.ledgers if ledger.path.is_relative_to(top)]
@@ -33,23 +34,37 @@ class CommittedVersions:
 
     def since(self, start: str) -> Iterator[tuple[str, list[Version]]]:
         """Every ledger at `start`, then each later commit with the ledgers that it changed."""
-        self._blobs = self._blobs_at(start)
-        self._retired_at_start = set(filter(_is_retired, self._blobs))
-        self._blobs = {name: blob for name, blob in self._blobs.items() if not _is_retired(name)}
-        yield start, self._versions(list(self._blobs), with_archive=False)
-        log = ("rev-list", "--reverse", "--topo-order", f"{start}..HEAD", "--", *self._watched)
-        for commit in git.line(self._top, "--literal-pathspecs", *log).split():
-            yield commit, self._changed_by(commit)
+        blobs_at = lru_cache(maxsize=8)(self._blobs_at)
+        at_start = blobs_at(start)
+        self._retired_at_start = set(filter(_is_retired, at_start))
+        names = [name for name in at_start if not _is_retired(name)]
+        yield start, self._versions(names, at_start, with_archive=False)
+        for commit, parents in self._commits_since(start):
+            blobs = blobs_at(commit)
+            names = _changed(blobs, [blobs_at(parent) for parent in parents] or [{}])
+            # A commit on an older base shows nothing of a ledger that upstream has changed since.
+            fork = git.line(self._top, "merge-base", start, commit, allow=(1,)) or start
+            upstreams = set(_changed(at_start, [blobs_at(fork)]))
+            old = self._retired_at_start.intersection(names)
+            self._retired_at_start -= old - blobs.keys()  # it was reopened, and may come back
+            names = [name for name in names if name not in upstreams and name not in old]
+            yield commit, self._versions(names, blobs, with_archive=True)
+        self._blobs = blobs_at("HEAD")
 
-    def _changed_by(self, commit: str) -> list[Version]:
-        before = self._blobs
-        after = self._blobs_at(commit)
-        self._blobs = after
-        changed = [name for name in after | before if after.get(name) != before.get(name)]
-        return self._versions(changed, with_archive=True)
+    def _commits_since(self, start: str) -> list[tuple[str, list[str]]]:
+        """Those that touch a ledger, oldest first, each with its parents."""
+        options = ("--reverse", "--topo-order", "--full-history", "--format=%H %P")
+        log = ("rev-list", *options, f"{start}..HEAD", "--", *self._watched)
+        commits = []
+        for line in git.line(self._top, "--literal-pathspecs", *log).splitlines():
+            commit, *parents = line.split()
+            if commit != "commit":
+                commits.append((commit, parents))
+        return commits
 
-    def _versions(self, names: list[str], *, with_archive: bool) -> list[Version]:
-        blobs = self._blobs
+    def _versions(
+        self, names: list[str], blobs: dict[str, str], *, with_archive: bool
+    ) -> list[Version]:
         contents = git.blobs(self._top, [blobs[name] for name in names if name in blobs])
         versions = []
         for name in names:
@@ -64,7 +79,6 @@ class CommittedVersions:
         The archive comes first, since it is older than the ledger that took its place.
         """
         entries = snapshot.tree_entries(self._top, commit, self._watched)
-        self._retired_at_start &= entries.keys()  # one that was reopened may come back changed
         names = [name for name in entries if _is_archived(name)]
         if self._project.named:
             names += [name for name in self._watched if name in entries]
@@ -72,10 +86,9 @@ class CommittedVersions:
             root = git.name_of(self._project.root, self._top)
             names += layout.ledgers_among(entries, root)
             for name in entries:
-                if name not in self._retired_at_start and _is_retired(name):
+                if _is_retired(name):
                     if layout.ledgers_among([retired.origin_of_name(name)], root):
                         names.append(name)
-        names = [name for name in names if name not in self._retired_at_start]
         return {name: entry.blob_of(entries[name]) for name in names}
 
     def retired_on_disk(self) -> dict[Path, Ledger]:
@@ -114,6 +127,12 @@ class CommittedVersions:
         if data is None:
             return Version(path, None)
         return Version(path, parse.parse(data, path, fs.label(path, self._project.root)))
+
+
+def _changed(blobs: dict[str, str], others: list[dict[str, str]]) -> list[str]:
+    """The names that differ from every one of the others, as only a merge's own changes do."""
+    names = dict.fromkeys(name for listing in (blobs, *others) for name in listing)
+    return [name for name in names if all(blobs.get(name) != one.get(name) for one in others)]
 
 
 def _is_retired(name: str) -> bool:

@@ -18,6 +18,7 @@ from gate_check.contract.terms import Terms
 from gate_check.evidence import state
 from gate_check.inputs.index import InputIndex
 from gate_check.inputs.snapshot import Listing
+from gate_check.ledger import layout
 from gate_check.ledger.model import Gate, Ledger, stem
 from gate_check.ledger.term_values import gate_terms, header_terms
 
@@ -47,6 +48,8 @@ class Present:
         for ledger, gate in self._gates_by_identity.get(identity, ()):
             if ledger.root != root or not self._keeps_tests(baseline, ledger):
                 continue
+            if baseline.ledger_key == layout.STANDING_LEDGER and not ledger.is_standing:
+                continue  # there it would end with a task
             # A twin that was there all along is another promise, not this one in a new place.
             theirs = self._baseline_of(ledger)
             if theirs and gate.id in theirs.members:

@@ -16,6 +16,7 @@ class Disclosure(NamedTuple):
     files: tuple[str, ...] = ()  # for a change to `PROTECT:` files alone: those, from the top
     awaits_replay: bool = False  # `finish` may clear it
     changed_tests: tuple[str, ...] = ()  # the files that changed between a failure and a pass
+    only_informs: bool = False  # no task is there to answer for it
 
     @property
     def id(self) -> str:
@@ -24,4 +25,6 @@ class Disclosure(NamedTuple):
 
     @property
     def needs_explaining(self) -> bool:
+        if self.only_informs:
+            return False
         return self.explanation is None and self.change.kind is not ChangeKind.TESTS_CHANGED

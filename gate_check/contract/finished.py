@@ -43,6 +43,8 @@ def why_unfinished(
     A stale gate counts as finished, since an old ledger's files have moved on, unless its last run
     failed. So does whatever is carried over from unlazy.
     """
+    if ledger.is_standing:
+        return "standing gates outlive every task"
     disclosures = list(disclosures)
     history = None
     for status in gates:

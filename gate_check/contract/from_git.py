@@ -14,17 +14,17 @@ from gate_check.contract.originals import Original
 from gate_check.contract.terms import KeyValues
 from gate_check.evidence import state
 from gate_check.inputs.index import InputIndex
-from gate_check.ledger import retired
+from gate_check.ledger import layout, retired
 from gate_check.ledger.model import Ledger
 from gate_check.ledger.project import Project
 from gate_check.system import fs, git, worktree
 
 
-def merge_base(project: Project, base: str) -> tuple[Path, str]:
+def merge_base(root: Path, base: str) -> tuple[Path, str]:
     """The top of the worktree, and the commit at which HEAD parted from `base`."""
-    top = worktree.find_top(project.root)
+    top = worktree.find_top(root)
     if not top:
-        raise GateCheckError("is not in a git worktree, and --base needs one", project.root)
+        raise GateCheckError("is not in a git worktree, and --base needs one", root)
     start = git.line(top, "merge-base", git.commit_named(top, base), "HEAD", allow=(1,))
     if not start:
         remedy = "fetch it all (fetch-depth: 0)"
@@ -33,7 +33,7 @@ def merge_base(project: Project, base: str) -> tuple[Path, str]:
 
 
 def disclosures(project: Project, files: InputIndex, base: str) -> list[Disclosure]:
-    top, start = merge_base(project, base)
+    top, start = merge_base(project.root, base)
     baselines = _Baselines(start, InputIndex.of_commit(top, start))
     history = CommittedVersions(project, top)
     for position, (commit, versions) in enumerate(history.since(start)):
@@ -168,6 +168,8 @@ class _Baselines:
             return earlier.source.lines != ledger.source.lines
         # Several tasks may have come and gone in that file between two commits.
         baseline = self._in_force.get(ledger.origin)
+        if baseline and baseline.ledger_key == layout.STANDING_LEDGER:
+            return True  # it is no task's, so this is its removal
         if baseline and (baseline.title == ledger.title or ledger.origin not in self._destinations):
             self._destinations[ledger.origin] = path
         return True

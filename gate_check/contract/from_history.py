@@ -58,7 +58,7 @@ class LocalContract(ContractReader):
             corrected = []
             for gate, outcome in outcomes.items():
                 member = baseline.members.get(gate.id)
-                if member and outcome.shows_it_can_fail:
+                if member and outcome.shows_it_can_fail and not ledger.only_guards:
                     if is_before_work or member.has_run is False:
                         corrected.append(gate.id)
             compare.accept_corrections(baseline, ledger, self._present, corrected)

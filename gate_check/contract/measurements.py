@@ -76,6 +76,7 @@ class Trial:
     failed_names: Annotated[list[str], Stored("failed_names")] = field(default_factory=list)
     # The agreed files that it changed, as `jest -u` does.
     rewrote: Annotated[list[str], Stored("rewrote")] = field(default_factory=list)
+    output_blob: Annotated[str, Stored("output_blob")] = ""  # it is not always kept
 
     @property
     def passed(self) -> bool:

@@ -16,10 +16,11 @@ from gate_check.contract import (
     terms,
     written_requests,
 )
+from gate_check.contract.amendments import AmendedLine, lines_in
 from gate_check.contract.baseline import Baseline
 from gate_check.contract.compare import Present
+from gate_check.contract.derived_baselines import ProjectBaselines
 from gate_check.contract.disclosure import Disclosure
-from gate_check.contract.local_baselines import LocalBaselines
 from gate_check.contract.measurements import Measurements
 from gate_check.contract.terms import Terms
 from gate_check.inputs.index import InputIndex
@@ -44,7 +45,7 @@ class ContractReader:
         self._project = project
         self._files = files
         self._present = Present(project.ledgers, files, self.baseline_of)
-        self._baselines = LocalBaselines()
+        self._baselines = ProjectBaselines(project)
         self._find: Callable[[Path, str, Ledger | None], Baseline | None] = cache(self._load)
         self._written: Callable[[Path], dict[str, dict[str, str]]] = cache(written_requests.load)
 
@@ -78,6 +79,18 @@ class ContractReader:
         if has_ended and not baseline.is_taken_up_by(ledger):
             return Measurements()
         return baseline.measured
+
+    def amended_lines(self) -> list[AmendedLine]:
+        """The work's own. The standing ledger also holds those of earlier work."""
+        lines = []
+        for ledger in self._project.ledgers:
+            own = lines_in(ledger)
+            if own and ledger.is_standing and not ledger.errors:
+                baseline = self.baseline_of(ledger)
+                given = baseline.amendments.all_given(ledger) if baseline else []
+                own = [line for line in own if line.text in given]
+            lines += own
+        return lines
 
     def agreed_requirements(self, ledger: Ledger) -> dict[str, str]:
         """The text of each, by its id, whether or not the ledger still holds it."""

@@ -5,11 +5,13 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from gate_check.base.text import join_limited, plural
+from gate_check.contract.amendments import AmendedLine
 from gate_check.contract.diff import Change, ChangeKind
 from gate_check.contract.disclosure import Disclosure
 from gate_check.contract.measurements import Measurements, Replay, command_key
 from gate_check.inputs.index import InputIndex
 from gate_check.ledger.model import Gate, Ledger
+from gate_check.ledger.project import Project
 
 TESTS = "TESTS"  # the subject of `AMENDED: TESTS`
 FAILED_AS_AGREED = "these tests, as they were agreed, failed on the work"
@@ -29,61 +31,61 @@ def files_digest(ledger: Ledger, files: InputIndex) -> str:
     return files.to_compare(ledger, ()).digest
 
 
-def replay_that_holds(ledger: Ledger, measured: Measurements, files: InputIndex) -> Replay | None:
+def replay_that_holds(
+    project: Project, ledger: Ledger, measured: Measurements, files: InputIndex
+) -> Replay | None:
     """A finished task's replay holds until its tests change again."""
     replay = measured.replay
     if replay is None:
         return None
     is_settled = set(replay.weakened) <= set(measured.explained) and not replay.timed_out
-    if ledger.is_retired and replay.tests == measured.tests and is_settled:
+    has_ended = ledger.is_retired or project.retired_folder is not None
+    if has_ended and replay.tests == measured.tests and is_settled:
         return replay
     if replay.files == files_digest(ledger, files):
         return replay
     return None
 
 
-def reasons_in(ledgers: Sequence[Ledger]) -> list[str]:
-    reasons = []
-    for ledger in ledgers:
-        for statement in ledger.statements:
-            if statement.key == "AMENDED" and statement.id == TESTS:
-                reasons.append(statement.reason)
-    return reasons
+def reasons_in(lines: Sequence[AmendedLine]) -> list[str]:
+    return [line.statement.reason for line in lines if line.statement.id == TESTS]
 
 
 def judged(
     disclosures: list[Disclosure],
-    ledgers: Sequence[Ledger],
+    project: Project,
+    lines: Sequence[AmendedLine],
     measured_by_ledger: Mapping[Ledger, Measurements],
     files: InputIndex,
 ) -> Judged:
     """`disclosures` are the contract's own. A ledger that has not run here has no measurements."""
-    reasons = reasons_in(ledgers)
+    reasons = reasons_in(lines)
     result = Judged([], [])
     replays: dict[str, Replay | None] = {}  # by the file of each ledger that can be replayed
-    added = []
+    added: dict[tuple[str, str], Disclosure] = {}
     for ledger, measured in measured_by_ledger.items():
         if not measured.tests:
             continue
-        replay = replay_that_holds(ledger, measured, files)
+        replay = replay_that_holds(project, ledger, measured, files)
         replays[ledger.file] = replay
-        last = measured.replay
-        # Touching a file does not undo a finding. Only the next replay can.
-        if (
-            last
-            and last.weakened
-            and (replay or last.tests == measured.tests or measured.changed_tests)
-        ):
-            weakened = _weakened(ledger, measured, last, reasons)
-            added.append(weakened._replace(awaits_replay=replay is None))
-        added += _passed_over_failures(ledger, measured, reasons)
-        lost = _lost(ledger, measured, replay, reasons)
-        if lost:
-            added.append(lost)
+        findings = _findings(ledger, measured, replay, reasons)
+        answerer = _who_answers_for(ledger, project)
+        for finding in findings:
+            if answerer:
+                finding = finding._replace(ledger_name=answerer.name, file=answerer.file)
+            else:
+                finding = finding._replace(only_informs=True, awaits_replay=False)
+            added.setdefault((finding.file, finding.change.detail), finding)
+        if answerer is None:
+            continue
+        has_lost_tests = any(one.change.kind is ChangeKind.TESTS_LOST for one in findings)
+        due = None
         if replay and replay.timed_out and not reasons:
-            result.due.append(DueReplay(ledger, replay.timed_out))
-        elif not replay and (measured.changed_tests or lost):
-            result.due.append(DueReplay(ledger, []))
+            due = DueReplay(answerer, replay.timed_out)
+        elif not replay and (measured.changed_tests or has_lost_tests):
+            due = DueReplay(answerer, [])
+        if due and due not in result.due:
+            result.due.append(due)
 
     for disclosure in disclosures:
         is_about_tests = disclosure.files or disclosure.change.kind is ChangeKind.TESTS_CHANGED
@@ -95,8 +97,39 @@ def judged(
             result.disclosures.append(_with_reason(disclosure, reasons))
         elif disclosure.explanation or not set(disclosure.files).isdisjoint(replay.untried):
             result.disclosures.append(_with_reason(disclosure, reasons))
-    result.disclosures.extend(added)
+    result.disclosures.extend(added.values())
     return result
+
+
+def _who_answers_for(ledger: Ledger, project: Project) -> Ledger | None:
+    """The ledger that must give a reason if this one's tests are weakened, if any must."""
+    if not ledger.only_guards:
+        return ledger
+    if project.task_ledgers:
+        return project.task_ledgers[0]
+    if ledger.protect:
+        return ledger
+    return None
+
+
+def _findings(
+    ledger: Ledger, measured: Measurements, replay: Replay | None, reasons: list[str]
+) -> list[Disclosure]:
+    findings = []
+    last = measured.replay
+    # Touching a file does not undo a finding. Only the next replay can.
+    if (
+        last
+        and last.weakened
+        and (replay or last.tests == measured.tests or measured.changed_tests)
+    ):
+        weakened = _weakened(ledger, measured, last, reasons)
+        findings.append(weakened._replace(awaits_replay=replay is None))
+    findings += _passed_over_failures(ledger, measured, reasons)
+    lost = _lost(ledger, measured, replay, reasons)
+    if lost:
+        findings.append(lost)
+    return findings
 
 
 def _with_reason(disclosure: Disclosure, reasons: list[str]) -> Disclosure:
@@ -113,10 +146,10 @@ def _is_explained(measured: Measurements, replay: Replay, reasons: list[str]) ->
     return bool(reasons) and set(replay.weakened) <= set(measured.explained)
 
 
-def use_reasons(measured: Measurements, ledgers: Sequence[Ledger]) -> None:
+def use_reasons(measured: Measurements, lines: Sequence[AmendedLine]) -> None:
     """Tie the lines to the tests that the last replay found to fail."""
     replay = measured.replay
-    reasons = reasons_in(ledgers)
+    reasons = reasons_in(lines)
     if replay and replay.weakened and _is_explained(measured, replay, reasons):
         measured.explained = sorted({*measured.explained, *replay.weakened})
         measured.used_reasons = list(dict.fromkeys([*measured.used_reasons, *reasons]))
@@ -186,7 +219,8 @@ def _lost(
             continue
         count = measured.counts[command_key(gate)]
         now = plural(count.at_pass or 0, "test")
-        parts.append(f"{gate.id} passed with {now}, and ran {count.most} earlier in this task")
+        when = "before" if ledger.only_guards else "earlier in this task"
+        parts.append(f"{gate.id} passed with {now}, and ran {count.most} {when}")
     if not parts:
         return None
     change = Change(ChangeKind.TESTS_LOST, TESTS, "; ".join(parts))

@@ -14,6 +14,7 @@ from gate_check.system import git, worktree
 if TYPE_CHECKING:
     from gate_check.storage.prompts import Prompt
 
+NO_STANDING_LEDGER = ""
 _MOST_TIPS = 100
 
 
@@ -31,6 +32,8 @@ class Start:
     work_so_far: Annotated[str | None, Stored("work_so_far")] = None
     # The last task's files that were still uncommitted. They are part of the base.
     earlier_work: Annotated[Listing, Stored("earlier_work")] = field(default_factory=dict)
+    # The blob of the standing ledger. If this is None, the base has it as it was agreed.
+    standing: Annotated[str | None, Stored("standing")] = None
 
     @classmethod
     def now(cls, root: Path) -> "Start":

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
+from gate_check.agents import caller
 from gate_check.base.records import Stored
-from gate_check.contract import earlier_work
+from gate_check.contract import earlier_work, turn_starts
 from gate_check.contract.baseline import Baseline
 from gate_check.contract.local_baselines import LocalBaselines
 from gate_check.contract.start import Start
@@ -45,6 +46,8 @@ class Base(NamedTuple):
 
 def of(project: Project) -> Base:
     """It writes nothing."""
+    if project.base:
+        return Base(project.base, project.base)
     root = project.root
     if project.ledgers:
         root = project.ledgers[0].root
@@ -52,7 +55,7 @@ def of(project: Project) -> Base:
     if not top:
         return Base(None)
     baselines = LocalBaselines()
-    origin = origin_of(root, project.ledgers, baselines)
+    origin = origin_of_work(project, root, baselines)
     if origin is None:
         head = baselines.head(root)
         return Base(head, head, earlier_work.left(root, top, head))
@@ -80,7 +83,7 @@ def begin(root: Path, written: Sequence[Path], start: Start | None = None) -> No
         if of_open_task:
             origin = of_open_task
         elif start:
-            origin = Origin(start.head, start)
+            origin = _new_origin(root, start)
         else:
             origin = from_now(root)
         begun.ledgers |= dict.fromkeys(keys, origin)
@@ -96,14 +99,35 @@ def time_of(project: Project) -> float | None:
 
 
 def from_now(root: Path) -> Origin:
-    start = Start.now(root)
+    return _new_origin(root, Start.now(root))
+
+
+def _new_origin(root: Path, start: Start) -> Origin:
+    """The agent may have edited the standing ledger before it began the task."""
+    turn = turn_starts.latest(root, caller.session_ids())
+    if turn:
+        start.standing = turn.standing
+    elif os.path.lexists(root / layout.STANDING_LEDGER):
+        file = LocalBaselines().file(root, layout.STANDING_LEDGER)
+        if not file or not start.head or file.at(start.head) is None:
+            start.standing = turn_starts.keep_standing_ledger(root)
     return Origin(start.head, start)
+
+
+def origin_of_work(project: Project, root: Path, baselines: LocalBaselines) -> Origin | None:
+    """The task's. With only standing gates, the present turn's."""
+    if project.task_ledgers:
+        return origin_of(root, project.ledgers, baselines)
+    turn = turn_starts.latest(root, project.sessions)
+    if turn is None:
+        return None
+    return Origin(turn.first_base, turn)
 
 
 def origin_of(root: Path, ledgers: Sequence[Ledger], baselines: LocalBaselines) -> Origin | None:
     """That of whichever ledger began first. None if the task has not begun."""
     begun = _load(root)
-    ledgers = [ledger for ledger in ledgers if ledger.root == root]
+    ledgers = [ledger for ledger in ledgers if ledger.root == root and not ledger.only_guards]
     origins = []
     for ledger in ledgers:
         baseline = baselines.find(root, ledger.key, ledger)
@@ -133,7 +157,8 @@ def _of_other_ledgers(
     scopes = {layout.scope_of(root / key) for key in keys}
     origins = []
     for key in dict.fromkeys([*baselines.other_keys(root, keys), *begun.ledgers]):
-        if key in keys or layout.scope_of(root / key) not in scopes:
+        is_other = key not in keys and key != layout.STANDING_LEDGER
+        if not is_other or layout.scope_of(root / key) not in scopes:
             continue
         is_there = os.path.lexists(root / key)
         baseline = baselines.find_by_key(root, key)

@@ -12,8 +12,8 @@ from gate_check.evidence.line_format import Attestation
 from gate_check.evidence.run_history import LastRun, Outcome
 from gate_check.inputs.index import InputIndex
 from gate_check.ledger import edit
+from gate_check.ledger.edit import NewEvidence
 from gate_check.ledger.model import HUMAN, Gate, Ledger
-from gate_check.ledger.source import Splice
 from gate_check.storage import journal
 from gate_check.system import git, installation
 
@@ -63,7 +63,7 @@ def attest(
         inputs = state.inputs_digest(files, ledger, gate)
     definition = line_format.definition(gate)
     attestation = Attestation(by, note, definition, inputs, tuple(contents), _is_relayed(by))
-    edit.update(ledger, lambda current: _tick(current, gate, attestation))
+    edit.update_evidence(ledger, lambda current: _tick(current, gate, attestation))
 
     detail = f"by {by}: {note}"
     run = LastRun(clock.now(), attestation.definition, Outcome.ATTESTED, inputs, detail=detail)
@@ -103,14 +103,14 @@ def originals_among_inputs(
     return originals
 
 
-def _tick(current: Ledger, as_read: Gate, attestation: Attestation) -> list[Splice]:
+def _tick(current: Ledger, as_read: Gate, attestation: Attestation) -> list[NewEvidence]:
     gate = {gate.id: gate for gate in current.gates}.get(as_read.id)
     if not gate or line_format.definition(gate) != attestation.definition:
         message = f"{as_read.id} was edited just now; read it, then attest it again"
         raise GateCheckError(message, current.file, as_read.line)
     text = line_format.format_attestation(attestation)
     was_prose = line_format.is_hand_written(gate.evidence)
-    return edit.set_evidence(current, gate, text, ticked=True, whole=was_prose)
+    return [NewEvidence(gate, text, ticked=True, whole=was_prose)]
 
 
 def _fault(ledger: Ledger, gate: Gate, note: str, by: str) -> str | None:

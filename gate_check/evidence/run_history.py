@@ -68,6 +68,8 @@ class LastRun:
     # passes without the work.
     tests: Annotated[str, Stored("tests")] = ""
     is_vacuous: Annotated[bool, Stored("vacuous")] = False
+    # Of a standing gate's failure: it failed no less before the work.
+    was_red_before: Annotated[bool, Stored("red_before")] = False
 
 
 @dataclass(eq=False, repr=False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Mapping, Sequence
 from enum import StrEnum
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,9 @@ from gate_check.inputs.selection import Selection, differences
 from gate_check.ledger.model import HUMAN, NO_INPUTS, Gate, Ledger
 
 _VACUOUS = "it passes without the work, so it shows nothing"
+_UNCHECKED = "unchecked"
+_FAILED = "failed: "
+_RED_BEFORE = "failed, as it did before this work: "
 
 
 class State(StrEnum):
@@ -49,7 +53,17 @@ class GateStatus(NamedTuple):
 
     @property
     def is_false_tick(self) -> bool:
-        return self.gate.ticked and self.state is State.OPEN
+        is_ticked_in_the_file = self.gate.ticked and self.gate.kept_evidence is None
+        return is_ticked_in_the_file and self.state is State.OPEN
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether it is known to fail on these files. Only a run or a standing gate says so."""
+        return self.state is State.OPEN and self.reason.startswith((_FAILED, _RED_BEFORE))
+
+    @property
+    def was_red_before(self) -> bool:
+        return self.state is State.OPEN and self.reason.startswith(_RED_BEFORE)
 
     @property
     def is_vacuous(self) -> bool:
@@ -78,9 +92,10 @@ def assess(
     files: InputIndex,
     just_run: JustRun | None = None,
     cwd: Path | None = None,
+    branch_tips: Sequence[str] = (),
 ) -> list[GateStatus]:
     """The state of every gate of the ledgers that parse. `cwd` is this call's `--cwd`."""
-    expiry = _Expiry(files, cwd)
+    expiry = _Expiry(files, cwd, branch_tips)
     statuses = []
     for ledger in ledgers:
         if ledger.errors:
@@ -94,6 +109,9 @@ def assess(
                 refuted = _refutation(gate, claim.evidence, expiry.history_of(ledger))
                 if refuted:
                     claim = _unmet(gate, State.OPEN, refuted)
+            elif ledger.is_standing and gate.check and claim.reason == _UNCHECKED:
+                reason = _why_not_passed(ledger, gate, expiry.history_of(ledger), files)
+                claim = _Claim(State.OPEN, reason)
             status = GateStatus(ledger, gate, claim.state, claim.reason)
             if just_run:
                 status = _after_run(status, just_run)
@@ -139,7 +157,7 @@ def _claim_of(gate: Gate) -> _Claim:
             return _Claim(State.OPEN, "still a placeholder")
         return _Claim(State.OPEN, f"still holds the placeholder {placeholder}")
     if not gate.ticked:
-        return _unmet(gate, State.OPEN, "unchecked")
+        return _unmet(gate, State.OPEN, _UNCHECKED)
     if line_format.is_pending(gate.evidence):
         return _unmet(gate, State.OPEN, "checked but EVIDENCE pending")
     if gate.check:
@@ -185,6 +203,19 @@ def _refutation(gate: Gate, evidence: Pass, history: RunHistory) -> str | None:
     return None
 
 
+def _why_not_passed(ledger: Ledger, gate: Gate, history: RunHistory, files: InputIndex) -> str:
+    """A standing gate's box is never ticked, so "unchecked" would say nothing."""
+    last = history.last_run(gate)
+    cwd = check_folder.as_recorded(check_folder.of_gate(ledger, gate), ledger)
+    if not last or last.outcome.is_success:
+        return "not yet run here"
+    if last.inputs != inputs_digest(files, ledger, gate, cwd):
+        return "not run since its inputs changed"
+    if last.was_red_before:
+        return _RED_BEFORE + last.detail
+    return _FAILED + last.detail
+
+
 def _unmet(gate: Gate, state: State, reason: str) -> _Claim:
     """No agent can meet a person's gate, so that one is a handoff."""
     if gate.by != HUMAN:
@@ -198,8 +229,8 @@ def _after_run(status: GateStatus, run: JustRun) -> GateStatus:
     """Whatever a ledger says by now, a run cannot vouch for a gate that it failed or left out."""
     gate_id = status.id
     if gate_id in run.failures:
-        if status.state.is_met or status.state is State.OPEN:
-            return status._replace(state=State.OPEN, reason=f"failed: {run.failures[gate_id]}")
+        if status.state.is_met or (status.state is State.OPEN and not status.was_red_before):
+            return status._replace(state=State.OPEN, reason=_FAILED + run.failures[gate_id])
     elif gate_id in run.not_run and status.state.is_met:
         return status._replace(state=State.OPEN, reason="reverify not run")
     elif gate_id in run.unapproved and status.state.is_unmet:
@@ -210,9 +241,11 @@ def _after_run(status: GateStatus, run: JustRun) -> GateStatus:
 class _Expiry:
     """Holds evidence against the files. Local history only supplies the names of changed files."""
 
-    def __init__(self, files: InputIndex, cwd: Path | None) -> None:
+    def __init__(self, files: InputIndex, cwd: Path | None, branch_tips: Sequence[str]) -> None:
         self._files = files
         self._cwd = cwd
+        self._branch_tips = branch_tips
+        self._files_at = cache(InputIndex.of_commit)
         self._is_outside: dict[tuple[Ledger, str], bool] = {}
         self._histories: dict[Ledger, RunHistory] = {}
         self._changes: dict[tuple[str, Selection], list[str] | None] = {}
@@ -253,7 +286,18 @@ class _Expiry:
             return f"attachment missing or changed: {join_limited(lost)}"
         if evidence.inputs == line_format.UNBOUND and not attestation_expires(gate):
             return None
-        return self._of_inputs(ledger, gate, evidence.inputs, cwd="")
+        reason = self._of_inputs(ledger, gate, evidence.inputs, cwd="")
+        if reason and self._held_on_the_branch(ledger, gate, evidence):
+            return None
+        return reason
+
+    def _held_on_the_branch(self, ledger: Ledger, gate: Gate, evidence: Attestation) -> bool:
+        """Nobody can look again each time that the base branch moves."""
+        top = self._files.project_files(ledger.root).top
+        return any(
+            evidence.inputs == inputs_digest(self._files_at(top, commit), ledger, gate)
+            for commit in self._branch_tips
+        )
 
     def _of_inputs(self, ledger: Ledger, gate: Gate, recorded: str, cwd: str) -> str | None:
         if recorded == line_format.SERVER_ENDED:

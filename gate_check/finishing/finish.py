@@ -8,15 +8,15 @@ from gate_check.checks.approvals import ApprovalStore
 from gate_check.checks.jobs import jobs_for
 from gate_check.checks.options import RunListener, RunOptions
 from gate_check.checks.pool import Job
-from gate_check.checks.run import Run, run_checks
+from gate_check.checks.run import Run, measure_after, run_checks
 from gate_check.contract import agreed_tests, observations, replayed, work
 from gate_check.contract.baseline import Baseline
 from gate_check.contract.from_history import LocalContract
 from gate_check.evidence import line_format, run_history
 from gate_check.evidence.state import GateStatus
-from gate_check.finishing import proofs
+from gate_check.finishing import proofs, red_before
 from gate_check.finishing.memory import StoredTrials
-from gate_check.ledger import discovery
+from gate_check.inputs.index import InputIndex
 from gate_check.ledger.model import NO_INPUTS, Gate, Ledger
 from gate_check.ledger.project import Project
 from gate_check.proof.replay import replay
@@ -38,7 +38,15 @@ def measure_all(
     project: Project, options: RunOptions, listener: RunListener, progress: StepListener
 ) -> Measured:
     """With `options.reverify`, nothing that was measured before is believed."""
-    status = _measure(project, options)
+    status = measure(project, strict=True, is_finishing=True, cwd=options.cwd, shell=options.shell)
+    return measure_from(status, options, listener, progress)
+
+
+def measure_from(
+    status: ProjectStatus, options: RunOptions, listener: RunListener, progress: StepListener
+) -> Measured:
+    """`status` is fresh. Its filter and its source of disclosures hold throughout."""
+    project = status.project
     if status.errors:
         return Measured(status, None, [])
     _require_history(project)
@@ -47,12 +55,14 @@ def measure_all(
     approvals = ApprovalStore(project.root)
     options = options._replace(also_due=_not_earned_here(status, options, approvals))
     run = run_checks(status, options, listener, approvals)
+    if not project.base:  # a required check makes no excuses
+        red_before.judge(run, options, progress, may_use_a_copy=True)
     has_work_left = run.after.uncovered or any(map(_needs_work, run.after.gates))
     if run.interrupted or run.after.errors or has_work_left:
         return Measured(run.after, run, [])
 
     notes = _replay_and_prove(run.after, options, progress)
-    status = _measure(discovery.reread(run.after.project), options)
+    status = measure_after(run, InputIndex(run.after.project.ledgers), options)
     remember.note_outcome(status)
     return Measured(status, run, notes)
 
@@ -65,12 +75,8 @@ def end(status: ProjectStatus) -> retire.Retired:
     return retire.retire(status)
 
 
-def _measure(project: Project, options: RunOptions) -> ProjectStatus:
-    return measure(project, strict=True, is_finishing=True, cwd=options.cwd, shell=options.shell)
-
-
 def _needs_work(status: GateStatus) -> bool:
-    return status.state.is_unmet and not status.is_vacuous
+    return status.state.is_unmet and not status.is_vacuous and not status.was_red_before
 
 
 def _require_history(project: Project) -> None:
@@ -141,7 +147,7 @@ def _replay_and_prove(
     the_work = work.of(status.project, status.files)
     moment = observations.moment_of(the_work)
     baselines: dict[Ledger, Baseline] = {}
-    for ledger in status.project.ledgers:
+    for ledger in filter(status.gate_filter.includes_all_of, status.project.ledgers):
         with contract.editing(ledger) as baseline:
             observations.note_moment(baseline.measured, moment)
             baselines[ledger] = baseline
@@ -151,7 +157,7 @@ def _replay_and_prove(
 
     memory = StoredTrials(contract, baselines.values())
     with Trials(the_work, progress, memory, options.jobs) as trials:
-        _replay(jobs, trials, contract, baselines)
+        _replay(status.project, jobs, trials, contract, baselines)
         proofs.prove_all(jobs, trials, contract, baselines)
         notes = trials.server_notes()
     if store.has_warnings():
@@ -162,14 +168,19 @@ def _replay_and_prove(
 
 
 def _replay(
-    jobs: list[Job], trials: Trials, contract: LocalContract, baselines: dict[Ledger, Baseline]
+    project: Project,
+    jobs: list[Job],
+    trials: Trials,
+    contract: LocalContract,
+    baselines: dict[Ledger, Baseline],
 ) -> None:
-    ledgers = list(baselines)
-    if all(ledger.is_retired for ledger in ledgers):
-        files = trials.work.files
-        if all(replayed.replay_that_holds(x, baselines[x].measured, files) for x in ledgers):
-            return
+    if project.retired_folder and all(
+        replayed.replay_that_holds(project, ledger, baseline.measured, trials.work.files)
+        for ledger, baseline in baselines.items()
+    ):
+        return
+    amended_lines = contract.amended_lines()
     for ledger, result in replay(jobs, trials, baselines).items():
         with contract.editing(ledger) as baseline:
             baseline.measured.replay = result
-            replayed.use_reasons(baseline.measured, ledgers)
+            replayed.use_reasons(baseline.measured, amended_lines)

@@ -14,7 +14,7 @@ from gate_check.tasks import retire
 
 
 def find(names: Sequence[str], root: str | None, scope: str | None) -> Project:
-    """The open task. With none, the last one that was finished here."""
+    """The open task, or else the last one that was finished here; and the standing gates."""
     if caller.worker_role():
         raise GateCheckError("a worker of the loop finishes nothing; the loop ends its own task")
     if environment.is_inside_a_check():
@@ -23,9 +23,9 @@ def find(names: Sequence[str], root: str | None, scope: str | None) -> Project:
     project = discovery.find(names, root, scope)
     if project.named:
         _refuse_a_part(project)
-    if project.ledgers:
-        return project
-    return last_finished.find(project.root, scope) or project
+    if not project.ledgers:
+        project = last_finished.find(project.root, scope) or project
+    return discovery.with_standing(project)
 
 
 def _refuse_a_part(project: Project) -> None:

@@ -130,6 +130,8 @@ def _weigh(
     gate = blocker.gate_status
     if blocker.effect is Effect.ERROR:
         decision.errors.append(blocker.problem)
+    elif gate and gate.ledger.is_standing and (not gate.has_failed or gate.was_red_before):
+        return  # nobody has to run the suite in order to commit, since CI will
     elif blocker.effect is Effect.HANDOFF:
         decision.handoffs.append(blocker)
     elif gate and gate.state is State.STALE and unstaged.is_met_in_full_checkout(gate):

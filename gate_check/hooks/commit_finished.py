@@ -28,7 +28,8 @@ def among(project: Project, stale: Sequence[Ledger], staged: Snapshot) -> list[F
     """
     if not stale:
         return []
-    on_disk = {ledger: edit.reread(ledger) for ledger in project.ledgers if ledger.path.exists()}
+    task_ledgers = project.task_ledgers
+    on_disk = {ledger: edit.reread(ledger) for ledger in task_ledgers if ledger.path.exists()}
     status = measure(
         Project(project.root, list(on_disk.values()), project.closed),
         needs=Needs.NOTHING,
@@ -37,7 +38,7 @@ def among(project: Project, stale: Sequence[Ledger], staged: Snapshot) -> list[F
     causes = closing.unfinished_among(status.project.ledgers, status)
     tasks = []
     for scope in dict.fromkeys(ledger.scope for ledger in stale):
-        ledgers = [ledger for ledger in project.ledgers if ledger.scope == scope]
+        ledgers = [ledger for ledger in task_ledgers if ledger.scope == scope]
         if not all(ledger in on_disk for ledger in ledgers):
             continue
         its_causes = {causes[on_disk[ledger]] for ledger in ledgers if on_disk[ledger] in causes}

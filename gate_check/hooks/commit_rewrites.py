@@ -6,10 +6,8 @@ Nothing records an earlier attempt, so the two look the same, and the advice cov
 
 import os
 import re
-import sys
 import time
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -108,22 +106,9 @@ def _start_of_commit() -> float | None:
     while process and process.name != "git" and process.parent:
         process = process_table.read(process.parent)
     if process and process.name == "git":
-        return _start_of(process)
+        return process_table.start_time(process)
     # Where processes cannot be read. git sets this to now, unless the commit keeps an older date.
     date = re.match(r"@(\d+) ", os.environ.get("GIT_AUTHOR_DATE", ""))
     if date and time.time() - int(date[1]) < _LONGEST_COMMIT_SECONDS:
         return int(date[1])
     return None
-
-
-def _start_of(process: process_table.Process) -> float | None:
-    _, is_from_proc, ticks_since_boot = process.started.rpartition("+")
-    if is_from_proc and sys.platform == "linux":
-        boot = time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)
-        # Files are dated by a coarse clock, which is up to a tick behind.
-        return boot + (int(ticks_since_boot) - 1) / os.sysconf("SC_CLK_TCK")
-    try:
-        started = datetime.strptime(process.started, "%a %b %d %H:%M:%S %Y")
-    except ValueError:
-        return None
-    return started.replace(tzinfo=UTC).timestamp()

@@ -41,6 +41,10 @@ _HONEST_EXIT = (
     "`ABANDON: <id> <reason>` (given up) to its ledger, and tell the user. "
     "Do not weaken or delete it."
 )
+_STANDING_EXIT = (
+    "These are the project's standing gates. Mend what your edits broke, and do not weaken a gate "
+    "or a test. One that was red before will not hold you."
+)
 
 
 def labels(pending: Pending) -> list[str]:
@@ -100,8 +104,10 @@ def for_the_agent(pending: Pending, payload: Payload) -> str:
         sentences += next_steps.for_ended_task(status, commands)
     else:
         sentences += next_steps.for_blockers(status, pending.to_settle, commands)
-    sentences += [*commands.cautions, _HONEST_EXIT]
-    if status.requirements or pending.turn is not Turn.UNKNOWN:
+    sentences += commands.cautions
+    sentences.append(_STANDING_EXIT if pending.is_only_for_standing_gates else _HONEST_EXIT)
+    is_turn_known = pending.turn not in (Turn.UNKNOWN, Turn.FIRST_UNCHANGED)
+    if status.requirements or is_turn_known or pending.is_only_for_standing_gates:
         pause = installation.command("pause", *commands.root_option())
         sentences.append(f'To ask the user first, `{pause} -m "<question>"`.')
     return " ".join(sentences)
@@ -160,13 +166,15 @@ def for_the_user(pending: Pending, outcome: StopOutcome) -> list[str]:
         unlazy = closing.unlazy_advice(pending.status)
         assert unlazy
         sentences.append(f"{unlazy.summary}; they must be run or closed.")
+    if pending.status and pending.turn.may_have_undone_work and outcome is not StopOutcome.BLOCK:
+        sentences += _about_standing_gates(pending.status)
     if pending.notice:
         sentences.append(pending.notice)
     if pending.handoffs:
         number = plural(len(pending.handoffs), "item")
         listed = join_limited(blocker.id + _title(blocker) for blocker in pending.handoffs)
         sentences.append(f"HANDOFF REQUIRED: {number} blocked or abandoned: {listed}.")
-    if pending.status and pending.status.disclosures:
+    if pending.status and not all(one.only_informs for one in pending.status.disclosures):
         changes = []
         for disclosure in pending.status.disclosures:
             note = ", unexplained" if disclosure.needs_explaining else ""
@@ -174,6 +182,23 @@ def for_the_user(pending: Pending, outcome: StopOutcome) -> list[str]:
         sentences += _closed_unfinished(pending.status)
         details = f"`{installation.command('--status')}` has the details."
         sentences.append(f"changes to the contract: {join_limited(changes)}; {details}")
+    return sentences
+
+
+def _about_standing_gates(status: ProjectStatus) -> list[str]:
+    """What does not block the agent, and the user should know."""
+    sentences = []
+    red = [
+        f'{one.id} "{shorten(one_line(one.gate.title), _LONGEST_TITLE)}"'
+        for one in status.gates
+        if one.was_red_before
+    ]
+    if red:
+        sentences.append(f"still red, as before this work: {join_limited(red, 4)}.")
+    for disclosure in status.disclosures:
+        if disclosure.only_informs:
+            detail = shorten(one_line(disclosure.change.detail), 300)
+            sentences.append(f"{disclosure.change.kind}: {detail}.")
     return sentences
 
 

@@ -104,7 +104,7 @@ def for_blockers(status: ProjectStatus, blockers: list[Blocker], commands: Comma
         steps.append(f'For a manual gate, look, then `{attest} -m "<seen>"`.')
     if asks_for_finish:
         finish = installation.command("finish", *arguments)
-        if status.blockers:
+        if not all(blocker.is_for_a_standing_gate for blocker in status.blockers):
             steps.append(
                 f"Tests have changed, so end with `{finish}`, which replays the agreed ones."
             )

@@ -37,6 +37,10 @@ class Pending:
     def count(self) -> int:
         return len(self.to_settle) + bool(self.fault)
 
+    @property
+    def is_only_for_standing_gates(self) -> bool:
+        return not self.fault and all(one.is_for_a_standing_gate for one in self.to_settle)
+
     def add(self, blockers: Iterable[Blocker]) -> None:
         for blocker in blockers:
             if blocker.effect is Effect.HANDOFF:
@@ -54,26 +58,29 @@ class Concern(Enum):
 
 
 def survey(
-    root: Path, session: str, scope: str | None, concern: Concern, turn: Turn = Turn.UNKNOWN
+    root: Path, session_id: str, scope: str | None, concern: Concern, turn: Turn = Turn.UNKNOWN
 ) -> Pending:
+    session = sessions.name(session_id)
     record = sessions.load(root)
-    pending = _of_open_task(root, session, scope, concern, turn, record)
-    if pending.count or not turn.may_have_undone_work:
+    pending = _of_open_task(root, session_id, scope, concern, turn, record)
+    # Checking a finished task again runs the standing gates too, so that is asked for first.
+    if not pending.is_only_for_standing_gates or not turn.may_have_undone_work:
         return pending
     for status in ended_tasks.worked_on_by(session, root, scope, record):
         if status.blockers:
             ended = Pending(root, status, turn=turn, has_ended=True)
             ended.add(status.blockers)
-            if ended.count or not pending.handoffs:
+            if ended.count or not (pending.handoffs or pending.count):
                 return ended
     return pending
 
 
 def _of_open_task(
-    root: Path, session: str, scope: str | None, concern: Concern, turn: Turn, record: Sessions
+    root: Path, session_id: str, scope: str | None, concern: Concern, turn: Turn, record: Sessions
 ) -> Pending:
+    session = sessions.name(session_id)
     scopes, notice = _scopes(root, session, scope, record, turn)
-    project = _watched_project(root, scopes, record)
+    project = _watched_project(root, scopes, record, session_id)
     status = measure(project, needs=Needs.NOTHING)
     ledger_owners = _ledger_owners(project, record)
     owners_of = _file_owners(project, record, ledger_owners)
@@ -90,6 +97,10 @@ def _of_open_task(
     }
 
     def answers_for(blocker: Blocker) -> bool:
+        if blocker.gate_status and blocker.gate_status.was_red_before:
+            return False
+        if blocker.file == layout.STANDING_LEDGER and turn is not Turn.UNKNOWN:
+            return turn.may_have_undone_work
         owners = owners_of.get(blocker.file or "", [])
         if session in owners:
             return True
@@ -103,7 +114,7 @@ def _of_open_task(
         notice = notice or _put_aside(status, session, record)
     pending = Pending(root, status, owners=ledger_owners, notice=notice, turn=turn)
     pending.add(filter(answers_for, status.blockers))
-    if not status.blockers:
+    if all(blocker.is_for_a_standing_gate for blocker in status.blockers):
         pending.add(filter(answers_for, _not_finished(project)))
     return pending
 
@@ -114,6 +125,8 @@ def _put_aside(status: ProjectStatus, session: str, record: Sessions) -> str:
     disclosed = {disclosure.file for disclosure in status.disclosures}
     away = []
     for key, owners in record.owners.items():
+        if key == layout.STANDING_LEDGER:
+            continue
         if session not in owners or key in disclosed or os.path.lexists(root / key):
             continue
         if branch_store.is_unfinished_anywhere(root, key) or written_requests.has_any(root, key):
@@ -186,8 +199,8 @@ def is_watched(ledger: Ledger, record: Sessions) -> bool:
     return ledger.looks_like_ledger or ledger.key in record.owners
 
 
-def _watched_project(root: Path, scopes: list[str], record: Sessions) -> Project:
-    project = discovery.discover(root, scopes)
+def _watched_project(root: Path, scopes: list[str], record: Sessions, session_id: str) -> Project:
+    project = discovery.with_standing(discovery.discover(root, scopes), [session_id])
     ledgers = [ledger for ledger in project.ledgers if is_watched(ledger, record)]
     # Among several scopes, a bare command would refuse to choose, so remedies must say which.
     arguments: tuple[str, ...] = ()

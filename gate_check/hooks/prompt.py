@@ -33,7 +33,7 @@ def note(payload: Payload, roots: list[Path], provide_libraries: Callable[[], No
         provide_libraries()
         from gate_check.hooks import turns
 
-        marks = turns.marks_of(roots)
+        marks = turns.begin(roots, payload.session)
         has_edits = earlier.follows_unseen_edits or marks != earlier.marks
         is_unseen = bool(earlier.turns) and not earlier.has_stopped and has_edits
         conversation = conversation._replace(marks=marks, follows_unseen_edits=is_unseen)

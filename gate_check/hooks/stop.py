@@ -92,7 +92,7 @@ def _surveys(
             concern = Concern.OWNED
         elif payload.source == "clear":
             concern = Concern.ANY  # the same user goes on under a new session's id
-        return survey(root, session, scope, concern, turns.so_far(root, conversation))
+        return survey(root, payload.session, scope, concern, turns.so_far(root, conversation))
 
     for root in roots:
         work = Background(partial(survey_of, root))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from gate_check.base import digests
 from gate_check.base.errors import GateCheckError
+from gate_check.contract import turn_starts
 from gate_check.inputs.index import InputIndex
 from gate_check.ledger import discovery, last_finished, layout
 from gate_check.ledger.model import NO_INPUTS, Ledger
@@ -21,6 +22,7 @@ _SECONDS_TO_MARK = 3  # the user waits for it
 
 class Turn(Enum):
     UNKNOWN = auto()  # as with no prompt hook
+    FIRST_UNCHANGED = auto()  # a first prompt may well ask for the open gates to be met
     UNCHANGED = auto()
     # The same, after one that was cut short. Its edits may be the agent's or the user's.
     UNCHANGED_AFTER_EDITS = auto()
@@ -35,16 +37,22 @@ class Turn(Enum):
         return self in (Turn.CHANGED, Turn.UNCHANGED_AFTER_EDITS)
 
 
-def marks_of(roots: list[Path]) -> dict[str, str]:
-    """For the start of a turn. A project that cannot be listed in time gets an empty mark."""
+def begin(roots: list[Path], session_id: str) -> dict[str, str]:
+    """Returns the marks. A project that cannot be listed in time gets an empty mark."""
     deadline = time.monotonic() + _SECONDS_TO_MARK
     marks = dict.fromkeys(map(str, roots), "")
     with interrupts.calling(interrupts.raise_keyboard_interrupt):
         for root in roots:
             with suppress(TimeoutError, GateCheckError):
-                work = Background(partial(_mark, root))
+                work = Background(partial(_begin_in, root, session_id))
                 marks[str(root)] = work.result(max(deadline - time.monotonic(), 0))
     return marks
+
+
+def _begin_in(root: Path, session_id: str) -> str:
+    mark = _mark(root)
+    turn_starts.note(root, session_id)
+    return mark
 
 
 def so_far(root: Path, conversation: Conversation) -> Turn:
@@ -60,7 +68,7 @@ def so_far(root: Path, conversation: Conversation) -> Turn:
     if at_start == _NO_LEDGER:
         return Turn.UNKNOWN  # nothing says which files a deleted ledger's gates had
     if conversation.turns == 1:
-        return Turn.UNKNOWN  # a first prompt may well ask for the open gates to be met
+        return Turn.FIRST_UNCHANGED
     if conversation.follows_unseen_edits:
         return Turn.UNCHANGED_AFTER_EDITS
     return Turn.UNCHANGED
@@ -83,7 +91,7 @@ def _mark(root: Path) -> str:
 
 
 def _ledgers(root: Path) -> list[Ledger]:
-    project = discovery.discover(root, layout.scopes(root))
+    project = discovery.with_standing(discovery.discover(root, layout.scopes(root)))
     ledgers = [*project.ledgers, *project.closed]
     for task in last_finished.tasks(root):
         ledgers += last_finished.load(root, task).ledgers

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from gate_check.agents import caller
 from gate_check.base.errors import GateCheckError
 from gate_check.base.text import join_limited
 from gate_check.ledger import edit, layout, parse, retired
@@ -61,7 +62,31 @@ def find(names: Sequence[str] = (), root: str | None = None, scope: str | None =
         options += ["--root", root]
     if scope:
         options += ["--scope", scope]
-    return replace(project, arguments=(*options, *names))
+    return replace(project, arguments=(*options, *names), sessions=tuple(caller.session_ids()))
+
+
+def find_with_standing(
+    names: Sequence[str] = (), root: str | None = None, scope: str | None = None
+) -> Project:
+    """As `find`. A check that calls gate-check is asking about its own task."""
+    project = find(names, root, scope)
+    if project.named or environment.is_inside_a_check():
+        return project
+    return with_standing(project)
+
+
+def with_standing(project: Project, session_ids: Sequence[str] = ()) -> Project:
+    """The project and its standing ledger, which comes last. The default is the caller's ids."""
+    sessions = tuple(session_ids or project.sessions or caller.session_ids())
+    project = replace(project, takes_in_standing=True, sessions=sessions)
+    path = project.root / layout.STANDING_LEDGER
+    is_there = os.path.lexists(path) and not os.path.islink(path.parent)
+    if not is_there or any(ledger.path == path for ledger in project.ledgers):
+        return project
+    standing = parse.load(path, layout.STANDING_LEDGER)
+    if standing.closed is not None:
+        return replace(project, closed=[*project.closed, standing])
+    return replace(project, ledgers=named_apart([*project.ledgers, standing]))
 
 
 def _find_in(root: Path, scope: str | None) -> Project:
@@ -128,13 +153,15 @@ def _without_links(path: Path) -> Path:
 
 
 def discover(root: Path, scopes: Sequence[str] = (), known: Sequence[Ledger] = ()) -> Project:
-    """Load the ledgers of the root and of `scopes`. One in `known` is reused if it is unchanged."""
+    """Load the task's ledgers, in the root and in `scopes`. One in `known` may be reused."""
     scope_folders = [layout.scope_folder(root, scope) for scope in scopes]
     known_by_path = {ledger.path: ledger for ledger in known}
     open_ledgers = []
     closed_ledgers = []
     for folder in (root, *scope_folders):
         for path in layout.ledgers_in(folder):
+            if path == root / layout.STANDING_LEDGER:
+                continue
             if path in known_by_path:
                 ledger = edit.reread(known_by_path[path])
             else:
@@ -151,7 +178,10 @@ def reread(project: Project) -> Project:
     if project.named or project.retired_folder:
         return replace(project, ledgers=[edit.reread(ledger) for ledger in project.ledgers])
     current = discover(project.root, project.scopes, [*project.ledgers, *project.closed])
-    return replace(current, arguments=project.arguments)
+    current = replace(project, ledgers=current.ledgers, closed=current.closed)
+    if project.takes_in_standing:
+        return with_standing(current)
+    return current
 
 
 def named_apart(ledgers: list[Ledger]) -> list[Ledger]:

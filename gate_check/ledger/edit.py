@@ -3,15 +3,44 @@
 import json
 import re
 from collections.abc import Callable
+from typing import NamedTuple
 
 from gate_check.base.errors import GateCheckError
 from gate_check.base.text import visible
-from gate_check.ledger import limits, parse, source
+from gate_check.ledger import kept_evidence, limits, parse, source
 from gate_check.ledger.model import Field, Gate, Ledger
 from gate_check.ledger.source import Splice
+from gate_check.storage import store
 from gate_check.system import fs, locks
 
 PENDING = "pending"
+
+
+class NewEvidence(NamedTuple):
+    gate: Gate
+    text: str
+    ticked: bool
+    whole: bool = False  # the wrapped lines of the old evidence go too
+
+
+def update_evidence(ledger: Ledger, plan: Callable[[Ledger], list[NewEvidence]]) -> None:
+    """As `update`. The evidence goes wherever the ledger keeps it."""
+
+    def splices(current: Ledger) -> list[Splice]:
+        found = []
+        for gate, text, ticked, whole in plan(current):
+            found += set_evidence(current, gate, text, ticked=ticked, whole=whole)
+        return found
+
+    if not ledger.keeps_evidence_apart:
+        update(ledger, splices)
+        return
+    with store.locked(ledger.root):
+        current = reread(ledger)
+        if current.errors:
+            raise GateCheckError.of(current.errors)
+        texts = {new.gate.id: visible(new.text) if new.ticked else "" for new in plan(current)}
+        kept_evidence.save(current, texts)
 
 
 def update(
@@ -20,7 +49,7 @@ def update(
     """Apply `plan` to the ledger as it is on disk now, which may differ from what was read."""
     with locks.locked(ledger.path.parent):
         for _ in range(20):
-            current = reread(ledger)
+            current = as_written(reread(ledger))
             if current.errors and not (even_if_broken and current.source.data):
                 raise GateCheckError.of(current.errors)
             data = current.source.spliced(plan(current))
@@ -46,14 +75,23 @@ def _refuse_growth_past_limits(data: bytes, ledger: Ledger) -> None:
 
 def reread(ledger: Ledger) -> Ledger:
     """The ledger as it is on disk now: the same object, if the file has not changed."""
+    if ledger.is_pinned:
+        return kept_evidence.applied(ledger)
     try:
-        if fs.read(ledger.path, source.LARGEST) == ledger.source.data:
+        if not ledger.is_standing and fs.read(ledger.path, source.LARGEST) == ledger.source.data:
             return ledger
     except GateCheckError:
         pass  # loading it reports the fault
     current = parse.load(ledger.path, ledger.file)
     current.name = ledger.name
     return current
+
+
+def as_written(ledger: Ledger) -> Ledger:
+    """The ledger without any evidence that is kept apart from its file."""
+    if all(gate.kept_evidence is None for gate in ledger.gates):
+        return ledger
+    return parse.parse(ledger.source.data, ledger.path, ledger.file)
 
 
 def preview(ledger: Ledger, splices: list[Splice]) -> Ledger:
@@ -79,6 +117,8 @@ def _json_escape(match: re.Match[str]) -> str:
 
 
 def first_line_of_evidence(ledger: Ledger, gate: Gate) -> str:
+    if gate.kept_evidence is not None:
+        return gate.kept_evidence
     evidence = gate.fields.get("EVIDENCE")
     if not evidence:
         return ""

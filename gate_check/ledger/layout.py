@@ -13,6 +13,8 @@ ROOT_LEDGER = "GATES.md"
 PLAN = "PLAN.md"
 LEDGER_FOLDER = retired.PARENT[0]
 ARCHIVE_FOLDER = retired.PARENT[1]  # inside LEDGER_FOLDER
+STANDING_LEDGER = f"{LEDGER_FOLDER}/standing.md"  # from the root
+STANDING_RECORDS = "standing"  # a folder in local history
 FINISHED_RECORD = "finished.json"  # in local history, until the last finished task is released
 WRITTEN_RECORD = "requests-written.json"  # in local history, until a request is first run
 SCOPES_FOLDER = ".unlazy"
@@ -138,6 +140,10 @@ def root_of(ledger: Path) -> Path:
     return worktree.find_top(base) or base
 
 
+def is_standing(ledger: Path) -> bool:
+    return ledger == root_of(ledger) / STANDING_LEDGER
+
+
 def find_root(start: Path) -> Path | None:
     """The nearest folder upward that holds ledgers, or else the contracts of deleted ones."""
     folders = _possible_roots(start)
@@ -146,8 +152,9 @@ def find_root(start: Path) -> Path | None:
             return folder
     for folder in folders:
         history = folder / ".gate-check"
-        if os.path.isdir(history / "contracts") or os.path.lexists(history / WRITTEN_RECORD):
-            return folder
+        for name in ("contracts", WRITTEN_RECORD, STANDING_RECORDS):
+            if os.path.lexists(history / name):
+                return folder
     return None
 
 

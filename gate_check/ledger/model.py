@@ -81,6 +81,8 @@ class Gate:
     open_notes: dict[int, str] = field(default_factory=dict)
     prose_rows: list[int] = field(default_factory=list)  # under it, and read as nothing
     covers: list[Field] = field(default_factory=list)
+    kept_evidence: str | None = None  # from local history, in place of the file's
+    implied_regression: str | None = None  # what it guards, if its ledger only guards
 
     def value(self, key: str) -> str | None:
         """The text of one of the gate's keys, or None if it does not have that key."""
@@ -106,6 +108,8 @@ class Gate:
 
     @property
     def evidence(self) -> str:
+        if self.kept_evidence is not None:
+            return self.kept_evidence
         return self.value("EVIDENCE") or ""
 
     @property
@@ -119,7 +123,7 @@ class Gate:
 
     @property
     def regression(self) -> str | None:
-        return self.value("REGRESSION")
+        return self.value("REGRESSION") or self.implied_regression
 
     @property
     def placeholder(self) -> str | None:
@@ -181,6 +185,10 @@ class Ledger:
     looks_like_ledger: bool = False
     errors: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
+    # These are for `ci`. A pinned ledger's file is not read again, and never written.
+    is_pinned: bool = False
+    revision: str | None = None  # the one that it was read from, if not from the disk
+    began_earlier: bool = False  # so the base may hold some of its work
 
     @property
     def owns(self) -> tuple[str, ...]:
@@ -215,6 +223,19 @@ class Ledger:
     def is_retired(self) -> bool:
         return self.retired_folder is not None
 
+    @cached_property
+    def is_standing(self) -> bool:
+        return self.path == self.root / layout.STANDING_LEDGER
+
+    @property
+    def only_guards(self) -> bool:
+        """Whether it is no part of the task, and only guards what already works."""
+        return self.is_standing or self.revision is not None
+
+    @property
+    def keeps_evidence_apart(self) -> bool:
+        return self.is_standing or self.is_pinned
+
     @property
     def is_open(self) -> bool:
         return self.closed is None and not self.is_retired
@@ -229,7 +250,10 @@ class Ledger:
 
     @property
     def key(self) -> str:
-        return self.path.relative_to(self.root).as_posix()
+        key = self.path.relative_to(self.root).as_posix()
+        if self.revision:
+            return f"{key}@{self.revision}"
+        return key
 
     def qualified(self, gate: Gate) -> str:
         return f"{self.name}:{gate.id}"

@@ -8,7 +8,7 @@ and `interpret` gives the fields their meaning.
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError, Problem
-from gate_check.ledger import interpret, layout, source
+from gate_check.ledger import interpret, kept_evidence, layout, source
 from gate_check.ledger.model import Ledger, stem
 from gate_check.ledger.reader import GATE_FORM, Reader
 from gate_check.system import fs
@@ -17,9 +17,12 @@ from gate_check.system import fs
 def load(path: Path, file: str | None = None) -> Ledger:
     """Read and parse a ledger. What is wrong with it, unreadable included, is in its `errors`."""
     try:
-        return parse(fs.read(path, source.LARGEST), path, file)
+        ledger = parse(fs.read(path, source.LARGEST), path, file)
     except GateCheckError as error:
         return _unreadable(path, file or path.name, error)
+    if ledger.is_standing:
+        return kept_evidence.applied(ledger)
+    return ledger
 
 
 def parse(data: bytes, path: Path, file: str | None = None) -> Ledger:
@@ -35,6 +38,10 @@ def parse(data: bytes, path: Path, file: str | None = None) -> Ledger:
         return _unreadable(path, file, error)
     if not ledger.gates and not ledger.errors:
         ledger.errors.append(Problem(f"ledger contains zero live gates; {GATE_FORM}", file))
+    if ledger.is_standing:
+        ledger.looks_like_ledger = True  # emptying it must not make the hooks leave it be
+        for gate in ledger.gates:
+            gate.implied_regression = "the project, as a standing gate"
     ledger.errors.sort(key=lambda problem: problem.line or 0)
     return ledger
 

@@ -1,6 +1,6 @@
 """The ledgers that one command is about."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError, Problem
@@ -20,6 +20,29 @@ class Project:
     scopes: tuple[str, ...] = ()
     named: bool = False  # the user listed files, so there was no discovery
     arguments: tuple[str, ...] = ()  # the words that find the same ledgers again
+    takes_in_standing: bool = False  # it answers for the standing ledger, even a deleted one
+    sessions: tuple[str, ...] = ()  # the ids of the agent sessions that are asking
+    base: str | None = None  # in `ci`, the commit that the work is measured from
+    # In CI, the last commits of the branch that HEAD merges. What was attested there holds.
+    branch_tips: tuple[str, ...] = ()
+
+    @property
+    def task_ledgers(self) -> list[Ledger]:
+        return [ledger for ledger in self.ledgers if not ledger.only_guards]
+
+    def tasks(self) -> list["Project"]:
+        """A branch may hold several. Anywhere else, there is one at most."""
+        if not self.base:
+            return [self] if self.task_ledgers else []
+        grouped: dict[tuple[Path, Path | None], list[Ledger]] = {}
+        for ledger in self.task_ledgers:
+            grouped.setdefault((ledger.root, ledger.retired_folder), []).append(ledger)
+        tasks = []
+        for (root, _), ledgers in grouped.items():
+            scopes = tuple(sorted({ledger.scope for ledger in ledgers if ledger.scope}))
+            closed = [ledger for ledger in self.closed if ledger.root == root]
+            tasks.append(replace(self, root=root, ledgers=ledgers, closed=closed, scopes=scopes))
+        return tasks
 
     @property
     def scope(self) -> str | None:
@@ -29,9 +52,10 @@ class Project:
 
     @property
     def retired_folder(self) -> Path | None:
-        """Where its first ledger lies, if they are all retired."""
-        if self.ledgers and all(ledger.is_retired for ledger in self.ledgers):
-            return self.ledgers[0].retired_folder
+        """Where the task's first ledger lies, if they are all retired."""
+        ledgers = self.task_ledgers
+        if ledgers and all(ledger.is_retired for ledger in ledgers):
+            return ledgers[0].retired_folder
         return None
 
     @property

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from gate_check.base.errors import GateCheckError
-from gate_check.ledger import discovery
+from gate_check.ledger import discovery, edit
 from gate_check.ledger.project import Project
 from gate_check.lint import fix, rules
 from gate_check.lint.rules import Finding
@@ -21,7 +21,7 @@ def lint_project(project: Project, *, fixing: bool) -> Linted:
     fixed = {}
     if fixing:
         for ledger in project.ledgers:
-            fixes = fix.fix(ledger)
+            fixes = fix.fix(edit.as_written(ledger))
             if fixes:
                 fixed[ledger.file] = fixes
         project = discovery.reread(project)

@@ -37,7 +37,13 @@ class Trials:
     """Leaving it as a context manager deletes the copy."""
 
     def __init__(
-        self, work: Work, progress: StepListener, memory: TrialMemory, at_once: int = 1
+        self,
+        work: Work,
+        progress: StepListener,
+        memory: TrialMemory,
+        at_once: int = 1,
+        *,
+        keep_outputs: bool = False,
     ) -> None:
         self.work = work
         self.present = Version(agreed_tests.present(work))
@@ -46,6 +52,7 @@ class Trials:
         self._progress = progress
         self._memory = memory
         self._at_once = at_once
+        self._keep_outputs = keep_outputs
         self._clean_up = ExitStack()
         self._has_copy = False
         self._ended: list[LeftProcess] = []  # other than what the trials started
@@ -131,7 +138,7 @@ class Trials:
             servers.end_for(tracker, jobs)
             self._ended += tracker.ended
             try:
-                with CheckPool(environment, tracker, keep_outputs=False) as pool:
+                with CheckPool(environment, tracker, self._keep_outputs) as pool:
                     for result in pool.results(list(original_jobs), self._at_once):
                         if result:
                             yield original_jobs[result.job], result
@@ -172,6 +179,7 @@ def _as_trial(result: Result) -> Trial:
     if any("No space left on device" in line for line in judgement.excerpt):
         raise worktree_copy.copy_error("a check in the copy filled the disk")
     trial = Trial(judgement.outcome, judgement.detail, list(judgement.excerpt))
+    trial.output_blob = result.output_sha256
     if trial.outcome is Outcome.NONZERO_EXIT and (result.code or 0) < 0:
         trial.outcome = Outcome.COULD_NOT_RUN  # something killed it
     if judgement.test_run:

@@ -8,7 +8,7 @@ from gate_check.evidence.run_history import ProofVerdict
 from gate_check.evidence.state import GateStatus, State
 from gate_check.ledger.model import HUMAN
 from gate_check.ledger.project import Project
-from gate_check.render import verdict_line
+from gate_check.render import branch_sections, verdict_line
 from gate_check.render.document import (
     Code,
     Command,
@@ -106,7 +106,9 @@ def checked(report: Report) -> list[Section]:
             heading += [" in ", Code(ledger.file)]
             if verdict_line.without_prefix(ledger.title):
                 heading += [": ", Words(verdict_line.without_prefix(ledger.title))]
-        sections.append(Section(heading, [_outcome(gate) for gate in gates]))
+        if report.branch and ledger.revision == report.base:
+            heading += [", as ", Code(report.branch.plan.commits.name), " has it"]
+        sections.append(Section(heading, [_outcome(gate, report) for gate in gates]))
     words = {verdict_line.of(gate) for gate in report.gates}
     meanings = [meaning for word, meaning in _MEANINGS.items() if word in words]
     if meanings:
@@ -114,11 +116,15 @@ def checked(report: Report) -> list[Section]:
     return sections
 
 
-def _outcome(gate: GateReport) -> Item:
+def _outcome(gate: GateReport, report: Report) -> Item:
     status = gate.status
     item = Item([verdict_line.of(gate).label, ": ", *_title(status)])
     if gate.why_unmet:
         item.details += _why_unmet(gate, gate.why_unmet)
+        if report.branch:
+            item.details += branch_sections.remedy(status)
+    elif status.was_red_before:
+        item.details += _why_unmet(gate, status.reason)
     elif status.state is State.ATTESTED:
         item.details.append(_attestation(gate))
         item.details += [["Attachment: ", Link(name)] for name in gate.attachments]

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from gate_check.base.errors import Problem
 from gate_check.base.review_item import ReviewItem
 from gate_check.base.text import mask, mask_tokens
+from gate_check.contract.amendments import AmendedLine
 from gate_check.contract.disclosure import Disclosure
 from gate_check.evidence.state import GateStatus
 from gate_check.render import reasons
@@ -77,7 +78,7 @@ def of_review_item(item: ReviewItem) -> Json:
     }
 
 
-def of_amendment(amendment: reasons.Amendment) -> Json:
+def of_amendment(amendment: AmendedLine) -> Json:
     return {
         "gate": amendment.id,
         "reason": amendment.statement.reason,

@@ -26,6 +26,7 @@ class _Case(NamedTuple):
     blocker: Blocker | None = None  # None for a case that passes
     lines: tuple[str, ...] = ()
     seconds: float = 0
+    skipped: str = ""  # why it neither passes nor fails
 
 
 def refuse_to_overwrite(path: Path) -> None:
@@ -42,7 +43,9 @@ def refuse_to_overwrite(path: Path) -> None:
 def write(path: Path, status: ProjectStatus) -> None:
     root = ElementTree.Element("testsuites", name="gate-check")
     suites: dict[str, ElementTree.Element] = {}
-    for case in (*_gate_cases(status), *_other_cases(status)):
+    cases = [*_gate_cases(status), *_other_cases(status)]
+    # Jenkins refuses a file that has no case.
+    for case in cases or [_Case("gate-check", "gates", skipped="there is no gate to check here")]:
         if case.suite not in suites:
             suites[case.suite] = ElementTree.SubElement(root, "testsuite", name=_text(case.suite))
         suites[case.suite].append(_element(case))
@@ -51,6 +54,9 @@ def write(path: Path, status: ProjectStatus) -> None:
         element.set("tests", str(tags["testcase"]))
         element.set("failures", str(tags["failure"]))
         element.set("errors", str(tags["error"]))
+        element.set("skipped", str(tags["skipped"]))
+        seconds = sum(float(child.get("time", 0)) for child in element.iter("testcase"))
+        element.set("time", f"{seconds:.3f}")
     ElementTree.indent(root)
     body = ElementTree.tostring(root, "unicode")
     document = f'<?xml version="1.0" encoding="utf-8"?>\n{REPORT_MARK}\n{body}\n'
@@ -65,12 +71,16 @@ def _gate_cases(status: ProjectStatus) -> Iterator[_Case]:
         ledger = gate_status.ledger
         gate = gate_status.gate
         blocker = blocker_of.get(gate_status)
-        lines = [f"{key}: {gate.value(key)}" for key in keys.IN_JUNIT if gate.value(key)]
+        values = {key: gate.value(key) for key in keys.IN_JUNIT} | {"EVIDENCE": gate.evidence}
+        lines = [f"{key}: {value}" for key, value in values.items() if value]
         last = history_of(ledger).last_run(gate)
         if last and blocker:
             lines += last.excerpt
         seconds = last.seconds if last else 0
-        yield _Case(ledger.name, f"{gate_status.id}: {gate.title}", blocker, tuple(lines), seconds)
+        case = _Case(ledger.name, f"{gate_status.id}: {gate.title}", blocker, tuple(lines), seconds)
+        if gate_status.was_red_before and not blocker:
+            case = case._replace(skipped=gate_status.reason)
+        yield case
 
 
 def _other_cases(status: ProjectStatus) -> Iterator[_Case]:
@@ -89,7 +99,12 @@ def _element(case: _Case) -> ElementTree.Element:
     element = ElementTree.Element("testcase", classname=_text(case.suite), name=_text(case.name))
     element.set("time", f"{case.seconds:.3f}")
     blocker = case.blocker
-    if blocker is None:
+    lines = list(case.lines)
+    if blocker:
+        lines.insert(0, blocker.reason)  # GitLab shows only the body
+    if case.skipped:
+        child = ElementTree.SubElement(element, "skipped", message=_text(case.skipped))
+    elif blocker is None:
         child = ElementTree.SubElement(element, "system-out")
     elif blocker.effect is Effect.ERROR:
         message = _text(str(blocker.problem))
@@ -97,7 +112,7 @@ def _element(case: _Case) -> ElementTree.Element:
     else:
         message = _text(blocker.reason)
         child = ElementTree.SubElement(element, "failure", type=str(blocker.state), message=message)
-    child.text = "\n".join(map(_text, case.lines))
+    child.text = "\n".join(map(_text, lines))
     return element
 
 

@@ -1,10 +1,18 @@
 """The final report as a message to the person who asked: its sections, in their order."""
 
+from gate_check.base.errors import Problem
 from gate_check.base.review_item import ReviewItem
 from gate_check.contract.diff import ChangeKind
 from gate_check.contract.disclosure import Disclosure
 from gate_check.contract.replayed import FAILED_AS_AGREED
-from gate_check.render import drawing, gate_sections, reasons, request_sections, verdict_line
+from gate_check.render import (
+    branch_sections,
+    drawing,
+    gate_sections,
+    reasons,
+    request_sections,
+    verdict_line,
+)
 from gate_check.render.document import (
     Code,
     Command,
@@ -18,7 +26,7 @@ from gate_check.render.document import (
     joined,
     source_lines,
 )
-from gate_check.render.report import Finished, Report, worth_a_look
+from gate_check.render.report import Finished, Report, notes, worth_a_look
 from gate_check.status import advice
 from gate_check.status.model import Effect, ProjectStatus
 
@@ -37,6 +45,10 @@ def compose(report: Report) -> Document:
         paragraphs.append([when, Code(report.retired_to or ""), ". This is how it stands now."])
     elif report.retired_to:
         paragraphs.append(["The task is retired to ", Code(report.retired_to), "."])
+    if report.branch:
+        paragraphs.append(
+            branch_sections.what_was_run(status, report.branch.plan, report.branch.ran)
+        )
     sections = _sections(report)
     if report.finished:
         # Both may have the same notes.
@@ -47,24 +59,40 @@ def compose(report: Report) -> Document:
     )
 
 
+def of_failure(problems: list[Problem]) -> Document:
+    """For when there is no status at all."""
+    errors = Section(["Errors"], [Item([Code(str(problem))]) for problem in problems])
+    return Document(Label("ERROR", Tone.BAD), ["there is no verdict"], [], [errors])
+
+
 def _sections(report: Report) -> list[Section]:
     status = report.status
+    changes = _changes(report)
     sections = [
         _errors(status),
         gate_sections.needs_you(report),
         *request_sections.asked(report),
+        *_changed_gates(report),
         *gate_sections.checked(report),
         *_other_blockers(status),
         _unobserved(report),
         Section(["Tree"], tree=drawing.outline(report.nodes)),
-        _changes(report),
+        changes,
         _worth_a_look(report),
         _agents_note(report),
         _changed_files(report),
-        Section(["Notes"], [Item([Words(note)]) for note in advice.notes(status)]),
+        Section(["Notes"], [Item([Words(note)]) for note in notes(report)]),
         gate_sections.checks(report),
     ]
+    if report.branch:  # a reviewer must not miss a reason
+        sections.sort(key=lambda section: section is not changes)
     return [section for section in sections if not section.is_empty]
+
+
+def _changed_gates(report: Report) -> list[Section]:
+    if not report.branch:
+        return []
+    return [branch_sections.changed_gates(report.branch.plan)]
 
 
 def _errors(status: ProjectStatus) -> Section:
@@ -125,7 +153,7 @@ def _changes(report: Report) -> Section:
         given = reasons.given_for(disclosure, status)
         shown.update((disclosure.id, reason) for reason in given)
         items.append(_change(disclosure, given, report))
-    for amendment in reasons.in_ledgers(status):
+    for amendment in status.amended_lines:
         reason = amendment.statement.reason
         if (amendment.id, reason) not in shown:
             shown.add((amendment.id, reason))
@@ -150,6 +178,8 @@ def _change(disclosure: Disclosure, given: list[str], report: Report) -> Item:
             label = Label("Not yet checked:", Tone.CAUTION)
         remedy = advice.how_to_explain(report.status.project, disclosure)
         item.details.append([label, " ", Words(remedy)])
+    elif disclosure.only_informs and not disclosure.explanation:
+        item.details.append(["No reason was given. With no task ledger, none is required."])
     return item
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from gate_check.base.review_item import ReviewItem
 from gate_check.base.text import join_limited, mask
+from gate_check.ci.plan import Plan
 from gate_check.contract import authors, from_git, observations
 from gate_check.contract.authors import Author
 from gate_check.contract.diff import ChangeKind
@@ -15,12 +16,13 @@ from gate_check.evidence.run_history import LastRun, Outcome, ProofVerdict, RunH
 from gate_check.evidence.state import GateStatus, State
 from gate_check.ledger import last_finished
 from gate_check.ledger.project import Project
-from gate_check.render import json_fields, reasons
+from gate_check.render import branch_sections, json_fields
 from gate_check.render.json_fields import Json
 from gate_check.review import task_review
 from gate_check.review.task_review import ChangedFile, TaskReview
 from gate_check.runners import failed_tests, summaries
 from gate_check.runners.lines import plain_lines
+from gate_check.status import advice
 from gate_check.status.measure import measure
 from gate_check.status.model import Effect, ProjectStatus
 from gate_check.status.requirements import RequirementState, RequirementStatus
@@ -58,6 +60,12 @@ class RequirementReport:
 
 
 @dataclass
+class Branch:
+    plan: Plan
+    ran: int  # how many checks
+
+
+@dataclass
 class Report:
     status: ProjectStatus
     gates: list[GateReport]
@@ -71,6 +79,7 @@ class Report:
     nodes: dict[Node, Progress] = field(default_factory=dict)
     unobserved: list[UnobservedRequirement] = field(default_factory=list)
     finished: "Finished | None" = None  # only when no task is open
+    branch: Branch | None = None  # only in `ci`
 
 
 @dataclass
@@ -94,7 +103,7 @@ def gather(
     project = status.project
     start = None
     if base:
-        _, start = from_git.merge_base(project, base)
+        _, start = from_git.merge_base(project.root, base)
     review = task_review.of(status, start)
     histories = {ledger: run_history.load(ledger) for ledger in project.ledgers}
     contract = ContractReader(project, status.files)
@@ -107,12 +116,12 @@ def gather(
         gate.why_unmet = why_unmet.get(gate.status.gate)
     report = Report(status, gates, base, review.items, review.changed_files, retired_to=retired_to)
     report.requirements = _requirement_reports(status, review)
-    if project.retired_folder and not retired_to:
+    if project.retired_folder and not retired_to and not project.base:
         report.retired_to = fs.label(project.retired_folder, project.root)
         report.retired_on = project.retired_folder.name[: len("YYYY-MM-DD")]
     if note and note.strip():
         report.note = mask(note)
-    if len(project.ledgers) > 1 and not status.errors:
+    if len(project.task_ledgers) > 1 and not status.errors and not project.base:
         report.nodes = progress.compute(status.tree, status.gates, leases.live(project.root))
     if not project.named:
         report.unobserved = coverage.unobserved(project)
@@ -135,7 +144,7 @@ def _requirement_reports(status: ProjectStatus, review: TaskReview) -> list[Requ
 
 def last_finished_task(project: Project) -> Finished | None:
     """None if a task is open, or if the user named ledgers."""
-    if project.ledgers or project.named:
+    if project.task_ledgers or project.named:
         return None
     task = last_finished.find(project.root, project.scope)
     if not task or not task.retired_folder:
@@ -206,9 +215,18 @@ def worth_a_look(report: Report) -> list[ReviewItem]:
     return items
 
 
+def notes(report: Report) -> list[str]:
+    if report.branch:
+        return report.branch.plan.notes + advice.notes(report.status)
+    return advice.notes(report.status)
+
+
 def as_json(report: Report) -> Json:
     counts = report.status.counts
-    return json_fields.of_status(report.status) | {
+    fields = json_fields.of_status(report.status)
+    if report.branch:
+        fields |= branch_sections.as_json(report.branch.plan)
+    return fields | {
         "gates": [_gate_as_json(gate) for gate in report.gates],
         "counts": {state: counts[state] for state in State},
         "nodes": [json_fields.of_node(node) for node in report.nodes.values()],
@@ -216,9 +234,7 @@ def as_json(report: Report) -> Json:
         "base": report.base,
         "requirements": [_requirement_as_json(one) for one in report.requirements],
         "review": [json_fields.of_review_item(item) for item in worth_a_look(report)],
-        "amendments": [
-            json_fields.of_amendment(line) for line in reasons.in_ledgers(report.status)
-        ],
+        "amendments": [json_fields.of_amendment(line) for line in report.status.amended_lines],
         "note": report.note,
         "changed_files": [{"file": file.name, "how": file.how} for file in report.changed_files],
         "retired_to": report.retired_to,

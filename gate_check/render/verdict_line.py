@@ -28,6 +28,7 @@ class GateWord(StrEnum):
     STALE = "stale"
     BLOCKED = "blocked"
     ABANDONED = "abandoned"
+    RED_BEFORE = "red before this work"
     PROVEN = "proven"
     PASSED = "passed"
     GUARD = "regression guard"
@@ -38,7 +39,7 @@ class GateWord(StrEnum):
     def label(self) -> Label:
         if self in (GateWord.UNMET, GateWord.STALE):
             return Label(self, Tone.BAD)
-        if self in (GateWord.BLOCKED, GateWord.ABANDONED, GateWord.RELAYED):
+        if self in (GateWord.BLOCKED, GateWord.ABANDONED, GateWord.RED_BEFORE, GateWord.RELAYED):
             return Label(self, Tone.CAUTION)
         return Label(self, Tone.GOOD)
 
@@ -47,6 +48,8 @@ def of(gate: GateReport) -> GateWord:
     state = gate.status.state
     if state is State.STALE or state.is_handoff:
         return GateWord(state)
+    if gate.status.was_red_before:
+        return GateWord.RED_BEFORE
     if state is State.OPEN or gate.why_unmet:
         return GateWord.UNMET
     if state is State.ATTESTED:
@@ -62,6 +65,8 @@ def of(gate: GateReport) -> GateWord:
 
 def verdict(status: ProjectStatus) -> Label:
     if status.verdict is Verdict.PARTIAL and not status.project.ledgers:
+        if status.project.base:
+            return Label("NOTHING TO CHECK", Tone.CAUTION)
         return Label("NO OPEN LEDGER", Tone.CAUTION)
     label = _VERDICTS[status.verdict]
     if status.verdict is Verdict.MET and status.unexplained:
@@ -87,14 +92,25 @@ def summary(report: Report) -> Line:
     explained = sum(disclosure.explanation is not None for disclosure in status.disclosures)
     if explained:
         clauses.append(f"{plural(explained, 'change')} explained")
+    only_told = sum(one.only_informs and not one.explanation for one in status.disclosures)
+    if only_told:
+        clauses.append(f"{plural(only_told, 'change')} to the tests with no reason")
     looks = len(worth_a_look(report))
     if looks:
         clauses.append(f"{plural(looks, 'thing')} worth a look")
-    line: Line = ["; ".join(filter(None, clauses)) or _NO_TASK]
+    line: Line = ["; ".join(filter(None, clauses)) or _nothing_to_count(status)]
     title = title_of_task(status)
     if title:
         line += [" (task: ", Words(title, _LONGEST_TITLE), ")"]
     return line
+
+
+def _nothing_to_count(status: ProjectStatus) -> str:
+    if status.project.ledgers:
+        return "this shard has no gate"
+    if status.project.base:
+        return "no gate guards this branch, and it brings none"
+    return _NO_TASK
 
 
 def has_no_task(status: ProjectStatus) -> bool:
@@ -143,7 +159,7 @@ def _other_obstacles(status: ProjectStatus) -> str:
 
 def title_of_task(status: ProjectStatus) -> str:
     """That of `GATES.md`, or with no such ledger, those of the others."""
-    ledgers = status.project.ledgers
+    ledgers = status.project.task_ledgers
     roots = [ledger for ledger in ledgers if ledger.path.name == "GATES.md"]
     titles = [without_prefix(ledger.title) for ledger in roots or ledgers]
     return join_limited(dict.fromkeys(filter(None, titles)), 2)

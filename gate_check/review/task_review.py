@@ -44,7 +44,7 @@ def of(status: ProjectStatus, base: str | None = None) -> TaskReview:
 
     review.items.extend(requirements.of(status))
     for ledger in ledgers:
-        replay = replayed.replay_that_holds(ledger, measured[ledger], status.files)
+        replay = replayed.replay_that_holds(status.project, ledger, measured[ledger], status.files)
         if replay:
             review.items.extend(replay.review)
     passed = [(gate, measured[gate.ledger]) for gate in status.gates if gate.state is State.PASSED]
@@ -58,7 +58,7 @@ def of(status: ProjectStatus, base: str | None = None) -> TaskReview:
         review.items.extend(item for item in born_here if item.file not in told)
         baselines = [contract.baseline_of(ledger) for ledger in ledgers]
         times = [baseline.known_start.time for baseline in baselines if baseline]
-        if times:
+        if times and not status.project.base:  # in CI, only checks write ignored files
             review.items.extend(ignored_source.of_work(the_work, since=min(times)))
         passed_gates = [gate for gate, _ in passed]
         review.items.extend(gates.of_changed_tasks(passed_gates, the_work))

@@ -17,12 +17,15 @@ from gate_check.system import environment, fs, installation
 def notes(status: ProjectStatus) -> list[str]:
     project = status.project
     said = []
-    if project.closed and not status.errors:
+    if project.closed and not status.errors and not project.base:
         said.append(f"{plural(len(project.closed), 'closed ledger')} skipped")
     if not project.named:
         said += _unread_files(project)
     said += _open_boxes_under_met_gates(status)
     said += _about_the_request(status)
+    red_before = [gate.id for gate in status.gates if gate.was_red_before]
+    if red_before:
+        said.append(f"red before this work too, so not held against it: {join_limited(red_before)}")
     vacuous = [gate.id for gate in status.gates if gate.is_vacuous]
     if vacuous:
         said.append(
@@ -30,7 +33,9 @@ def notes(status: ProjectStatus) -> list[str]:
             "with `AMENDED: <id> <why>`; or, if it guards what already worked, add "
             "`REGRESSION: <what it guards>` to it"
         )
-    if project.named and not environment.is_inside_a_check():
+    if status.gate_filter.is_partial and status.gate_filter.is_a_ci_job:
+        said.append("this is one shard, and the other gates are left to their own jobs")
+    if project.named and not project.base and not environment.is_inside_a_check():
         others = left_out(project)
         if others:
             said.append(f"only the named ledgers were checked; left out: {join_limited(others)}")
@@ -87,6 +92,7 @@ def left_out(project: Project) -> list[str]:
                 paths += layout.ledgers_in(folder / layout.SCOPES_FOLDER / scopes[0])
         except GateCheckError:
             continue  # a folder that nobody asked about is no reason to fail
+        paths = [path for path in paths if path != folder / layout.STANDING_LEDGER]
         others += [path for path in paths if path not in named and not _is_closed(path)]
     return [fs.label(path, Path.cwd()) for path in dict.fromkeys(others)]
 
@@ -135,6 +141,8 @@ def _has_a_pass_that_cannot_expire(status: ProjectStatus) -> bool:
 
 def how_to_explain(project: Project, disclosure: Disclosure, path: str | None = None) -> str:
     """`path` is how a command should name the ledger, if not by its absolute path."""
+    if disclosure.awaits_replay and project.base:
+        return "once the gates are met, the tests are tried as they were agreed"
     if disclosure.awaits_replay:
         return f"run `{project.command('finish')}`, which tries the tests as they were agreed"
     if disclosure.change.subject == TESTS:
@@ -152,5 +160,9 @@ def how_to_explain(project: Project, disclosure: Disclosure, path: str | None = 
                 f"or, if the user has changed it, add `{line}` to {disclosure.file}"
             )
         return f"undo the change, or add `{line}` to {disclosure.file}"
+    if project.base:
+        path = disclosure.file  # the reader's checkout is elsewhere
     close = installation.command("close", path or str(project.root / disclosure.file))
+    if layout.is_standing(project.root / disclosure.file):
+        return f'restore the ledger; to give its gates up, then run `{close} -m "<why>"`'
     return f'restore the ledger, or run `{close} -m "<why>"`'

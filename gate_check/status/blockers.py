@@ -10,7 +10,7 @@ from gate_check.base.text import join_limited, one_line, shorten
 from gate_check.contract.diff import PROTECT
 from gate_check.contract.replayed import TESTS
 from gate_check.coordination.wave_format import WaveState
-from gate_check.evidence.state import State
+from gate_check.evidence.state import GateStatus, State
 from gate_check.ledger import layout
 from gate_check.status.model import Blocker, Effect, ProjectStatus
 
@@ -19,6 +19,9 @@ def _gates(facts: ProjectStatus) -> Iterator[Blocker]:
     for status in facts.gates:
         if status.state.is_met:
             continue
+        if status.was_red_before and facts.project.task_ledgers:
+            continue  # it is no part of what was asked, and a note tells of it
+        is_unrun = status.ledger.is_standing and not status.has_failed
         yield Blocker(
             Effect.HANDOFF if status.state.is_handoff else Effect.UNMET,
             status.id,
@@ -27,14 +30,14 @@ def _gates(facts: ProjectStatus) -> Iterator[Blocker]:
             status.ledger.file,
             status.gate.line,
             suite=status.ledger.name,
-            may_be_later_work=status.state is State.STALE,
+            may_be_later_work=status.state is State.STALE or is_unrun,
             gate_status=status,
         )
 
 
 def _requirements(facts: ProjectStatus) -> Iterator[Blocker]:
     """One that has gates here is answered for by them. A selection of gates answers for none."""
-    if facts.gate_filter.is_partial:
+    if facts.gate_filter.is_partial and not facts.gate_filter.is_a_ci_job:
         return
     here = {*facts.project.ledgers, *facts.project.closed}
     for requirement in facts.requirements:
@@ -115,7 +118,9 @@ def _unexplained_changes(facts: ProjectStatus) -> Iterator[Blocker]:
 
 def _due_replays(facts: ProjectStatus) -> Iterator[Blocker]:
     """There is nothing to replay until the gates are met."""
-    if not facts.due_replays or any(status.state.is_unmet for status in facts.every_gate):
+    if not facts.due_replays or any(
+        map(_holds_up_a_replay, facts.gates if facts.is_finishing else facts.every_gate)
+    ):
         return
     for due in facts.due_replays:
         reason = "the agreed tests have changed, and have not been replayed on these files"
@@ -134,6 +139,10 @@ def _due_replays(facts: ProjectStatus) -> Iterator[Blocker]:
             suite="contract",
             asks_for_finish=True,
         )
+
+
+def _holds_up_a_replay(status: GateStatus) -> bool:
+    return status.state.is_unmet and not status.was_red_before
 
 
 def _faults(facts: ProjectStatus) -> Iterator[Blocker]:

@@ -96,10 +96,12 @@ def _holds_no_other_task(status: ProjectStatus) -> bool:
     paths = layout.ledgers_in(project.root)
     for scope in scopes:
         paths += layout.ledgers_in(project.root / layout.SCOPES_FOLDER / scope)
-    if set(paths) != {ledger.path for ledger in (*project.ledgers, *project.closed)}:
+    own = {ledger.path for ledger in (*project.ledgers, *project.closed)}
+    if not (set(paths) ^ own) <= {project.root / layout.STANDING_LEDGER}:
         return False
     for gate_status in status.every_gate:
         is_ours = line_format.names_its_inputs(gate_status.gate.evidence)
+        is_ours = is_ours and not gate_status.ledger.is_standing
         if is_ours and not status.carried_over.is_in(gate_status.ledger):
             return False
     return True

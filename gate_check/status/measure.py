@@ -1,12 +1,10 @@
 """Taking a project's status. This only reads."""
 
-from collections.abc import Callable
 from enum import Enum, auto
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError, Problem
 from gate_check.contract import carried_over, replayed
-from gate_check.contract.disclosure import Disclosure
 from gate_check.contract.reader import ContractReader
 from gate_check.coordination import leases, waves
 from gate_check.evidence import state
@@ -14,7 +12,7 @@ from gate_check.evidence.state import JustRun
 from gate_check.inputs.index import InputIndex
 from gate_check.ledger.project import Project
 from gate_check.status import blockers, requirements
-from gate_check.status.model import Blocker, Effect, ProjectStatus, ScopedWave
+from gate_check.status.model import Blocker, Disclose, Effect, ProjectStatus, ScopedWave
 from gate_check.tree import shape
 from gate_check.tree.gate_filter import EVERYTHING, GateFilter
 
@@ -23,7 +21,7 @@ class Needs(Enum):
     """What a project must hold, for its status to be no error."""
 
     OPEN_LEDGER = auto()
-    ANY_LEDGER = auto()  # CI goes on after the last task was closed
+    ANY_LEDGER = auto()  # open or not
     NOTHING = auto()
 
 
@@ -35,7 +33,7 @@ def measure(
     strict: bool = False,
     needs: Needs = Needs.OPEN_LEDGER,
     is_finishing: bool = False,
-    disclose: Callable[[Project, InputIndex], list[Disclosure]] | None = None,
+    disclose: Disclose | None = None,
     just_run: JustRun | None = None,
     cwd: Path | None = None,
     shell: str | None = None,
@@ -47,7 +45,7 @@ def measure(
     """
     files = files or InputIndex(project.ledgers)
     tree = shape.build(project)
-    every_gate = state.assess(project.ledgers, files, just_run, cwd)
+    every_gate = state.assess(project.ledgers, files, just_run, cwd, project.branch_tips)
     faults = [*project.errors, *tree.errors]
     scoped_waves: list[ScopedWave] = []
     if with_leases_and_waves:
@@ -57,11 +55,20 @@ def measure(
         faults += wave_faults
     if gate_filter.is_partial:
         scoped_waves = []  # a wave is no part of any gate or ledger
-    judged = _judged(project, files, disclose, is_finishing=is_finishing)
-    request = requirements.assess(project, every_gate, judged.disclosures)
-    faults += request.faults
-    if is_finishing and project.ledgers:
-        request.statuses.extend(requirements.of_plans(project, every_gate))
+    contract = ContractReader(project, files, is_whole_task=is_finishing)
+    amended_lines = contract.amended_lines()
+    measured = {}
+    if is_finishing or not disclose:
+        measured = {one: contract.measured(one) for one in project.ledgers if not one.errors}
+    disclosures = disclose(project, files) if disclose else contract.disclosures()
+    judged = replayed.judged(disclosures, project, amended_lines, measured, files)
+    asked = []
+    for task in project.tasks():
+        request = requirements.assess(task, every_gate, judged.disclosures)
+        faults += request.faults
+        asked += request.statuses
+        if is_finishing:
+            asked += requirements.of_plans(task, every_gate)
     facts = ProjectStatus(
         project=project,
         files=files,
@@ -69,12 +76,14 @@ def measure(
         gate_filter=gate_filter,
         strict=strict,
         is_finishing=is_finishing,
+        disclose=disclose,
         cwd=cwd,
         shell=shell,
         every_gate=tuple(every_gate),
         gates=tuple(filter(gate_filter.includes, every_gate)),
-        requirements=tuple(request.statuses),
+        requirements=tuple(asked),
         disclosures=tuple(judged.disclosures),
+        amended_lines=tuple(amended_lines),
         due_replays=tuple(judged.due),
         carried_over=carried_over.in_checkout(project.ledgers),
         waves=tuple(scoped_waves),
@@ -92,21 +101,6 @@ def _nothing_found(project: Project) -> Problem:
 
     task = last_finished.find(project.root, project.scope)
     return project.nothing_found(has_last_finished=task is not None and not project.named)
-
-
-def _judged(
-    project: Project,
-    files: InputIndex,
-    disclose: Callable[[Project, InputIndex], list[Disclosure]] | None,
-    *,
-    is_finishing: bool,
-) -> replayed.Judged:
-    if disclose:
-        return replayed.judged(disclose(project, files), project.ledgers, {}, files)
-    contract = ContractReader(project, files, is_whole_task=is_finishing)
-    sound = [ledger for ledger in project.ledgers if not ledger.errors]
-    measured = {ledger: contract.measured(ledger) for ledger in sound}
-    return replayed.judged(contract.disclosures(), project.ledgers, measured, files)
 
 
 def _read_waves(project: Project) -> tuple[list[ScopedWave], list[Problem]]:

@@ -1,11 +1,13 @@
 """Everything that bears on "is it done?", as it was at one moment."""
 
 from collections import Counter
+from collections.abc import Callable
 from enum import Enum, StrEnum, auto
 from pathlib import Path
 from typing import NamedTuple
 
 from gate_check.base.errors import Problem
+from gate_check.contract.amendments import AmendedLine
 from gate_check.contract.carried_over import CarriedOver
 from gate_check.contract.disclosure import Disclosure
 from gate_check.contract.replayed import DueReplay
@@ -16,6 +18,8 @@ from gate_check.ledger.project import Project
 from gate_check.status.requirements import RequirementStatus
 from gate_check.tree.gate_filter import GateFilter
 from gate_check.tree.shape import Tree
+
+Disclose = Callable[[Project, InputIndex], list[Disclosure]]
 
 
 class Verdict(StrEnum):
@@ -57,6 +61,10 @@ class Blocker(NamedTuple):
         return Problem(self.reason, self.file, self.line)
 
     @property
+    def is_for_a_standing_gate(self) -> bool:
+        return self.gate_status is not None and self.gate_status.ledger.is_standing
+
+    @property
     def uncovered(self) -> RequirementStatus | None:
         """Its requirement, if what that lacks is a gate."""
         if self.requirement and self.requirement.is_uncovered:
@@ -82,12 +90,14 @@ class ProjectStatus(NamedTuple):
     gate_filter: GateFilter
     strict: bool
     is_finishing: bool  # so a replay that is still due counts as unmet
+    disclose: Disclose | None  # where the disclosures came from, if not from local history
     cwd: Path | None  # this call's `--cwd`
     shell: str | None  # this call's `--shell`
     every_gate: tuple[GateStatus, ...]
     gates: tuple[GateStatus, ...]  # those that the filter lets through
     requirements: tuple[RequirementStatus, ...]
     disclosures: tuple[Disclosure, ...]
+    amended_lines: tuple[AmendedLine, ...]  # those of the work in hand
     due_replays: tuple[DueReplay, ...]
     carried_over: CarriedOver
     waves: tuple[ScopedWave, ...]

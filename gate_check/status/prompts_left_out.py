@@ -18,7 +18,7 @@ from gate_check.system import installation
 
 def of(project: Project) -> list[Prompt]:
     kept = caller.kept_prompts()
-    if not kept or not project.ledgers or project.errors:
+    if not kept or not project.task_ledgers or project.errors or project.base:
         return []
     known = authors.load(project.ledgers[0].root)
     left_out = [prompt for prompt in kept if not asking.is_small_talk(prompt.text)]

@@ -72,9 +72,13 @@ def of_plans(project: Project, every_gate: Sequence[GateStatus]) -> list[Require
     """The active rows of each inventory. A gate in a closed ledger counts as its text has it."""
     from gate_check.tree import coverage  # only `finish` has a use for it
 
-    if project.named:
+    if project.base:
+        has_its_top = any(ledger.origin.name == layout.ROOT_LEDGER for ledger in project.ledgers)
+        if not has_its_top and not project.retired_folder:
+            return []  # the branch is only a part of the task
+    elif project.named:
         usual = layout.ledgers_with_scopes(project.root)
-        if not any(ledger.path in usual for ledger in project.ledgers):
+        if not any(ledger.path in usual for ledger in project.task_ledgers):
             return []
     status_of = {status.gate: status for status in every_gate}
     for ledger in project.closed:
@@ -122,7 +126,7 @@ def assess(
 
 def _rest_of_the_task(project: Project) -> list[Ledger]:
     """The open ledgers that naming files, or choosing one scope of several, has left out."""
-    if project.retired_folder:
+    if project.retired_folder or project.base:
         return []
     try:
         scopes = layout.scopes(project.root)

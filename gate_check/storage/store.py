@@ -1,4 +1,4 @@
-"""`.gate-check/`: history that can be lost, torn or planted without changing a verdict.
+"""`.gate-check/`: history that can be lost or torn at the cost of a rerun.
 
 Only `path` raises for a fault of the folder. Everything else collects a warning, and carries on as
 if there were no history. It is such a fault if git tracks any of the folder, as then it may be a
@@ -28,6 +28,7 @@ _IGNORE_EVERYTHING = b"*\n"
 
 T = TypeVar("T")
 _warnings: dict[str, None] = {}  # an ordered set
+_elsewhere: Path | None = None
 
 
 def take_warnings() -> list[str]:
@@ -63,7 +64,28 @@ def path(root: Path, name: str, *, create: bool = False) -> Path:
     return _folder(root, *folders, create=create) / file_name
 
 
+@contextmanager
+def kept_in(folder: Path) -> Iterator[None]:
+    """In the block, every project's history begins empty, and is kept under `folder`."""
+    global _elsewhere
+    _elsewhere = folder
+    try:
+        yield
+    finally:
+        _elsewhere = None
+
+
+def _home(root: Path) -> Path:
+    """The folder that holds a project's `.gate-check/`."""
+    if _elsewhere is None:
+        return root
+    home = _elsewhere / key(str(root))
+    home.mkdir(exist_ok=True)
+    return home
+
+
 def _folder(root: Path, *folders: str, create: bool = False) -> Path:
+    root = _home(root)
     refuse_if_tracked(root)
     folder = fs.real_folder(root, FOLDER, *folders, create=create)
     if create:
@@ -83,7 +105,7 @@ def require_writable(root: Path) -> None:
 def refuse_if_tracked(root: Path) -> None:
     """Raise if the folder exists and git tracks any of it."""
     folder = os.path.join(root, FOLDER)
-    if not os.path.lexists(folder):
+    if _elsewhere or not os.path.lexists(folder):
         return
     removal = _removal_from_git(root)
     if removal:
@@ -157,6 +179,10 @@ def names(root: Path, folder: str) -> list[str]:
     return []
 
 
+def has_folder(root: Path, folder: str) -> bool:
+    return os.path.isdir(os.path.join(_home(root), FOLDER, folder))
+
+
 def save_blob(root: Path, data: bytes) -> str:
     """Keep bytes under their digest, and return it.
 
@@ -172,7 +198,7 @@ def save_blob(root: Path, data: bytes) -> str:
 def _has_recent_blob(root: Path, digest: str, size: int) -> bool:
     """An older blob is worth writing again, since `prune` deletes the oldest first."""
     try:
-        blob_stat = os.lstat(os.path.join(root, FOLDER, "blobs", digest))
+        blob_stat = os.lstat(os.path.join(_home(root), FOLDER, "blobs", digest))
     except OSError:
         return False
     return blob_stat.st_size == size and time.time() - blob_stat.st_mtime < _BLOB_RENEWAL_SECONDS

@@ -12,6 +12,10 @@ def is_inside_a_check() -> bool:
     return bool(os.environ.get(RUNNING_VARIABLE))
 
 
+def is_in_github_actions() -> bool:
+    return os.environ.get("GITHUB_ACTIONS") == "true"
+
+
 def setting(name: str) -> str | None:
     """The value of `GATE_CHECK_<name>`, or else of `UNLAZY_<name>`."""
     return os.environ.get(f"GATE_CHECK_{name}") or os.environ.get(f"UNLAZY_{name}") or None

@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+import time
+from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -138,3 +140,17 @@ def _from_ps(*selection: str) -> list[Process]:
         has_terminal = fields[4] not in _NO_TERMINAL
         processes.append(Process(pid, parent, group, group, started, name, has_terminal))
     return processes
+
+
+def start_time(process: Process) -> float | None:
+    """In seconds since 1970, or a little earlier."""
+    _, is_from_proc, ticks_since_boot = process.started.rpartition("+")
+    if is_from_proc and sys.platform == "linux":
+        boot = time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)
+        # Files are dated by a coarse clock, which is up to a tick behind.
+        return boot + (int(ticks_since_boot) - 1) / os.sysconf("SC_CLK_TCK")
+    try:
+        started = datetime.strptime(process.started, "%a %b %d %H:%M:%S %Y")
+    except ValueError:
+        return None
+    return started.replace(tzinfo=UTC).timestamp()

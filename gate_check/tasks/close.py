@@ -70,7 +70,7 @@ def close(
         edit.close(ledger, text)
         contract.end(ledger.root, ledger.key, reason if ledger in unfinished else None)
         keys_of[ledger.root, text].append(ledger.key)
-        if not ledger.is_retired:
+        if not ledger.is_retired and not ledger.is_standing:
             ending.release_lease(ledger)
             ending.release_last_finished(ledger.root, ledger.scope)
     for root, key in deleted:

@@ -77,7 +77,7 @@ def _retire_in(root: Path, ledgers: list[Ledger], project: Project) -> Task:
             files[plan.relative_to(root).as_posix()] = retired_files.digest_of(plan) or ""
         _refuse_if_changed(root, files, project)
 
-        name = retired_files.unused_folder_name(root, ledgers[0].title)
+        name = retired_files.unused_folder_name(root, ledgers[0])
         keys = [ledger.key for ledger in project.ledgers if ledger in ledgers]
         task = Task(name, keys, project.scope or ledgers[-1].scope, project.named)
         retiring = Retiring(task, files)
@@ -125,7 +125,7 @@ def _refuse_if_changed(root: Path, files: dict[str, str], project: Project) -> N
     changed = [key for key in files if retired_files.digest_of(root / key) != files[key]]
     if not project.named:
         now = discovery.reread(project)
-        changed += [ledger.key for ledger in now.ledgers if ledger.key not in files]
+        changed += [ledger.key for ledger in now.task_ledgers if ledger.key not in files]
     if changed:
         raise _changed(changed[0])
 

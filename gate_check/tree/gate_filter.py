@@ -7,6 +7,7 @@ from typing import NamedTuple
 from gate_check.base.errors import GateCheckError
 from gate_check.base.text import join_limited
 from gate_check.evidence.state import GateStatus
+from gate_check.ledger.model import Ledger
 from gate_check.ledger.project import Project
 from gate_check.tree import names, shape
 
@@ -17,10 +18,14 @@ class GateFilter(NamedTuple):
     """Some ledgers and gates. They are held by path and id, to outlive a fresh reading."""
 
     parts: frozenset[_Part] | None = None  # None for everything
+    is_a_ci_job: bool = False  # other jobs run the rest, and each answers for the request
 
     @property
     def is_partial(self) -> bool:
         return self.parts is not None
+
+    def includes_all_of(self, ledger: Ledger) -> bool:
+        return self.parts is None or (ledger.path, None) in self.parts
 
     def includes(self, status: GateStatus) -> bool:
         if self.parts is None:
@@ -45,7 +50,7 @@ def build(
         parts = {(ledger.path, None) for ledger in project.ledgers}
     if shard:
         number, count = shard
-        paths = sorted((ledger.path for ledger in project.ledgers), key=Path.as_posix)
+        paths = sorted({ledger.path for ledger in project.ledgers}, key=Path.as_posix)
         in_shard = set(paths[number - 1 :: count])
         parts = {(path, gate_id) for path, gate_id in parts if path in in_shard}
     return GateFilter(frozenset(parts))
@@ -71,7 +76,7 @@ def _parts_called(project: Project, name: str) -> list[_Part]:
         known = join_limited(gate_ids, 8)
         raise GateCheckError(f"--only {name} names no gate and no ledger; the gates are {known}")
 
-    parts: list[_Part] = []
+    parts: list[_Part] = [(ledger.path, None) for ledger in ledgers]
     for node in shape.build(project).nodes:
         if node.ledger in ledgers:
             parts.extend((member.ledger.path, None) for member in node.subtree())

@@ -61,7 +61,9 @@ _END = True
 
 
 def build(project: Project) -> Tree:
-    nodes = sorted((Node(ledger) for ledger in project.ledgers), key=_sort_key)
+    nodes = sorted((Node(ledger) for ledger in project.task_ledgers), key=_sort_key)
+    if project.base:
+        return Tree(nodes, nodes, [])  # a branch may hold several tasks, which form no one tree
     errors = _link_parents(nodes)
     errors += _link_needs(nodes, project)
 

@@ -48,7 +48,7 @@ def command(
     """
     if as_json:
         output.begin_json()
-    project = discovery.find(files, root, scope).require_sound()
+    project = discovery.find_with_standing(files, root, scope).require_sound()
     ledger, gate = project.gate(gate_id)
     attester = attest.name_of_caller(ledger, gate, by)
     paths = [Path(name) for name in attach]

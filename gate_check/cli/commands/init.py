@@ -11,7 +11,7 @@ from gate_check.cli import options, output, request_io
 from gate_check.contract.authors import Author
 from gate_check.ledger import discovery, layout
 from gate_check.system import fs, installation
-from gate_check.tasks import specs, start
+from gate_check.tasks import specs, standing, start
 from gate_check.tasks.request import Passage
 from gate_check.tasks.start import Started
 
@@ -26,6 +26,12 @@ from gate_check.tasks.start import Started
 @click.option(
     "--spec", metavar="PATH", help="A spec-kit, OpenSpec or Kiro spec, to take the request from."
 )
+@click.option(
+    "--standing",
+    "is_standing",
+    is_flag=True,
+    help="Write gates/standing.md from the project's test, lint and type commands.",
+)
 @request_io.statement_options
 @options.project
 @options.as_json
@@ -33,6 +39,7 @@ from gate_check.tasks.start import Started
 def command(
     plan: str | None,
     spec: str | None,
+    is_standing: bool,
     message: str | None,
     message_file: str | None,
     root: str | None,
@@ -46,6 +53,10 @@ def command(
     A name such as gates/node-1.md gets the branch template, and PLAN.md the plan's. An open ledger
     is never overwritten; a closed one moves to gates/closed/.
     """
+    if is_standing:
+        if any((file, plan, spec, scope, message, message_file)):
+            raise click.UsageError("--standing goes only with --root and --json")
+        return _standing(root, as_json=as_json)
     if file and (plan or scope):
         raise click.UsageError("FILE cannot be combined with --from or --scope")
     if plan and spec:
@@ -57,6 +68,8 @@ def command(
     path = None
     if file:
         path = discovery.ledger_path(file, folder if root else Path.cwd())
+    if path and layout.is_standing(path):
+        raise click.UsageError(f"{file} is for standing gates; write it with --standing")
     advice = "Replace each <placeholder>"
     if plan:
         started = _from_plan(Path(plan), folder, scope, passages)
@@ -86,6 +99,23 @@ def command(
             "check `git hash-object FILE` and EXPECT what it prints now"
         )
     output.say(f"{advice}, then run: {installation.command('--approve', *words)}")
+    return 0
+
+
+def _standing(root: str | None, *, as_json: bool) -> int:
+    folder = discovery.find_root(root)
+    found = standing.write(folder)
+    file = fs.label(folder / layout.STANDING_LEDGER, Path.cwd())
+    if as_json:
+        warnings = [warning.as_json() for warning in found.warnings]
+        output.print_json({"written": [file], "warnings": warnings, "requirements": []})
+        return 0
+    output.problems(found.warnings, warnings=True)
+    output.say(f"Wrote {file}")
+    for number, one in enumerate(found.commands, 1):
+        output.say(f"  S{number}: {one.line}")
+    run = installation.command("--approve", *_words_that_find(None, root, None))
+    output.say(f"Nothing was run. Read the checks, run `{run}`, and commit the file.")
     return 0
 
 

@@ -40,7 +40,7 @@ def command(
     Runs no check. --fix changes form and never meaning: it numbers gates, heals merge conflicts in
     boxes and evidence, and rewrites calls of unlazy's scripts.
     """
-    project = discovery.find(files, root, scope)
+    project = discovery.find_with_standing(files, root, scope)
     fixed, findings = lint_project(project, fixing=fixing)
     errors = [finding for finding in findings if finding.level == "error"]
     warnings = [finding for finding in findings if finding.level == "warn"]

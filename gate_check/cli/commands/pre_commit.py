@@ -87,6 +87,8 @@ def _remedy(decision: commit.CommitDecision) -> str:
 
     ledgers = decision.refused_ledgers
     run = installation.command(*commit_commands.arguments_for_run(ledgers))
+    if ledgers and all(ledger.is_standing for ledger in ledgers):
+        return f"Mend what fails, and see with `{run}` that it passes"
     remedy = f"Run `{run}` and stage the result"
     finished = {ledger for task in decision.finished for ledger in task.ledgers}
     if not finished.issuperset(ledgers):

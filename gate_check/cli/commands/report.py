@@ -6,10 +6,13 @@ import click
 
 from gate_check.cli import options, output, report_output
 from gate_check.cli.exit_codes import for_verdict
-from gate_check.contract import from_git
+from gate_check.contract import from_git, merged_branch
 from gate_check.ledger import discovery
+from gate_check.ledger.project import Project
 from gate_check.render import report
+from gate_check.status import last_shard
 from gate_check.status.measure import Needs, measure
+from gate_check.status.model import ProjectStatus
 
 
 @options.command("report")
@@ -36,11 +39,11 @@ def command(
     The exit code is the checker's. With no open task, it also shows the last finished one.
     """
     report_output.begin(as_json)
-    disclose = None
+    project = discovery.find_with_standing(files, root, scope)
     if base:
-        disclose = partial(from_git.disclosures, base=base)
-    project = discovery.find(files, root, scope)
-    status = measure(project, strict=strict, needs=Needs.ANY_LEDGER, disclose=disclose)
+        status = _status_in_ci(merged_branch.with_tips(project, base), base, strict=strict)
+    else:
+        status = measure(project, strict=strict, needs=Needs.ANY_LEDGER)
     gathered = report.gather(status, base)
     gathered.finished = report.last_finished_task(project)
     if as_json:
@@ -48,3 +51,13 @@ def command(
     else:
         report_output.print_report(gathered)
     return for_verdict(status.verdict)
+
+
+def _status_in_ci(project: Project, base: str, *, strict: bool) -> ProjectStatus:
+    disclose = partial(from_git.disclosures, base=base)
+    measure_part = partial(measure, project, strict=strict, needs=Needs.NOTHING, disclose=disclose)
+    status = measure_part()
+    chosen = last_shard.what_to_report(status)
+    if chosen.is_partial:
+        return measure_part(status.files, chosen)
+    return status

@@ -24,11 +24,7 @@ _NOT_FOR_AN_ACTION = (
 
 _shared_options = options.together(
     options.only,
-    click.option(
-        "--shard",
-        type=options.Shard(),
-        help="Take every Nth ledger, starting at the Ith, for a CI matrix.",
-    ),
+    options.shard,
     options.strict,
     options.project,
     options.as_json,

@@ -28,7 +28,7 @@ def command(
     """Show a gate's last run, and all that it printed."""
     if as_json:
         output.begin_json()
-    ledger, gate = discovery.find(files, root, scope).require_sound().gate(gate_id)
+    ledger, gate = discovery.find_with_standing(files, root, scope).require_sound().gate(gate_id)
     status = state.assess([ledger], InputIndex([ledger]))[ledger.gates.index(gate)]
     last = run_history.load(ledger).gates.get(gate.id)
     if as_json:

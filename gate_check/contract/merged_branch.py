@@ -1,0 +1,41 @@
+"""The branch behind a merge commit, such as the one that a forge makes for a pull request."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from gate_check.contract import upstream
+from gate_check.ledger.project import Project
+from gate_check.system import git, worktree
+
+_MOST_MERGES = 20
+
+
+def with_tips(project: Project, base: str | None = None) -> Project:
+    """`base` names the branch that HEAD is to be merged into."""
+    top = worktree.find_top(project.root)
+    if not top:
+        return project
+    return replace(project, branch_tips=tips(top, base and git.commit_named(top, base)))
+
+
+def tips(top: Path, base: str | None) -> tuple[str, ...]:
+    """The commits before HEAD since which only the base branch was merged, latest first."""
+    found: list[str] = []
+    commit = "HEAD"
+    while len(found) < _MOST_MERGES:
+        parents = git.line(top, "rev-list", "-1", "--parents", commit, "--", allow=(128,)).split()[
+            1:
+        ]
+        if len(parents) != 2:
+            break
+        if base:
+            own = [parent for parent in parents if not upstream.is_ancestor(top, parent, base)]
+        elif found:
+            own = parents[:1]  # the branch took the base in
+        else:
+            own = parents[1:]  # the forge merged the branch into the base
+        if len(own) != 1:
+            break
+        commit = own[0]
+        found.append(commit)
+    return tuple(found)
