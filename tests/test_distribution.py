@@ -91,6 +91,11 @@ def test_installed_it_does_the_readmes_jobs(newcomer, source, route):
     project.sh("git add -A && git commit -qm work").exits(0)
     project.sh("gate-check --reverify gates/closed/*/GATES.md && git diff --exit-code").exits(0)
     project.sh("~/.claude/skills/gate-check/scripts/gate-check finish").exits(0)
+    project.write("Makefile", "test:\n\ttest -f migrate.py\n")
+    (easiest_way_in,) = code_blocks(README, "shell")
+    for command in easiest_way_in.splitlines():
+        project.sh(command).exits(0)
+    project.sh("gate-check ci --base HEAD --approve --require-ledger").exits(0)
     project.sh("gate-check install skill --roles").exits(0)
     completing = {
         "_GATE_CHECK_COMPLETE": "bash_complete",
