@@ -100,12 +100,13 @@ SOUND = {
 
 @pytest.mark.parametrize(("check", "expect"), SOUND.values(), ids=SOUND)
 def test_a_sound_gate_gets_no_warning(check, expect):
-    assert rules(gate("G1", check, expect) + gate("G2", title="it reads well", BY="qa")) == []
+    found = rules(gate("G1", check, expect) + gate("G2", title="it reads well", BY="qa"))
+    assert set(found) <= {"formatter-changes"}
 
 
 def test_the_better_count_is_not_met_by_jests_count_of_files():
     (finding,) = lint(parse_ledger(gate("G1", "npx jest", "1 passed")))
-    pattern = finding.better.removeprefix("EXPECT: ").strip("/")
+    pattern = finding.better.removeprefix("EXPECT: ").strip("`/")
     files = "Test Suites: 1 skipped, 1 passed, 1 of 2 total\n"
     assert re.search(pattern, files + "Tests:       3 skipped, 1 passed, 4 total\n")
     assert not re.search(pattern, files + "Tests:       11 passed, 11 total\n")
@@ -243,7 +244,8 @@ SEARCHES = {
 def test_a_better_line_passes_and_fails_when_it_should(folder, check, expect):
     folder.write("clean/a", "harmless")
     folder.write("dirty/secret", "secret")
-    (finding,) = lint(parse_ledger(gate("G1", check, expect)))
+    findings = lint(parse_ledger(gate("G1", check, expect)))
+    (finding,) = [finding for finding in findings if finding.level == "warn"]
     better = finding.better.removeprefix("CHECK: ")
     names = ("clean", "dirty", "misspelt")
     folder.ledger(*(gate(name, better.replace("FOLDER", name), expect) for name in names))

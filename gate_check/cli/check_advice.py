@@ -10,9 +10,10 @@ from gate_check.cli.said import Said
 from gate_check.contract import work
 from gate_check.contract.work import Work
 from gate_check.evidence import run_history
+from gate_check.ledger import exposed
 from gate_check.ledger.model import NO_INPUTS, Ledger
-from gate_check.lint import rules
-from gate_check.system import git
+from gate_check.lint import formatters, rules
+from gate_check.system import git, installation
 
 _MOST_FINDINGS = 8
 
@@ -33,6 +34,22 @@ def print_findings(jobs: list[Job], said: Said) -> None:
     if len(news) > _MOST_FINDINGS:
         more = plural(len(news) - _MOST_FINDINGS, "more finding")
         say(Styled("lint:", "yellow"), f" {more}; `lint` lists them")
+    for ledger in _by_ledger(jobs):
+        _print_exposed_values(ledger, said)
+
+
+def _print_exposed_values(ledger: Ledger, said: Said) -> None:
+    """One line for a whole ledger, since one command mends them all."""
+    names = []
+    for value in exposed.find(ledger):
+        if value.gate:
+            names.append(f"{value.gate.id}'s {value.field.key}")
+        else:
+            names.append(value.field.key)
+    if names and said.is_news(f"lint {ledger.key} {formatters.RULE}", *names):
+        fix = installation.command("lint", "--fix")
+        message = f"a Markdown formatter would change {join_limited(names)}; run `{fix}`"
+        say(Styled("lint:", "yellow"), f" {ledger.file}: {message} [{formatters.RULE}]")
 
 
 def passed_too_soon(run: Run) -> str | None:

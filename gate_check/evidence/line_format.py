@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gate_check.base import digests
 from gate_check.base.text import mask, one_line, shorten, without_colour, words_of
+from gate_check.ledger import markup
 from gate_check.ledger.model import Gate
 
 UNBOUND = "none"
@@ -24,11 +25,12 @@ _OUR_FIELDS = (
     r"(?:; printed=(?P<printed>\".*\"))?"
 )
 _PASS = re.compile(rf"{_UNLAZY_FIELDS}(?:{_OUR_FIELDS}|.)")
-_STRING = r'"(?:[^"\\]|\\.)*+"'
+# The second form is what mdformat leaves of a string outside a code span: it unescapes each quote.
+_STRING = r'(?>"(?:[^"\\]|\\.)*+"(?=; )|".*?"(?=; (?:note|definition)=))'
 _ATTESTATION = (
     rf"(?a)attested=v1; by=(?P<by>{_STRING}); note=(?P<note>{_STRING}); "
     r"definition=(?P<definition>[0-9a-f]{32}); inputs=(?P<inputs>\w+)"
-    r"(?P<attached>(?:; attached=[\w.-]+@[0-9a-f]{64})*)"
+    r"(?P<attached>(?:; attached=[\w.*\\-]+@[0-9a-f]{64})*)"
     # Earlier releases ignore what follows a space, and refuse a further field after a `;`.
     r"(?: relayed=(?P<relayed>yes|no))?(?: |$)"
 )
@@ -71,8 +73,15 @@ def definition(gate: Gate) -> str:
     if gate.check:
         expect = gate.expect or ""
         return digests.of_values("unlazy.gate-definition", 1, gate.check, expect, gate.cwd)
-    title = words_of(gate.title)
-    return digests.of_values("gate-check.manual-gate", 1, title, gate.by)[:32]
+    # Earlier releases took the title to the letter, and their attestations still hold.
+    to_the_letter = _manual_definition(words_of(gate.title), gate.by)
+    if f"; definition={to_the_letter};" in gate.evidence:
+        return to_the_letter
+    return _manual_definition(markup.wording(gate.title), gate.by and markup.wording(gate.by))
+
+
+def _manual_definition(title: str, by: str | None) -> str:
+    return digests.of_values("gate-check.manual-gate", 1, title, by)[:32]
 
 
 def is_pending(evidence: str) -> bool:
@@ -139,8 +148,9 @@ def format_pass(
 ) -> str:
     head = (
         f"automatic-evidence=v1; definition-sha256={record.definition}; exit=0; EXPECT=matched; "
-        f"output-sha256={output_sha256}; output-bytes={output_bytes}; shell={plain_field(shell)}; "
-        f"cwd={record.cwd}; path={path_summary(path)}; inputs={record.inputs}; printed="
+        f"output-sha256={output_sha256}; output-bytes={output_bytes}; "
+        f"shell={_protected(plain_field(shell))}; cwd={_protected(record.cwd)}; "
+        f"path={path_summary(path)}; inputs={record.inputs}; printed="
     )
     printed = shorten(one_line(mask(without_colour(record.printed))), 100)
     # Measured with every character escaped, which is never shorter than what is written.
@@ -155,7 +165,7 @@ def parse_pass(evidence: str) -> Pass | None:
         return None
     return Pass(
         definition=match["definition"],
-        cwd=match["cwd"] or "",
+        cwd=markup.span_content(match["cwd"] or ""),
         inputs=match["inputs"],
         printed=_unquoted(match["printed"] or '""'),
     )
@@ -165,7 +175,7 @@ def shell_and_cwd(evidence: str) -> tuple[str, str]:
     """Those two fields of a valid pass. This is far quicker than parsing it."""
     fields = evidence.partition("; shell=")[2].partition("; path=")[0]
     shell, _, cwd = fields.partition("; cwd=")
-    return shell, cwd
+    return markup.span_content(shell), markup.span_content(cwd)
 
 
 def rebound(evidence: str, inputs: str) -> str:
@@ -201,6 +211,8 @@ def parse_attestation(evidence: str) -> Attestation | None:
     attachments = []
     for attached in match["attached"].split("; attached=")[1:]:
         name, sha256 = attached.split("@")
+        # A formatter may have escaped the name's underscores, or turned them into asterisks.
+        name = name.replace("\\", "").replace("*", "_")
         attachments.append(Attachment(name, sha256))
     relayed = None
     if match["relayed"]:
@@ -215,17 +227,34 @@ def parse_attestation(evidence: str) -> Attestation | None:
     )
 
 
+def _protected(field: str) -> str:
+    """A shell or a folder, in a code span if a formatter could change it."""
+    if markup.has_markup(field):
+        return markup.code_span(field)
+    return field
+
+
 def _quoted(text: str) -> str:
     return _markdown_safe(json.dumps(text, ensure_ascii=False))
 
 
 def _markdown_safe(json_string: str) -> str:
-    """The same JSON string, spelt so that Markdown cannot take it for HTML, a link or an image."""
-    return json_string.replace("<", "\\u003c").replace("](", "]\\u0028")
+    """The same JSON string, spelt so that Markdown sees no markup in it.
+
+    The code span is inside the quotes, so that earlier releases still read the line.
+    """
+    text = json_string[1:-1]
+    if not markup.has_markup(text):
+        return json_string
+    text = text.replace("<", "\\u003c").replace("](", "]\\u0028").replace("`", "\\u0060")
+    return f'"`{text}`"'
 
 
 def _unquoted(text: str) -> str:
     """The JSON string that `text` starts with, or `text` itself if it starts with none."""
+    in_span = re.match(r'"`([^`]+)`"', text)
+    if in_span and markup.has_markup(in_span[1]):
+        text = f'"{in_span[1]}"'
     try:
         value, _end = json.JSONDecoder().raw_decode(text)
     except ValueError:

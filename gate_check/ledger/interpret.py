@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from gate_check.base import globs
 from gate_check.base.errors import Problem
-from gate_check.ledger import keys, limits, lists, source, syntax, values
+from gate_check.ledger import joined_keys, keys, limits, lists, source, syntax, values
 from gate_check.ledger.keys import Form
 from gate_check.ledger.model import Field, Gate, Ledger, Requirement, Statement
 
@@ -47,6 +47,7 @@ def interpret(ledger: Ledger, statement_fields: list[Field]) -> None:
             _read_statement(ledger, field, subjects, budget)
         except ValueError as error:
             _report(ledger, field, error)
+    joined_keys.report(ledger, statement_fields)
 
 
 def _report_shared_ids(ledger: Ledger, gates_by_id: dict[str, Gate]) -> None:
@@ -158,7 +159,10 @@ def _gate_fault(gate: Gate, first_with_id: Gate) -> str | None:
         return f"gate outcome is blank; say after `{gate.id}:` what will be true"
     key = syntax.inline_key(gate.title)
     if key and key not in gate.fields:
-        return f"{key}: is inside the gate's title; put each key on an indented line of its own"
+        return (
+            f"{key}: is inside the gate's title; put each key on an indented line of its own; "
+            f"{joined_keys.IF_FORMATTED}"
+        )
     return None
 
 
@@ -175,7 +179,10 @@ def _read_check(gate: Gate, field: Field) -> None:
     if all(not line or line.startswith("#") for line in lines):
         raise ValueError("is blank; give a command, or delete the line to make this a manual gate")
     if not gate.expect and len(lines) == 1 and syntax.inline_key(field.value, "EXPECT"):
-        raise ValueError("has EXPECT: on the same line; put each key on a line of its own")
+        raise ValueError(
+            "has EXPECT: on the same line; put each key on a line of its own; "
+            f"{joined_keys.IF_FORMATTED}"
+        )
 
 
 def _read_expect(gate: Gate, field: Field) -> None:

@@ -9,6 +9,8 @@ import re
 from gate_check.base import globs
 from gate_check.ledger import syntax
 
+# The terms of these keys keep `{a,b}` in one piece.
+TERMS_WITH_BRACES = ("PROTECT", "INPUTS")
 _QUOTED = r'`[^`]++`|"[^"]++"|“[^“”]++”'
 # A remark holds only words, so that leaving it out loses no path.
 _REMARK = r" ++\((?!(?:and|plus|also)\b)[A-Za-z ,'-]++\)(?=[,;]|\.?$| and )"
@@ -23,18 +25,18 @@ _FINAL_STOP = r'([`"”][*_)]*+)[.;]$'
 def pieces(value: str, *, has_braces: bool) -> list[str]:
     """What stands between the commas, less the backticks of a piece that is one code span."""
     text = syntax.without_code_span(value)
-    return [syntax.without_code_span(piece) for piece in _split(text, has_braces)]
+    return [syntax.without_code_span(piece) for piece in split(text, has_braces=has_braces)]
 
 
 def items(value: str, *, has_braces: bool) -> list[str]:
     """The names in a list, without the quotes, remarks and punctuation around them."""
     if not _has_quotes(value):
-        return _split(value, has_braces)
+        return split(value, has_braces=has_braces)
     text = _without_final_stop(value)
     if syntax.without_code_span(text) != text:
         return pieces(text, has_braces=has_braces)
     names = []
-    for piece in _split(re.sub(_SENTENCE_PART, _with_comma, text), has_braces):
+    for piece in split(re.sub(_SENTENCE_PART, _with_comma, text), has_braces=has_braces):
         names += _names_in(piece)
     return names
 
@@ -43,7 +45,8 @@ def _has_quotes(text: str) -> bool:
     return any(mark in text for mark in '`"“')
 
 
-def _split(text: str, has_braces: bool) -> list[str]:
+def split(text: str, *, has_braces: bool) -> list[str]:
+    """What stands between the commas, as it is written."""
     if has_braces:
         padded = globs.split_list(text)
     else:

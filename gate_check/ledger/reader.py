@@ -3,7 +3,16 @@
 from typing import NamedTuple
 
 from gate_check.base.text import join_limited, shorten
-from gate_check.ledger import keys, limits, near_misses, request_keys, source, syntax, value_forms
+from gate_check.ledger import (
+    joined_keys,
+    keys,
+    limits,
+    near_misses,
+    request_keys,
+    source,
+    syntax,
+    value_forms,
+)
 from gate_check.ledger.cursor import Cursor
 from gate_check.ledger.keys import Key, Place
 from gate_check.ledger.model import Field, Gate, Ledger
@@ -276,6 +285,8 @@ class Reader:
                 cursor.error(row, message)
             else:
                 cursor.warn(row, message)
+        elif not self._ledger.gates and joined_keys.has_header_list(line):
+            cursor.warn(row, joined_keys.IN_PROSE)
         elif "<!--" in line and "-->" not in line:
             cursor.warn(
                 row,

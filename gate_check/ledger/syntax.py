@@ -52,7 +52,7 @@ _MALFORMED_KEY = (
     rf"[^A-Za-z]{{0,200}}({_DECIDING_KEY})[*_]*+ ?(?:\([^)]*\)|\d+)?[*_]*+[:=](?!`)[*_]*+\s*\S"
 )
 _KEY_WITHOUT_COLON = rf"\W*({_DECIDING_KEY})\** +\S"
-_QUOTED = r"""`[^`]*`|"[^"]*"|(?<!\w)'[^']*'"""
+QUOTED = r"""`[^`]*`|"[^"]*"|(?<!\w)'[^']*'"""
 
 _DESCRIPTION = (
     r"(?i)\W*(?:"
@@ -119,6 +119,9 @@ def find_box(line: str) -> Box | None:
     lead = match["lead"]
     mark = match["mark"]
     rest = line[match.end() :]
+    if lead.endswith("\\") and mark.endswith("\\") and _LIST_LEAD.fullmatch(lead[:-1]):
+        if mark[:-1] in (" ", "x", "X"):
+            return Box(len(lead), match.end(), mark[:-1], True)  # as mdformat may escape it
     listed = bool(_LIST_LEAD.fullmatch(lead))
     if listed:
         is_box = _is_listed_box(mark, rest)
@@ -243,7 +246,7 @@ def inline_key(text: str, name_pattern: str = _DECIDING_KEY) -> str | None:
     """The name of a key with a value in the middle of a line, outside quotes and code spans."""
     if ":" not in text:
         return None
-    for match in re.finditer(rf"{_QUOTED}|(?<![\w^])({name_pattern})\**:\**\s+\S", text):
+    for match in re.finditer(rf"{QUOTED}|(?<![\w^])({name_pattern})\**:\**\s+\S", text):
         if match[1]:
             return match[1]
     return None

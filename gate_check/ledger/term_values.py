@@ -8,13 +8,12 @@ from collections.abc import Iterable
 
 from gate_check.base import globs
 from gate_check.base.text import words_of
-from gate_check.ledger import keys, lists, unlazy_calls, values
+from gate_check.ledger import keys, lists, markup, unlazy_calls, values
 from gate_check.ledger.keys import Form, Place
 from gate_check.ledger.model import Gate, Ledger
 
 _GATE_TERMS = keys.terms_in(Place.GATE)
 _HEADER_TERMS = keys.terms_in(Place.HEADER)
-_GLOB_LISTS = ("PROTECT", "INPUTS")
 
 
 def gate_terms(gate: Gate) -> dict[str, str]:
@@ -67,7 +66,7 @@ def _term_items(name: str, written: str) -> list[str]:
         return []
     if name == "OWNS":
         return _owns_items(written)
-    if name not in _GLOB_LISTS:
+    if name not in lists.TERMS_WITH_BRACES:
         return lists.pieces(written, has_braces=False)
     items = []
     for piece in lists.pieces(written, has_braces=True):
@@ -91,8 +90,12 @@ def same_meaning(name: str, first: str | None, second: str | None) -> bool:
         return True
     if name == "CHECK" and first and second:
         return unlazy_calls.comparable(first) == unlazy_calls.comparable(second)
+    if not first or not second:
+        return False
     key = keys.BY_NAME.get(name)
-    if not first or not second or not key or key.form is not Form.LIST:
+    if name == "title" or (key and key.form in (Form.PROSE, Form.WORD)):
+        return markup.wording(first) == markup.wording(second)
+    if not key or key.form is not Form.LIST:
         return False
     return names_in(name, first) == names_in(name, second)
 

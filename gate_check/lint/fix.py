@@ -4,7 +4,16 @@ from collections.abc import Callable
 
 from gate_check.base.text import mask_secrets
 from gate_check.evidence import line_format
-from gate_check.ledger import edit, keys, numbering, source, syntax, unlazy_calls
+from gate_check.ledger import (
+    edit,
+    exposed,
+    keys,
+    numbering,
+    source,
+    syntax,
+    term_values,
+    unlazy_calls,
+)
 from gate_check.ledger.keys import Form
 from gate_check.ledger.model import Field, Gate, Ledger
 from gate_check.ledger.source import Splice
@@ -18,6 +27,7 @@ def fix(ledger: Ledger) -> list[str]:
         "numbered the gates": numbering.number_gates,
         "rewrote tolerated forms": _canonical_forms,
         "rewrote calls of unlazy's scripts": _modernise_calls,
+        "protected values from formatters": _protect_values,
     }
     done = []
     for description, step in steps.items():
@@ -64,9 +74,14 @@ def _meaning(ledger: Ledger) -> object:
     """All that a change of form has to keep, as a value to compare."""
     gates = []
     for gate in ledger.gates:
-        values = {key: field.value for key, field in gate.fields.items()}
-        gates.append((gate.id, gate.title, gate.ticked, values))
-    header = (ledger.title, ledger.header_lists, ledger.header_texts)
+        values = {}
+        for key, field in gate.fields.items():
+            if keys.BY_NAME[key].form is not Form.LIST:
+                values[key] = field.value
+        terms = term_values.gate_terms(gate)
+        gates.append((gate.id, gate.title, gate.ticked, values, gate.inputs, terms))
+    header_terms = term_values.header_terms(ledger)
+    header = (ledger.title, ledger.header_lists, ledger.header_texts, header_terms)
     statements = [
         (statement.key, statement.id, statement.reason) for statement in ledger.statements
     ]
@@ -79,7 +94,7 @@ def _canonical_gate(ledger: Ledger, gate: Gate, *, keep_nesting: bool) -> list[S
     if keep_nesting:
         margin = " " * syntax.indent(line)
     box = "[x]" if gate.ticked else "[ ]"
-    after_box = line[gate.box_column + len(box) :].strip()
+    after_box = line[gate.box_column :].partition("]")[2].strip()
     _, title = syntax.id_and_title(after_box) or ("", "")
     splices = [Splice.of_row(gate.row, f"{margin}- {box} {gate.id}: {title}".rstrip())]
     for field in gate.fields.values():
@@ -88,11 +103,8 @@ def _canonical_gate(ledger: Ledger, gate: Gate, *, keep_nesting: bool) -> list[S
 
 
 def _canonical_field(ledger: Ledger, field: Field, margin: str) -> Splice:
-    """Put a list on one line. Any other value that is fenced or wrapped keeps its lower lines."""
-    form = keys.BY_NAME[field.key].form
-    is_one_exact_line = form is Form.EXACT and field.stop == field.row + 1
-    needs_code_span = syntax.without_code_span(field.value) != field.value
-    if form is Form.LIST or (is_one_exact_line and not needs_code_span):
+    """Put a list on one line. Any other value keeps its code span, its fence or its lower lines."""
+    if keys.BY_NAME[field.key].form is Form.LIST:
         return Splice(field.row, field.stop, [f"{margin}{field.key}: {field.value}".rstrip()])
     written = ledger.source.lines[field.row][field.value_column :].strip(syntax.WHITE_SPACE)
     return Splice.of_row(field.row, f"{margin}{field.key}: {written}".rstrip())
@@ -108,6 +120,18 @@ def _canonical_statements(ledger: Ledger) -> list[Splice]:
             line = f"{statement.key}: {statement.id} {statement.reason}"
             lines_by_row.setdefault(row, []).append(line)
     return [Splice(row, row + 1, lines) for row, lines in lines_by_row.items()]
+
+
+def _protect_values(ledger: Ledger) -> list[Splice]:
+    """Wrap each value that a formatter would change, if the ledger then still means the same."""
+    if ledger.errors:
+        return []
+    remedies = [value.remedy for value in exposed.find(ledger) if value.remedy]
+    spans = [splice for splice in remedies if len(splice.lines) == 1]
+    for splices in (remedies, spans):  # a fence is not read at every indent
+        if _meaning(edit.preview(ledger, splices)) == _meaning(ledger):
+            return splices
+    return []
 
 
 def _modernise_calls(ledger: Ledger) -> list[Splice]:

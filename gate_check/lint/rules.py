@@ -8,6 +8,7 @@ from gate_check.ledger.model import Gate, Ledger
 from gate_check.lint import (
     check_rules,
     expect_rules,
+    formatters,
     git_rules,
     never_passes,
     numbers,
@@ -59,6 +60,25 @@ class Finding(NamedTuple):
 
 def lint(ledger: Ledger) -> list[Finding]:
     """A ledger's parse errors if it has any, or else the advice on it."""
+    return _on_meaning(ledger) + _on_formatters(ledger)
+
+
+def _on_formatters(ledger: Ledger) -> list[Finding]:
+    """These are notes, since a project may well have no formatter."""
+    if ledger.errors:
+        return []
+    findings = []
+    for value, advice in formatters.advise(ledger):
+        gate_id = value.gate.id if value.gate else None
+        line = value.field.line
+        better = advice.better or None
+        findings.append(
+            Finding(ledger.file, "note", gate_id, advice.rule, advice.message, line, better)
+        )
+    return findings
+
+
+def _on_meaning(ledger: Ledger) -> list[Finding]:
     file = ledger.file
     if ledger.errors:
         return [
@@ -76,10 +96,12 @@ def lint(ledger: Ledger) -> list[Finding]:
         for advice in own_advice:
             level = "note" if advice.rule in _NOTES else "warn"
             line = _line_to_replace(gate, advice)
+            better = formatters.protected(advice.better)
             findings.append(
-                Finding(file, level, gate.id, advice.rule, advice.message, line, advice.better)
+                Finding(file, level, gate.id, advice.rule, advice.message, line, better)
             )
         for line, message, better in unknown_keys.find(ledger, gate):
+            better = formatters.protected(better)
             findings.append(Finding(file, "warn", gate.id, "unknown-key", message, line, better))
 
     unassigned = [gate for gate in live_gates if not gate.by]
@@ -104,11 +126,11 @@ def lint(ledger: Ledger) -> list[Finding]:
 
 def that_matter(ledger: Ledger) -> list[Finding]:
     """The findings that bear on what a run shows, as opposed to those on style."""
-    return [finding for finding in lint(ledger) if finding.rule in _MATTER]
+    return [finding for finding in _on_meaning(ledger) if finding.rule in _MATTER]
 
 
 def cannot_fail(ledger: Ledger) -> list[Finding]:
-    return [finding for finding in lint(ledger) if finding.rule in CANNOT_FAIL]
+    return [finding for finding in _on_meaning(ledger) if finding.rule in CANNOT_FAIL]
 
 
 def _is_abandoned(gate: Gate) -> bool:

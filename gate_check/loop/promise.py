@@ -2,8 +2,7 @@
 
 import os
 
-from gate_check.base.text import one_line
-from gate_check.ledger import archive, edit, layout, syntax
+from gate_check.ledger import archive, edit, layout, markup, syntax
 from gate_check.ledger.model import Ledger
 from gate_check.ledger.project import Project
 from gate_check.ledger.source import Splice
@@ -30,8 +29,8 @@ def add_gate(project: Project, promise: str) -> None:
 
 
 def _append_gate(ledger: Ledger, title: str) -> list[Splice]:
-    as_read = one_line(syntax.plain(title))
-    if any(one_line(gate.title) == as_read for gate in ledger.gates):
+    as_read = markup.wording(syntax.plain(title))
+    if any(markup.wording(gate.title) == as_read for gate in ledger.gates):
         return []
     lines = _gate_lines(title, {gate.id for gate in ledger.gates})
     if ledger.source.lines[-1]:

@@ -11,7 +11,7 @@ from gate_check.contract import carried_over
 from gate_check.contract.from_history import LocalContract
 from gate_check.coordination import sessions
 from gate_check.inputs.index import InputIndex
-from gate_check.ledger import discovery, edit, layout, parse
+from gate_check.ledger import discovery, edit, keys, layout, markup, parse, syntax
 from gate_check.ledger.archive import archive
 from gate_check.system import fs, installation
 from gate_check.tasks import ending, retire
@@ -71,7 +71,10 @@ def _ledger_text(draft: Draft, names: dict[Draft, str]) -> str:
         header["NEEDS"] = ", ".join(names[need] for need in draft.needs)
     header |= draft.header
     if header:
-        paragraphs.append("\n".join(f"{key}: {harmless(value)}" for key, value in header.items()))
+        lines = []
+        for key, value in header.items():
+            lines += _key_lines(key, harmless(value))
+        paragraphs.append("\n".join(lines))
 
     for number, gate in enumerate(draft.gates or [_default_gate(draft)], 1):
         gate_id = gate.id or f"G{number}"
@@ -90,12 +93,11 @@ def _ledger_text(draft: Draft, names: dict[Draft, str]) -> str:
 
 
 def _key_lines(key: str, value: str) -> list[str]:
-    """A value of several lines is fenced, so that none of them is read as a key."""
-    lines = [harmless(line) for line in value.split("\n")]
-    if len(lines) == 1:
-        return [f"{key}: {lines[0]}"]
-    fence = backticks_around(value, 3)
-    return [f"{key}:", fence, *lines, fence]
+    """A value goes in a code span, or in a fence, where no line of it is read as a key."""
+    text = "\n".join(harmless(line) for line in value.split("\n"))
+    if key in keys.EXACT and "\n" not in text:
+        text = syntax.without_code_span(text)
+    return markup.key_lines(keys.BY_NAME[key], text)
 
 
 def _default_gate(draft: Draft) -> DraftGate:

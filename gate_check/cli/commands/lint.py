@@ -38,7 +38,8 @@ def command(
     """Find gates that cannot fail, or cannot pass.
 
     Runs no check. --fix changes form and never meaning: it numbers gates, heals merge conflicts in
-    boxes and evidence, and rewrites calls of unlazy's scripts.
+    boxes and evidence, rewrites calls of unlazy's scripts, and puts in a code span each value that
+    a Markdown formatter would change.
     """
     project = discovery.find_with_standing(files, root, scope)
     fixed, findings = lint_project(project, fixing=fixing)
