@@ -33,7 +33,8 @@ def clients_on_the_path(tmp_path, monkeypatch):
 
 
 def command_line(backend, role, skip_permissions=False):
-    return backends.command_line(backend, role, Path("project"), skip_permissions=skip_permissions)
+    paths = (Path("project"), Path("brief.md"))
+    return backends.launch(backend, role, *paths, skip_permissions=skip_permissions).command
 
 
 def transcript(name):

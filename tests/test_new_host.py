@@ -30,7 +30,7 @@ def checkout(tmp_path_factory):
     registry = copy / "gate_check/hosts/registry.py"
     text = registry.read_text()
     text = text.replace("from gate_check.hosts import ", "from gate_check.hosts import acme, ")
-    text = text.replace("    openclaw,\n", "    openclaw,\n    acme,\n")
+    text = text.replace("    cursor,\n", "    cursor,\n    acme,\n")
     registry.write_text(text)
     return copy
 
@@ -58,7 +58,7 @@ def test_only_the_hosts_package_names_a_host():
     for path in package.rglob("*.py"):
         if path.parent not in (package / "hosts", package / "tasks/importers"):
             text = path.read_text(encoding="utf-8")
-            assert not re.findall(r"(?i)claude|(?<!lazy)codex|openclaw", text), path
+            assert not re.findall(r"(?i)claude|(?<!lazy)codex|openclaw|gemini|copilot|opencode", text), path
 
 
 def test_its_skill_is_installed_checked_and_removed(project):
@@ -138,6 +138,6 @@ def test_its_private_file_is_not_an_input(project):
 
 
 def test_it_works_for_the_loop(project):
-    assert "openclaw or acme" in " ".join(project.run("loop", "--help").out.split())
+    assert "cursor or acme" in " ".join(project.run("loop", "--help").out.split())
     assert "$1.25" in project.run("loop", "--approve", "--backend", "acme").exits(0).out
     assert project.states() == ["passed"]

@@ -1,4 +1,4 @@
-"""The real `claude` and `codex`, offline, in an empty environment, against a scripted model."""
+"""The real clients, offline, in an empty environment, against a scripted model."""
 
 import json
 import os
@@ -22,9 +22,14 @@ pytestmark = [
 SESSION = {
     "claude": "claude --print --allowedTools Bash --",
     "codex": "codex exec --sandbox workspace-write --trust --dangerously-bypass-hook-trust",
+    "gemini": "GEMINI_CLI_TRUST_WORKSPACE=true gemini --approval-mode yolo --prompt",
+    "copilot": "copilot --trust-folder --allow-all-tools --allow-all-paths --silent --prompt",
+    "opencode": "opencode run --title test",
 }
 SKILL_LISTING = {"claude": "- gate-check: Finish", "codex": "gate-check/SKILL.md"}
-both_hosts = pytest.mark.parametrize("host", SESSION)
+both_hosts = pytest.mark.parametrize("host", ["claude", "codex"])
+newer_hosts = pytest.mark.parametrize("host", ["gemini", "copilot", "opencode"])
+each_host = pytest.mark.parametrize("host", SESSION)
 CHECK = gate("G1", "grep mended app.txt", "mended")
 
 
@@ -48,7 +53,8 @@ def isolated(repo, short_folder):
         session = ["timeout", "240", "sh", "-ec", f"PATH=$SCRATCH/bin:$PATH; {script}"]
         command = [HOSTS / "isolate.sh", repo.base, f"TMPDIR={short_folder}", *model, *session]
         done = repo.call(command, env={"HOSTS_PREFIX": os.environ["HOSTS_PREFIX"]})
-        return done, repo.read("../requests.jsonl").splitlines()
+        requests = repo.read("../requests.jsonl").splitlines()
+        return done, [request for request in requests if '"tools"' in request]  # not a title's
 
     return run
 
@@ -56,7 +62,11 @@ def isolated(repo, short_folder):
 def shell(host, command):
     if host == "claude":
         return {"tool": "Bash", "input": {"command": command}}
-    return {"tool": "exec_command", "input": {"cmd": command}}
+    if host == "codex":
+        return {"tool": "exec_command", "input": {"cmd": command}}
+    if host == "gemini":
+        return {"tool": "run_shell_command", "input": {"command": command}}
+    return {"tool": "bash", "input": {"command": command, "description": "a step"}}
 
 
 def say(text):
@@ -86,13 +96,158 @@ def test_a_false_done_is_sent_back_and_mended(repo, isolated, host):
     assert "ALL MET" in requests[2]
 
 
-@both_hosts
-def test_a_model_that_never_complies_is_released(repo, isolated, host):
+@newer_hosts
+def test_a_request_is_held_until_it_is_finished(repo, isolated, host):
+    write_gate = f"cat >>GATES.md <<'END'\n\n{file_gate('G1', 'a.txt', 'R1')}END\n"
+    begin = f"gate-check init\nsed -i '/^<!--/,$d' GATES.md\n{write_gate}gate-check --approve"
+    steps = [shell(host, begin), say("done!")]
+    steps += [shell(host, "touch a.txt; gate-check request; gate-check finish"), say("finished")]
+    script = f"gate-check install --host {host}; {SESSION[host]} 'Write a.txt.'"
+    done, requests = isolated(script, steps)
+    assert done.exits(0).out.rstrip().endswith("finished")
+    assert len(requests) == len(steps)
+    assert "Finish substantial work and prove it" in requests[0]
+    assert "GATES:G1 (open)" in requests[2]
+    assert "ALL MET" in requests[3]
+    asked = repo.run("report", "--json").json["finished"]["requirements"]
+    assert [(one["text"], one["author"]) for one in asked] == [("Write a.txt.", "user")]
+
+
+@each_host
+def test_a_model_that_never_complies_is_released_by_two_copies_as_by_one(repo, isolated, host):
     repo.ledger(CHECK)
-    done, requests = isolated(f"gate-check install stop-hook --host {host}; {SESSION[host]} hi", [])
+    install = f"gate-check install stop-hook --host {host}"
+    # Some hosts run a line only once, so the second copy's is made to differ.
+    differ = "sed -i 's/ hook stop/ hook stop --second/' $(grep -rl ' hook stop' $HOME)"
+    done, requests = isolated(f"{install} --global; {differ}; {install}; {SESSION[host]} hi", [])
     done.exits(0)
     assert len(requests) == 7
-    assert "stop-release" in repo.run("log").out
+    log = repo.run("log").out
+    assert (log.count("stop-block"), log.count("stop-release")) == (6, 1)
+
+
+SUBAGENT = {
+    "gemini": {"tool": "invoke_agent", "input": {"agent_name": "generalist", "prompt": "Help."}},
+    "copilot": {
+        "tool": "task",
+        "input": {"agent_type": "general-purpose", "name": "a", "description": "a", "prompt": "Do"},
+    },
+    "opencode": {
+        "tool": "task",
+        "input": {"subagent_type": "general", "description": "a", "prompt": "Help."},
+    },
+    "claude": {
+        "tool": "Agent",
+        "input": {"description": "a", "prompt": "Help.", "run_in_background": False},
+    },
+}
+
+
+@pytest.mark.parametrize("host", SUBAGENT)
+def test_a_subagent_spends_no_block_and_its_parent_owns_its_run(repo, isolated, host):
+    repo.ledger(CHECK)
+    helped = say("helped")
+    if host == "gemini":
+        helped = {"tool": "complete_task", "input": {"result": "helped"}}
+    steps = [SUBAGENT[host], shell(host, "gate-check --approve"), helped, say("done!")]
+    steps += [shell(host, "echo mended >app.txt; gate-check"), say("finished")]
+    script = f"gate-check install stop-hook --host {host}; {SESSION[host]} hi"
+    done, requests = isolated(script, steps)
+    assert done.exits(0).out.rstrip().endswith("finished")
+    assert len(requests) == len(steps)
+    assert repo.run("log").out.count("stop-block") == 1
+
+
+def test_opencode_is_not_sent_back_for_what_it_says_before_a_tool_call(repo, isolated):
+    repo.ledger(CHECK)
+    steps = [shell("opencode", "ls") | say("I will look") for _ in range(2)]
+    steps += [shell("opencode", "echo mended >app.txt; gate-check --approve"), say("finished")]
+    script = f"gate-check install stop-hook --host opencode; {SESSION['opencode']} hi"
+    done, requests = isolated(script, steps)
+    assert done.exits(0).out.rstrip().endswith("finished")
+    assert len(requests) == len(steps)
+    assert "not done" not in "".join(requests)
+    assert "stop-block" not in repo.run("log").out
+
+
+def test_opencode_is_sent_back_when_it_stays_open(repo, isolated):
+    """Its interactive client is a server that goes idle, as here."""
+    repo.ledger(CHECK)
+    steps = [say("done!"), shell("opencode", "echo mended >app.txt; gate-check --approve")]
+    steps += [say("finished")]
+    script = (
+        "gate-check install stop-hook --host opencode; opencode serve --port 4096 >../served & "
+        "until grep -q listening ../served; do sleep 0.2; done; "
+        "opencode run --attach http://127.0.0.1:4096 --title test hi; "
+        'until grep -q "ALL MET" ../requests.jsonl; do sleep 0.2; done'
+    )
+    done, requests = isolated(script, steps)
+    done.exits(0)
+    assert "GATES:G1 (open)" in requests[1]
+    assert repo.states() == ["passed"]
+
+
+RESUME_NEWER = {
+    "gemini": SESSION["gemini"].replace("--prompt", "--resume latest --prompt"),
+    "copilot": SESSION["copilot"].replace("--prompt", "--continue --prompt"),
+    "opencode": f"{SESSION['opencode']} --continue",
+}
+
+
+@newer_hosts
+def test_a_resumed_session_is_reminded_and_a_question_is_not_blocked(repo, isolated, host):
+    repo.ledger(CHECK)
+    steps = [shell(host, "gate-check --approve; gate-check pause -m 'Which app?'"), say("which?")]
+    steps += [say("G1 is open")]
+    script = (
+        f"gate-check install stop-hook --host {host}; "
+        f"{SESSION[host]} 'Mend it.'; {RESUME_NEWER[host]} 'What is left?'"
+    )
+    done, requests = isolated(script, steps)
+    assert done.exits(0).out.rstrip().endswith("G1 is open")
+    assert len(requests) == len(steps)
+    assert "not done" not in requests[1]
+    assert "not done" in requests[2]
+
+
+# Where the first release put its lines. Copilot runs Claude's.
+RELEASED_SETTINGS = {
+    "claude": ".claude/settings.local.json",
+    "codex": ".codex/hooks.json",
+    "copilot": ".claude/settings.local.json",
+}
+
+
+@pytest.mark.parametrize("host", RELEASED_SETTINGS)
+def test_a_line_that_the_first_release_installed_still_works(repo, isolated, host):
+    repo.ledger(CHECK)
+    start = shlex.join([sys.executable, str(CHECKOUT / "scripts/gate-check")])
+    hooks = {}
+    for name, word in (("Stop", "stop"), ("SessionStart", "session-start")):
+        handler = {"type": "command", "command": f"{start} hook {word} || exit 1", "timeout": 30}
+        hooks[name] = [{"hooks": [handler]}]
+    repo.write(RELEASED_SETTINGS[host], json.dumps({"hooks": hooks}))
+    steps = [say("done!"), with_our_path(repo, host, "echo mended >app.txt; gate-check --approve")]
+    done, requests = isolated(f"{SESSION[host]} hi", [*steps, say("finished")])
+    assert done.exits(0).out.rstrip().endswith("finished")
+    assert "GATES:G1 (open)" in requests[1]
+    assert json.loads(repo.read(".gate-check/sessions.json"))["fired"].keys() == {host}
+
+
+def test_in_codexs_sandbox_install_names_the_command_to_run_outside(repo, isolated):
+    repo.write(".codex/keep", "")
+    steps = [with_our_path(repo, "codex", "gate-check install stop-hook"), say("told")]
+    _, requests = isolated(f"{SESSION['codex']} hi", steps)
+    assert "Run outside it: gate-check install stop-hook --host codex" in requests[1]
+    assert not repo.exists(".claude")
+
+
+def test_a_hook_for_a_subfolders_ledger_works_from_deeper_still(repo, isolated):
+    repo.ledger(CHECK, name="pkg/GATES.md")
+    repo.write("pkg/deeper/file", "")
+    script = f"cd pkg; gate-check install stop-hook; cd deeper; {SESSION['claude']} hi"
+    _, requests = isolated(script, [])
+    assert "GATES:G1 (open)" in requests[1]
 
 
 @both_hosts
@@ -112,10 +267,10 @@ def test_a_later_session_is_told_of_a_deleted_gate(repo, isolated, host):
     assert "GATES:G1 (removed, unexplained)" in requests[1]
 
 
-@both_hosts
+@each_host
 def test_a_moved_install_traps_nobody(repo, isolated, host):
     repo.ledger(CHECK)
-    move = f"sed -i 's|/scripts/gate-check|/moved/gate-check|' .{host}/*.json"
+    move = "sed -i 's|/scripts/gate-check|/moved/gate-check|' $(grep -rl ' hook stop' .)"
     done, requests = isolated(
         f"gate-check install stop-hook --host {host}; {move}; {SESSION[host]} hi", []
     )
@@ -221,6 +376,17 @@ def test_the_loop_from_task_to_closeout(repo, isolated, host):
     assert "first-try-was-wrong" in requests[5]
     assert "a readme is missing" in requests[10]
     assert ("cost: $" in done.out) == (host == "claude")
+
+
+@newer_hosts
+def test_the_loop_has_a_builder_and_a_reviewer_who_can_run_commands(repo, isolated, host):
+    repo.ledger(CHECK, gate("G2", BY="qa"))
+    steps = [shell(host, "echo mended >app.txt"), say("done")]
+    steps += [shell(host, "tr a-z A-Z <app.txt"), say("it works\nREVIEW: accept")]
+    done, requests = isolated(f"gate-check loop --approve --backend {host}", steps)
+    assert done.exits(0).out.endswith("ORCHESTRATION COMPLETE\n")
+    assert "MENDED" in requests[-1]
+    assert repo.states() == ["passed", "attested"]
 
 
 def test_a_worker_that_is_denied_its_tools_stops_the_loop(repo, isolated):

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from gate_check.hosts import claude
-from gate_check.hosts.protocol import Event
+from gate_check.hosts.protocol import Event, HookLine
 from gate_check.install import agent_hooks
 
 COMMANDS = {event: f"gate-check hook {event.word} || exit 1" for event in Event}
@@ -78,7 +78,8 @@ class RandomSettings:
 
 
 def edited(text, commands):
-    new_text, _ = agent_hooks.edit(claude.HOOKS.settings_format(), text, commands)
+    lines = {event: HookLine(event, *[command] * 3) for event, command in commands.items()}
+    new_text, _ = agent_hooks.edit(claude.HOOKS.settings_format(), text, lines)
     return new_text
 
 

@@ -3,22 +3,53 @@
 import os
 
 from gate_check.hosts import registry
+from gate_check.hosts.protocol import Host
 from gate_check.storage import prompts
 from gate_check.storage.prompts import Prompt
 from gate_check.system import environment
 
 ROLE_VARIABLE = "GATE_CHECK_ROLE"
+_ANY_AGENT_VARIABLE = "AI_AGENT"  # a convention among hosts
 
 
 def session_ids() -> list[str]:
     """The agent sessions that this process runs under: two when one host started the other."""
-    ids = []
-    for host in registry.ALL:
-        for variable in host.SESSION_VARIABLES:
-            if os.environ.get(variable):
-                ids.append(os.environ[variable])
-                break
-    return ids
+    ids = [_session_id(host) for host in hosts()]
+    return [session_id for session_id in ids if session_id]
+
+
+def hosts() -> list[Host]:
+    """Those whose agent's shell this is, whether or not its session is known."""
+    return [
+        host
+        for host in registry.ALL
+        if _first_set(host.SESSION_VARIABLES) or _first_set(host.SHELL_VARIABLES)
+    ]
+
+
+def _session_id(host: Host) -> str | None:
+    named = _first_set(host.SESSION_VARIABLES)
+    if not host.SESSION_IS_FOUND_BY_PROCESS or (named and prompts.load(named).turns):
+        return named
+    from gate_check.agents import origins
+
+    return origins.session_of_shell(host.NAME) or named
+
+
+def _first_set(variables: tuple[str, ...]) -> str | None:
+    for variable in variables:
+        if os.environ.get(variable):
+            return os.environ[variable]
+    return None
+
+
+def is_a_person() -> bool:
+    """Only someone at a terminal of their own. Some agents' shells have a terminal too."""
+    if hosts() or worker_role() or os.environ.get(_ANY_AGENT_VARIABLE):
+        return False
+    is_typed = os.isatty(0)
+    is_watched = os.isatty(1) or os.isatty(2)
+    return is_typed and is_watched
 
 
 def worker_role() -> str | None:

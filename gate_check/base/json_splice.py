@@ -1,7 +1,8 @@
 """Editing a JSON document in place, so that every other character stays as it was.
 
 `remove` undoes `append` exactly. Each edit is checked by parsing its result.
-The text must be valid JSON with no key given twice. It may start with a byte order mark.
+The text must be valid JSON with no key given twice. It may start with a byte order mark, and may
+hold comments, which no edit loses.
 """
 
 import json
@@ -15,6 +16,7 @@ KeyPath = tuple[str | int, ...]
 
 _BOM = "\ufeff"
 _SPACE = " \t\r\n"
+_STRING_OR_COMMENT = r'(?s)"(?:[^"\\]|\\.)*+"|(?P<comment>//[^\r\n]*|/\*.*?\*/)'
 
 
 class _Item(NamedTuple):
@@ -24,6 +26,28 @@ class _Item(NamedTuple):
     start: int  # of the key, for a member
     value_start: int
     end: int
+
+
+def without_comments(text: str) -> str:
+    """The text with spaces in place of each comment, so that every position stays the same."""
+    return re.sub(_STRING_OR_COMMENT, _blanked, text)
+
+
+def _blanked(match: re.Match[str]) -> str:
+    if match["comment"]:
+        return re.sub(r"[^\r\n]", " ", match[0])
+    return match[0]
+
+
+def _comments(text: str) -> list[str]:
+    return [comment for comment in re.findall(_STRING_OR_COMMENT, text) if comment]
+
+
+def has_comment(text: str, path: KeyPath) -> bool:
+    if not path:
+        return bool(_comments(text))
+    items, index = _siblings(text, path)
+    return bool(_comments(text[items[index].start : items[index].end]))
 
 
 def value_at(text: str, path: KeyPath) -> Any:
@@ -48,7 +72,7 @@ def append(text: str, path: KeyPath, value: object, *, key: str | None = None) -
     else:
         _follow(expected, path)[key] = value
         before += f"{json.dumps(key)}: "
-    return _checked(before + _written(value, text, before) + text[at:], expected)
+    return _checked(text, before + _written(value, text, before) + text[at:], expected)
 
 
 def replace(text: str, path: KeyPath, value: object) -> str:
@@ -58,7 +82,7 @@ def replace(text: str, path: KeyPath, value: object) -> str:
 
     expected = _parse(text)
     _follow(expected, path[:-1])[path[-1]] = value
-    return _checked(before + _written(value, text, before) + after, expected)
+    return _checked(text, before + _written(value, text, before) + after, expected)
 
 
 def remove(text: str, path: KeyPath) -> str:
@@ -66,15 +90,26 @@ def remove(text: str, path: KeyPath) -> str:
     items, index = _siblings(text, path)
     item = items[index]
     if index > 0:
-        edited = text[: items[index - 1].end] + text[item.end :]
+        start, end = items[index - 1].end, item.end
     elif len(items) > 1:
-        edited = text[: item.start] + text[items[1].start :]
+        start, end = item.start, items[1].start
     else:
-        edited = text[: item.start].rstrip(_SPACE) + text[item.end :]
+        start, end = _value_start(text, path[:-1]) + 1, item.end
+    gap = text[start : item.start] + text[item.end : end]
 
     expected = _parse(text)
     del _follow(expected, path[:-1])[path[-1]]
-    return _checked(edited, expected)
+    return _checked(text, text[:start] + _kept_of(gap) + text[end:], expected)
+
+
+def _kept_of(gap: str) -> str:
+    """Nothing, unless there is a comment between the items. Then all but the comma."""
+    if not _comments(gap):
+        return ""
+    comma = without_comments(gap).find(",")
+    if comma < 0:
+        return gap
+    return gap[:comma] + gap[comma + 1 :]
 
 
 def was_empty(text: str, path: KeyPath) -> bool:
@@ -87,7 +122,7 @@ def was_empty(text: str, path: KeyPath) -> bool:
 
 
 def _parse(text: str) -> Any:
-    return json_input.parse(text.removeprefix(_BOM))
+    return json_input.parse(without_comments(text).removeprefix(_BOM))
 
 
 def _follow(value: Any, path: KeyPath) -> Any:
@@ -96,15 +131,17 @@ def _follow(value: Any, path: KeyPath) -> Any:
     return value
 
 
-def _checked(text: str, expected: object) -> str:
-    if _parse(text) != expected:
+def _checked(original: str, edited: str, expected: object) -> str:
+    if _parse(edited) != expected:
         raise ValueError("editing it would have changed something else")
-    return text
+    if _comments(edited) != _comments(original):
+        raise ValueError("a comment inside gate-check's entry would be lost")
+    return edited
 
 
 def _value_start(text: str, path: KeyPath) -> int:
     if not path:
-        return len(text) - len(text.lstrip(_BOM + _SPACE))
+        return len(text) - len(without_comments(text).lstrip(_BOM + _SPACE))
     items, index = _siblings(text, path)
     return items[index].value_start
 
@@ -118,6 +155,7 @@ def _siblings(text: str, path: KeyPath) -> tuple[list[_Item], int]:
 
 def _items(text: str, opening: int) -> list[_Item]:
     """The items of the array or object whose bracket is at `opening`."""
+    text = without_comments(text)
     decoder = json.JSONDecoder()
     items: list[_Item] = []
     at = _skip(text, opening + 1, _SPACE)

@@ -16,7 +16,7 @@ _LEDGER = r"(?:^|/)(?:GATES\.md|gates/(?!\.[#_])[^/]*\.md)$"
 # A ledger below one of these is a specimen, or somebody else's.
 _NOT_A_PROJECT = (
     r"(?:^|/)(?:examples?|samples?|fixtures?|templates?|tests?|testdata|__\w+__|docs?"
-    r"|vendor|third_party|node_modules|\.claude|\.codex|\.agents)(?:/|$)"
+    r"|vendor|third_party|node_modules|\.[^/]+)(?:/|$)"
 )
 
 

@@ -11,10 +11,11 @@ from gate_check.hosts.protocol import Event
 from gate_check.system import environment
 
 _USAGE = """\
-Usage: gate-check hook stop|session-start|prompt [--scope ID]   (the host's JSON on standard input)
+Usage: gate-check hook stop|session-start|prompt [--scope ID] [--host NAME]
        gate-check hook pre-commit [--allow-unmet] [--root DIR]
 
-Hosts and git call these. `gate-check install` sets them up.
+Hosts call the first with their JSON on standard input, and git calls the second.
+`gate-check install` sets them up.
 """
 
 
@@ -36,20 +37,22 @@ def main(arguments: list[str], provide_libraries: Callable[[], None]) -> int:
     if not host_event:
         sys.stderr.write(_USAGE)
         return 1  # a host would read the usual 2 as "block"
+    host = _option(arguments, "--host")
     if host_event is Event.PROMPT:
-        respond.note_prompt(provide_libraries)
+        respond.note_prompt(host, provide_libraries)
         return 0
-    answer = respond.answer(host_event, _scope(arguments[1:]), provide_libraries)
+    scope = _option(arguments, "--scope") or environment.setting("SCOPE")
+    answer = respond.answer(host_event, host, scope, provide_libraries)
     if answer:
         sys.stdout.buffer.write(answer.encode("utf-8", "replace") + b"\n")
     return 0
 
 
-def _scope(arguments: list[str]) -> str | None:
-    """The value of `--scope`, or else the environment's. Other options are ignored."""
+def _option(arguments: list[str], name: str) -> str | None:
+    """An option's value. Unknown options are ignored."""
     words = []
     for argument in arguments:
         words += argument.split("=", 1)
-    if "--scope" in words[:-1]:
-        return words[words.index("--scope") + 1]
-    return environment.setting("SCOPE")
+    if name in words[:-1]:
+        return words[words.index(name) + 1]
+    return None

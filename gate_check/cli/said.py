@@ -66,7 +66,7 @@ def to_this_caller(root: Path) -> Said:
     from gate_check.agents import caller  # slow to import, and `--status` has no use for it
 
     sessions = tuple(caller.session_ids())
-    is_a_person = sys.stdout.isatty() and not sessions
+    is_a_person = sys.stdout.isatty() and not caller.hosts()
     # An EXPECT may read a nested run's output, so that must not depend on earlier runs.
     # A worker starts with an empty context, though it may inherit its parent's session.
     if is_a_person or environment.is_inside_a_check() or caller.worker_role() or _is_discarded():

@@ -35,13 +35,27 @@ def pause(root: Path, question: str) -> None:
         sessions.save(root, record)
 
 
-def take_pause(root: Path, session: str, since: float) -> str | None:
-    """The question, once. One from before `since` was for a turn that is over."""
-    if sessions.load(root).pauses.keys().isdisjoint((session, EVERYONE)):
+def is_paused(root: Path, session: str, since: float) -> bool:
+    """Whether `take_pause` would give a question."""
+    pauses = sessions.load(root).pauses
+    waiting = pauses.get(session) or pauses.get(EVERYONE)
+    return waiting is not None and waiting.time >= since
+
+
+def take_pause(root: Path, session: str, since: float, stop_id: str) -> str | None:
+    """The question, for one stop. One from before `since` was for a turn that is over."""
+    record = sessions.load(root)
+    if {*record.pauses, *record.spent_pauses}.isdisjoint((session, EVERYONE)):
         return None
     with store.locked(root):
         record = sessions.load(root)
         taken = record.pauses.pop(session, None) or record.pauses.pop(EVERYONE, None)
+        spent = record.spent_pauses.pop(session, None)
+        if not taken and spent and spent.spent_on == stop_id:
+            taken = spent  # by another copy of the hook
+        if taken and stop_id:
+            record.spent_pauses[session] = Pause(taken.question, taken.time, stop_id)
+            record.spent_pauses = dict(list(record.spent_pauses.items())[-_MOST_PAUSES:])
         is_spent = sessions.save(root, record)
     if not taken or not is_spent or taken.time < since:
         return None

@@ -31,12 +31,16 @@ class BlockCounts:
     released: Annotated[bool, Stored("released")] = False
     ran_checks_since_stop: Annotated[bool, Stored("ran_checks")] = False
     last_seen: Annotated[float, Stored("seen")] = 0
+    # The last stop that was counted, and how many more copies of the hook it has reached.
+    stop_id: Annotated[str, Stored("stop")] = ""
+    copies: Annotated[int, Stored("copies")] = 0
 
 
 @dataclass(eq=False, repr=False)
 class Pause:
     question: Annotated[str, Stored("question")]
     time: Annotated[float, Stored("time")]
+    spent_on: Annotated[str, Stored("spent_on")] = ""  # the id of the stop that it let through
 
 
 @dataclass(eq=False, repr=False)
@@ -53,6 +57,7 @@ class Sessions:
     # The same once it has been closed or finished, with the session that did that.
     ended: Annotated[dict[str, list[str]], Stored("ended")] = field(default_factory=dict)
     pauses: Annotated[dict[str, Pause], Stored("pauses")] = field(default_factory=dict)
+    spent_pauses: Annotated[dict[str, Pause], Stored("spent_pauses")] = field(default_factory=dict)
     # Why ended tasks were let go, by session, until its user has been told.
     releases: Annotated[dict[str, str], Stored("releases")] = field(default_factory=dict)
 

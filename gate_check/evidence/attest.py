@@ -18,6 +18,7 @@ from gate_check.storage import journal
 from gate_check.system import git, installation
 
 _AGENT = "agent"
+_UNKNOWN = "unknown"
 _LONGEST_NAME = 100
 _LONGEST_NOTE = 2000
 
@@ -29,14 +30,16 @@ def name_of_caller(ledger: Ledger, gate: Gate, named: str | None) -> str:
         raise GateCheckError(f"a worker of the loop attests nothing; {remedy}")
     if named:
         return named[:_LONGEST_NAME]
-    if not caller.session_ids():
+    if caller.is_a_person():
         return HUMAN
     if gate.by:
         reviewer = "a person" if gate.by == HUMAN else gate.by
         remedy = f"have {reviewer} look at it, and name them with --by"
         message = f"{gate.id} is to be attested by {gate.by}; {remedy}"
         raise GateCheckError(message, ledger.file, gate.line)
-    return _AGENT
+    if caller.hosts():
+        return _AGENT
+    return _UNKNOWN
 
 
 def attest(
@@ -80,11 +83,7 @@ def is_an_agent(name: str) -> bool:
 
 def _is_relayed(by: str) -> bool:
     """Anyone can give any name, so only a person at a terminal speaks at first hand."""
-    if caller.session_ids() or is_an_agent(by):
-        return True
-    is_typed = os.isatty(0)
-    is_watched = os.isatty(1) or os.isatty(2)
-    return not (is_typed and is_watched)
+    return is_an_agent(by) or not caller.is_a_person()
 
 
 def originals_among_inputs(

@@ -3,6 +3,7 @@
 import os
 import time
 from enum import StrEnum
+from typing import NamedTuple
 
 from gate_check.base import clock
 from gate_check.coordination import sessions
@@ -14,6 +15,7 @@ from gate_check.storage import store
 BLOCKS_WITHOUT_PROGRESS = 6
 BLOCKS_IN_ONE_TURN = 30
 _LOCK_TIMEOUT = 8
+_MOST_COPIES = 4  # so that a host whose stops all look alike still meets the limits
 
 
 class StopOutcome(StrEnum):
@@ -29,11 +31,26 @@ class StopOutcome(StrEnum):
     NOTHING_CHANGED = "unchanged"
 
 
-def count_stop(pending: Pending, payload: Payload, *, is_paused: bool) -> StopOutcome:
+class CountedStop(NamedTuple):
+    outcome: StopOutcome
+    is_repeat: bool = False  # another copy of the hook has counted it
+
+
+def would_block(pending: Pending, payload: Payload) -> bool:
+    """What `count_stop` would decide with no pause. It stores nothing."""
+    if not pending.count or pending.turn.is_excused:
+        return False
+    blocks = sessions.load(pending.root).blocks
+    counts = blocks.get(sessions.name(payload.session), BlockCounts())
+    return _advance(counts, payload, pending) is StopOutcome.BLOCK
+
+
+def count_stop(pending: Pending, payload: Payload, *, is_paused: bool) -> CountedStop:
     root = pending.root
     if not (pending.count or pending.owners or os.path.isdir(root / store.FOLDER)):
-        return StopOutcome.ALLOW
+        return CountedStop(StopOutcome.ALLOW)
     session = sessions.name(payload.session)
+    is_repeat = False
     with store.locked(root, _LOCK_TIMEOUT):
         record = sessions.load(root)
         record.fired[payload.host] = clock.now()
@@ -43,8 +60,14 @@ def count_stop(pending: Pending, payload: Payload, *, is_paused: bool) -> StopOu
         elif pending.count and pending.turn.is_excused:
             outcome = StopOutcome.NOTHING_CHANGED
         elif pending.count:
-            met = pending.status.met if pending.status else 0
-            outcome = _advance(record.blocks.setdefault(session, BlockCounts()), payload, met)
+            counts = record.blocks.setdefault(session, BlockCounts())
+            is_repeat = _note_copy(counts, payload.stop_id)
+            if not is_repeat:
+                outcome = _advance(counts, payload, pending)
+            elif counts.released:
+                outcome = StopOutcome.ALREADY_RELEASED
+            else:
+                outcome = StopOutcome.BLOCK
         else:
             # A session that stops with nothing open no longer owns these ledgers.
             outcome = StopOutcome.ALLOW
@@ -55,11 +78,22 @@ def count_stop(pending: Pending, payload: Payload, *, is_paused: bool) -> StopOu
         is_saved = sessions.save(root, record)
     # With no count there is no limit, so only a turn's first stop is refused.
     if outcome is StopOutcome.BLOCK and not is_saved and payload.continuing is not False:
-        return StopOutcome.CANNOT_COUNT
-    return outcome
+        return CountedStop(StopOutcome.CANNOT_COUNT)
+    return CountedStop(outcome, is_repeat)
 
 
-def _advance(counts: BlockCounts, payload: Payload, met: int) -> StopOutcome:
+def _note_copy(counts: BlockCounts, stop_id: str) -> bool:
+    """Returns whether this stop has been counted."""
+    if stop_id and stop_id == counts.stop_id and counts.copies < _MOST_COPIES:
+        counts.copies += 1
+        return True
+    counts.stop_id = stop_id
+    counts.copies = 0
+    return False
+
+
+def _advance(counts: BlockCounts, payload: Payload, pending: Pending) -> StopOutcome:
+    met = pending.status.met if pending.status else 0
     is_same_turn = payload.continuing or (payload.turn and payload.turn == counts.turn)
     if not is_same_turn:
         if counts.released and counts.ran_checks_since_stop:

@@ -15,20 +15,20 @@ _TIMEOUT_SECONDS = 5
 _MOST_EARLY_PARSES = 9  # each one reads all that has come so far
 
 
-def read_payload() -> Payload | None:
+def read_payload(host: str | None) -> Payload | None:
     """The payload on standard input, or None if none comes in time."""
     try:
         if sys.platform == "win32":
             # Windows cannot select on a pipe. Elsewhere a thread is not worth its import.
             from gate_check.system.background import Background
 
-            return Background(_read).result(_TIMEOUT_SECONDS)
-        return _read()
+            return Background(lambda: _read(host)).result(_TIMEOUT_SECONDS)
+        return _read(host)
     except OSError:  # TimeoutError is one
         return None
 
 
-def _read() -> Payload | None:
+def _read(host: str | None) -> Payload | None:
     deadline = time.monotonic() + _TIMEOUT_SECONDS
     data = bytearray()
     early_parses = 0
@@ -40,10 +40,10 @@ def _read() -> Payload | None:
         # Standard input may never be closed, so a whole JSON object is enough.
         if chunk.rstrip().endswith(b"}") and early_parses < _MOST_EARLY_PARSES:
             early_parses += 1
-            payload = parse_payload(bytes(data))
+            payload = parse_payload(bytes(data), host)
             if payload:
                 return payload
-    return parse_payload(bytes(data))
+    return parse_payload(bytes(data), host)
 
 
 def _read_chunk(deadline: float) -> bytes:
@@ -55,12 +55,12 @@ def _read_chunk(deadline: float) -> bytes:
     return os.read(0, 1 << 20)
 
 
-def parse_payload(data: bytes) -> Payload | None:
+def parse_payload(data: bytes, host: str | None = None) -> Payload | None:
     text = data.decode("utf-8", "surrogateescape").removeprefix("\ufeff")
     sent = json_input.parse_object(text)
     if sent is None:
         return None
-    return registry.hooks_of_sender(sent).read_payload(sent)
+    return registry.hooks_of_sender(sent, host).read_payload(sent)
 
 
 def real_folder(name: str) -> Path | None:

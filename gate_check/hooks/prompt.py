@@ -3,21 +3,28 @@
 Most calls find no ledger, so nothing slow is imported until one is found.
 """
 
+import re
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 from gate_check.hooks.payload import real_folder
-from gate_check.hosts.protocol import Payload
+from gate_check.hosts import registry
+from gate_check.hosts.protocol import HOOK_TIMEOUT_SECONDS, Payload
 from gate_check.storage import prompts
 from gate_check.storage.prompts import Conversation, Prompt
 from gate_check.system import worktree
 
+# How `messages.for_the_agent` begins. Some hosts submit a block's reason as the next prompt.
+_OUR_BLOCK = r"\s*gate-check(?:(?: \[scope [^\]]*\])?: not done\.| could not check the gates:) "
+
 
 def note(payload: Payload, roots: list[Path], provide_libraries: Callable[[], None]) -> None:
-    if not payload.prompt:
+    if not payload.prompt or re.match(_OUR_BLOCK, payload.prompt.text):
         return
     earlier = prompts.load(payload.session)
+    if _was_just_kept(payload.prompt.text, earlier):
+        return
     kept = earlier.prompts
     if payload.prompt.text.strip():
         kept = [*kept, _as_kept(payload.prompt.text, payload.cwd, is_plan=payload.prompt.is_plan)]
@@ -27,6 +34,7 @@ def note(payload: Payload, roots: list[Path], provide_libraries: Callable[[], No
 
     # It is saved first, so that a project which is slow to list cannot lose it.
     conversation = Conversation(kept, earlier.turns + 1, dict.fromkeys(map(str, roots), ""))
+    conversation = conversation._replace(origins=_origins(payload))
     prompts.save(payload.session, conversation)
     prompts.delete_old()
     if roots:
@@ -38,6 +46,23 @@ def note(payload: Payload, roots: list[Path], provide_libraries: Callable[[], No
         is_unseen = bool(earlier.turns) and not earlier.has_stopped and has_edits
         conversation = conversation._replace(marks=marks, follows_unseen_edits=is_unseen)
         prompts.save(payload.session, conversation)
+
+
+def _was_just_kept(text: str, conversation: Conversation) -> bool:
+    """By another copy of this hook."""
+    if not conversation.prompts or conversation.has_stopped:
+        return False
+    latest = conversation.prompts[-1]
+    is_recent = time.time() - latest.time < HOOK_TIMEOUT_SECONDS
+    return is_recent and prompts.shortened(Prompt(text, 0)).text == latest.text
+
+
+def _origins(payload: Payload) -> tuple[str, ...]:
+    if not registry.BY_NAME[payload.host].SESSION_IS_FOUND_BY_PROCESS:
+        return ()
+    from gate_check.agents import origins
+
+    return origins.of_hook(payload.host, real_folder(payload.cwd or "."))
 
 
 def _as_kept(text: str, cwd: str, *, is_plan: bool) -> Prompt:

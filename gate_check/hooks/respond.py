@@ -16,11 +16,13 @@ from gate_check.hosts.protocol import Event, Payload, StopDecision
 from gate_check.ledger import layout
 
 
-def answer(event: Event, scope: str | None, provide_libraries: Callable[[], None]) -> str:
+def answer(
+    event: Event, host: str | None, scope: str | None, provide_libraries: Callable[[], None]
+) -> str:
     """Read the payload and return what to print, if anything. A failure never blocks."""
-    hooks = registry.HOOKS_BY_NAME[registry.DEFAULT.NAME]
+    hooks = registry.hooks_of_sender({}, host)
     try:
-        payload = read_payload()
+        payload = read_payload(host)
         if not payload or _is_exempt(event, payload):
             return ""
         hooks = registry.HOOKS_BY_NAME[payload.host]
@@ -47,12 +49,12 @@ def answer(event: Event, scope: str | None, provide_libraries: Callable[[], None
         return hooks.stop_answer(StopDecision(user_message=message))
 
 
-def note_prompt(provide_libraries: Callable[[], None]) -> None:
+def note_prompt(host: str | None, provide_libraries: Callable[[], None]) -> None:
     """It says nothing, even of a failure: a host would add that to the user's prompt."""
     from gate_check.hooks import prompt
 
     with suppress(Exception):
-        payload = read_payload()
+        payload = read_payload(host)
         if not payload or caller.worker_role():
             return
         roots = []
@@ -66,7 +68,7 @@ def _is_exempt(event: Event, payload: Payload) -> bool:
     if caller.worker_role():
         return True  # the loop judges its own workers
     if event is Event.STOP:
-        return payload.planning
+        return payload.planning or payload.is_subagent or payload.was_interrupted
     # A new session has forgotten nothing.
     return payload.source not in ("resume", "compact", "clear")
 

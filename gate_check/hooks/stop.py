@@ -14,7 +14,7 @@ from gate_check.base.errors import GateCheckError
 from gate_check.base.text import join_limited, one_line, shorten
 from gate_check.coordination import notices, sessions
 from gate_check.hooks import messages, turns
-from gate_check.hooks.block_limits import StopOutcome, count_stop
+from gate_check.hooks.block_limits import StopOutcome, count_stop, would_block
 from gate_check.hooks.pending import Concern, Pending, survey, unmeasured
 from gate_check.hosts.protocol import HOOK_TIMEOUT_SECONDS, Payload, StopDecision
 from gate_check.status import remember
@@ -32,6 +32,10 @@ def answer(payload: Payload, roots: list[Path], scope: str | None) -> StopDecisi
     if payload.awaiting_agents:
         return StopDecision()
     conversation = prompts.load(payload.session)
+    if not payload.turn and conversation.turns:
+        payload = payload._replace(turn=f"prompt {conversation.turns}")
+    if payload.is_provisional:
+        return _provisional_answer(payload, roots, scope, conversation)
     question = _take_question(payload, roots, conversation)
     _note_stopped(payload, conversation)
     sentences = _take_releases(payload, roots)
@@ -40,8 +44,9 @@ def answer(payload: Payload, roots: list[Path], scope: str | None) -> StopDecisi
     reasons = []
     block_reason = None
     for pending in _surveys(payload, roots, scope, conversation):
-        outcome = count_stop(pending, payload, is_paused=bool(question))
-        _remember(pending, outcome)
+        outcome, is_repeat = count_stop(pending, payload, is_paused=bool(question))
+        if not is_repeat:
+            _remember(pending, outcome)
         sentences += messages.for_the_user(pending, outcome)
         reasons += _take_untold_reasons(pending, payload)
         if outcome is StopOutcome.CANNOT_COUNT:
@@ -54,6 +59,18 @@ def answer(payload: Payload, roots: list[Path], scope: str | None) -> StopDecisi
     # A reason is told once, so it is never the part that is cut.
     told = [shorten(one_line(f"gate-check: {' '.join(sentences)}"), 2500).rstrip(), *reasons]
     return StopDecision(block_reason, " ".join(told))
+
+
+def _provisional_answer(
+    payload: Payload, roots: list[Path], scope: str | None, conversation: Conversation
+) -> StopDecision:
+    session = sessions.name(payload.session)
+    if any(notices.is_paused(root, session, _last_prompted(conversation)) for root in roots):
+        return StopDecision()
+    for pending in _surveys(payload, roots, scope, conversation):
+        if would_block(pending, payload):
+            return StopDecision(messages.for_the_agent(pending, payload))
+    return StopDecision()
 
 
 def reminder(payload: Payload, roots: list[Path], scope: str | None) -> str:
@@ -73,9 +90,14 @@ def _take_releases(payload: Payload, roots: list[Path]) -> list[str]:
 
 
 def _take_question(payload: Payload, roots: list[Path], conversation: Conversation) -> str | None:
-    since = max((prompt.time for prompt in conversation.prompts), default=0)
-    questions = [notices.take_pause(root, sessions.name(payload.session), since) for root in roots]
+    session = sessions.name(payload.session)
+    since = _last_prompted(conversation)
+    questions = [notices.take_pause(root, session, since, payload.stop_id) for root in roots]
     return next(filter(None, questions), None)
+
+
+def _last_prompted(conversation: Conversation) -> float:
+    return max((prompt.time for prompt in conversation.prompts), default=0)
 
 
 def _surveys(

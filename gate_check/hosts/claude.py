@@ -11,16 +11,18 @@ from gate_check.hosts.protocol import (
     HOOK_TIMEOUT_SECONDS,
     Answer,
     Event,
+    HookLine,
     Hooks,
     Json,
     Payload,
     Roles,
-    StopDecision,
     UserPrompt,
+    WorkerCommand,
+    WorkerJob,
 )
 
 if TYPE_CHECKING:
-    from gate_check.hosts.settings import InstalledHook, JsonSettings
+    from gate_check.hosts.settings import JsonSettings
 
 _LOCAL_SETTINGS = ".claude/settings.local.json"
 _PLAN_TOOL = "ExitPlanMode"
@@ -28,7 +30,9 @@ _REVIEWER_TOOLS = ("Read", "Grep", "Glob", "Bash", "WebFetch", "WebSearch")
 _VITAL_TOOLS = {"Bash", "Write", "Edit"}
 
 
-class _Hooks:
+class _Hooks(common.DefaultHooks):
+    """It recognises no payload, since others send the same keys. It gets the unclaimed ones."""
+
     def __init__(self) -> None:
         self.event_names = {
             Event.STOP: "Stop",
@@ -39,11 +43,10 @@ class _Hooks:
         self.shared_file = ".claude/settings.json"
         self.local_file = _LOCAL_SETTINGS
         self.user_file = "settings.json"
-        self.project_variables: tuple[str, ...] = ("CLAUDE_PROJECT_DIR",)
-        self.install_notes: tuple[str, ...] = ()
-
-    def project_folder(self, root: Path) -> Path:
-        return root
+        self.files_for_the_top = (_LOCAL_SETTINGS,)
+        self.project_variables = ("CLAUDE_PROJECT_DIR",)
+        self.line_names_the_host = False
+        self.uses_powershell = False
 
     def settings_format(self) -> "JsonSettings":
         from gate_check.hosts.settings import JsonSettings
@@ -51,22 +54,12 @@ class _Hooks:
         matchers = {Event.PLAN_APPROVED: _PLAN_TOOL}
         return JsonSettings(self.event_names, _handler, group_key="hooks", matchers=matchers)
 
-    def recognises(self, sent: Json) -> bool:
-        """Never: other hosts send the same keys. It gets the payloads that they do not claim."""
-        return False
-
     def read_payload(self, sent: Json) -> Payload:
         payload = common.read_payload(NAME, sent, turn_key="prompt_id")
         plan = _approved_plan(sent)
         if plan:
             return payload._replace(prompt=UserPrompt(plan, is_plan=True, begins_a_turn=False))
         return payload
-
-    def stop_answer(self, decision: StopDecision) -> str:
-        return common.stop_answer(decision)
-
-    def session_start_answer(self, reminder: str) -> str:
-        return reminder
 
     def why_disabled(self, file: Path, files_in_force: list[Path]) -> str | None:
         for other in files_in_force:
@@ -76,9 +69,6 @@ class _Hooks:
                 continue
             if settings.get("disableAllHooks"):
                 return f"{other} sets disableAllHooks; delete that"
-        return None
-
-    def check_trust(self, file: Path, hook: "InstalledHook") -> str | None:
         return None
 
 
@@ -92,8 +82,8 @@ def _approved_plan(sent: Json) -> str | None:
     return plan
 
 
-def _handler(command: str) -> Json:
-    return {"type": "command", "command": command, "timeout": HOOK_TIMEOUT_SECONDS}
+def _handler(line: HookLine) -> Json:
+    return {"type": "command", "command": line.posix, "timeout": HOOK_TIMEOUT_SECONDS}
 
 
 class _Roles:
@@ -114,7 +104,10 @@ NAME = "claude"
 PROGRAM = "claude"
 LAIZY_NAME: str | None = "claude-code"
 SKILLS_FOLDER = "skills"
+READS_SHARED_SKILLS = False
 SESSION_VARIABLES: tuple[str, ...] = ("CLAUDE_CODE_SESSION_ID",)
+SHELL_VARIABLES: tuple[str, ...] = ("CLAUDECODE",)
+SESSION_IS_FOUND_BY_PROCESS = False
 PRIVATE_FILES: tuple[str, ...] = (_LOCAL_SETTINGS,)
 HOOKS: Hooks | None = _Hooks()
 ROLES: Roles | None = _Roles()
@@ -124,19 +117,18 @@ def home() -> Path:
     return common.home("CLAUDE_CONFIG_DIR", ".claude")
 
 
-def worker_arguments(
-    root: Path, model: str | None, *, read_only: bool, skip_permissions: bool
-) -> list[str]:
-    words = ["--print", "--output-format", "stream-json", "--verbose", *common.model_option(model)]
-    if read_only:
+def worker_command(job: WorkerJob) -> WorkerCommand:
+    words = ["--print", "--output-format", "stream-json", "--verbose"]
+    words += common.model_option(job.model)
+    if job.read_only:
         words += ["--permission-mode", "dontAsk"]
         words += ["--disallowedTools", "Write,Edit,NotebookEdit"]
         words += ["--allowedTools", ",".join(_REVIEWER_TOOLS)]
-    elif skip_permissions:
+    elif job.skip_permissions:
         words.append("--dangerously-skip-permissions")
     else:
         words += ["--permission-mode", "acceptEdits", "--allowedTools", "Bash"]
-    return words
+    return WorkerCommand(words)
 
 
 def read_answer(code: int, out: str, err: str) -> Answer:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,12 +13,15 @@ from gate_check.hosts.protocol import (
     HOOK_TIMEOUT_SECONDS,
     Answer,
     Event,
+    HookLine,
     Hooks,
     Json,
     Payload,
     Roles,
     StopDecision,
     UserPrompt,
+    WorkerCommand,
+    WorkerJob,
 )
 from gate_check.system import fs, worktree
 
@@ -33,7 +37,7 @@ _HOW_TO_TRUST = "start `codex` in the project, trust the project, and review the
 _SANDBOX_REFUSAL = r"Read-only file system|bwrap:|sandbox.{0,20}denied"
 
 
-class _Hooks:
+class _Hooks(common.DefaultHooks):
     def __init__(self) -> None:
         self.event_names = {
             Event.STOP: "Stop",
@@ -43,8 +47,9 @@ class _Hooks:
         self.shared_file = ".codex/hooks.json"
         self.local_file = self.shared_file
         self.user_file = "hooks.json"
-        self.project_variables: tuple[str, ...] = ()
-        self.install_notes: tuple[str, ...] = (
+        self.line_names_the_host = False
+        self.asks_trust_in_every_hook = True
+        self.install_notes = (
             "Codex skips a hook, silently, until you trust it. "
             "Start `codex` here and review it (/hooks)",
         )
@@ -62,7 +67,9 @@ class _Hooks:
     def settings_format(self) -> "JsonSettings":
         from gate_check.hosts.settings import JsonSettings
 
-        return JsonSettings(self.event_names, _handler, group_key="hooks")
+        return JsonSettings(
+            self.event_names, _handler, group_key="hooks", windows_key="commandWindows"
+        )
 
     def recognises(self, sent: Json) -> bool:
         return "turn_id" in sent
@@ -88,9 +95,6 @@ class _Hooks:
 
     def stop_answer(self, decision: StopDecision) -> str:
         return common.stop_answer(decision, hint=_BLOCK_HINT)
-
-    def session_start_answer(self, reminder: str) -> str:
-        return reminder
 
     def why_disabled(self, file: Path, files_in_force: list[Path]) -> str | None:
         unknown_keys = self.settings_format().load(file).keys() - {"hooks", "description"}
@@ -126,8 +130,12 @@ def _attached_plan(prompt: UserPrompt | None) -> str | None:
         return None
 
 
-def _handler(command: str) -> Json:
-    return {"type": "command", "command": command, "timeout": HOOK_TIMEOUT_SECONDS}
+def _handler(line: HookLine) -> Json:
+    handler = {"type": "command", "command": line.posix, "timeout": HOOK_TIMEOUT_SECONDS}
+    # Only there, since Codex drops its trust in a hook that changes.
+    if sys.platform == "win32":
+        handler["commandWindows"] = line.powershell
+    return handler
 
 
 def _read_config() -> Json:
@@ -164,8 +172,11 @@ NAME = "codex"
 PROGRAM = "codex"
 LAIZY_NAME: str | None = "codex-cli"
 SKILLS_FOLDER = "skills"
+READS_SHARED_SKILLS = True
 # A subagent has a thread of its own, but the Stop hook knows it by its parent's session.
 SESSION_VARIABLES: tuple[str, ...] = ("CODEX_SESSION_ID", "CODEX_THREAD_ID")
+SHELL_VARIABLES: tuple[str, ...] = ()
+SESSION_IS_FOUND_BY_PROCESS = False
 PRIVATE_FILES: tuple[str, ...] = ()
 HOOKS: Hooks | None = _Hooks()
 ROLES: Roles | None = _Roles()
@@ -175,17 +186,16 @@ def home() -> Path:
     return common.home("CODEX_HOME", ".codex")
 
 
-def worker_arguments(
-    root: Path, model: str | None, *, read_only: bool, skip_permissions: bool
-) -> list[str]:
+def worker_command(job: WorkerJob) -> WorkerCommand:
     words = ["exec", "--json"]
-    if read_only:
+    if job.read_only:
         words += ["--sandbox", "read-only"]
-    elif skip_permissions:
+    elif job.skip_permissions:
         words.append("--dangerously-bypass-approvals-and-sandbox")
     else:
         words += ["--sandbox", "workspace-write"]
-    return [*words, "--skip-git-repo-check", *common.model_option(model), "-C", str(root), "-"]
+    words += ["--skip-git-repo-check", *common.model_option(job.model), "-C", str(job.root), "-"]
+    return WorkerCommand(words)
 
 
 def read_answer(code: int, out: str, err: str) -> Answer:

@@ -5,15 +5,48 @@ import os
 import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gate_check.base import json_input
 from gate_check.hosts.protocol import Answer, Json, Payload, StopDecision, UserPrompt
 from gate_check.system import environment
 
+if TYPE_CHECKING:
+    from gate_check.hosts.settings import InstalledHook
+
 _FROM_THE_HOST = "<task-notification>"
 _LOGGED_OUT = (
     r"(?i)not logged in|/login|api[ _]key|unauthorized|\b40[13]\b|missing environment variable"
 )
+
+
+class DefaultHooks:
+    """What a host's `Hooks` need not say, if it does as most do."""
+
+    files_for_the_top: tuple[str, ...] = ()
+    project_variables: tuple[str, ...] = ()
+    install_notes: tuple[str, ...] = ()
+    asks_trust_in_every_hook = False
+    line_names_the_host = True
+    uses_powershell = True
+
+    def project_folder(self, root: Path) -> Path:
+        return root
+
+    def recognises(self, sent: Json) -> bool:
+        return False
+
+    def stop_answer(self, decision: StopDecision) -> str:
+        return stop_answer(decision)
+
+    def session_start_answer(self, reminder: str) -> str:
+        return reminder
+
+    def why_disabled(self, file: Path, files_in_force: list[Path]) -> str | None:
+        return None
+
+    def check_trust(self, file: Path, hook: "InstalledHook") -> str | None:
+        return None
 
 
 def home(variable: str, default_name: str) -> Path:
@@ -31,7 +64,7 @@ def first_text(sent: Json, *keys: str) -> str:
     return ""
 
 
-def read_payload(host: str, sent: Json, *, turn_key: str) -> Payload:
+def read_payload(host: str, sent: Json, *, turn_key: str = "") -> Payload:
     """Read a payload in the form that Claude Code began and other hosts copied."""
     continuing = sent.get("stop_hook_active")
     if not isinstance(continuing, bool):
@@ -47,7 +80,19 @@ def read_payload(host: str, sent: Json, *, turn_key: str) -> Payload:
         planning=first_text(sent, "permission_mode") == "plan",
         awaiting_agents=isinstance(tasks, list) and any(map(_is_running_agent, tasks)),
         prompt=_typed_prompt(sent),
+        stop_id=_stop_id(sent),
     )
+
+
+def _stop_id(sent: Json) -> str:
+    """When the host stopped, or else how long its transcript was by then."""
+    timestamp = first_text(sent, "timestamp")
+    if timestamp:
+        return timestamp[:100]
+    try:
+        return str(os.path.getsize(first_text(sent, "transcript_path")))
+    except (OSError, ValueError):
+        return ""
 
 
 def _typed_prompt(sent: Json) -> UserPrompt | None:
@@ -81,6 +126,12 @@ def stop_answer(decision: StopDecision, *, hint: str = "") -> str:
     if not answer:
         return ""
     return json.dumps(answer, separators=(",", ":"))
+
+
+def why_version_is_wrong(settings: Json) -> str | None:
+    if settings.get("version") != 1:
+        return 'the file needs `"version": 1`; add that'
+    return None
 
 
 def model_option(model: str | None) -> list[str]:

@@ -4,13 +4,16 @@ from pathlib import Path
 
 from gate_check.base.json_input import dig
 from gate_check.hosts import common
-from gate_check.hosts.protocol import Answer, Hooks, Json, Roles
+from gate_check.hosts.protocol import Answer, Hooks, Json, Roles, WorkerCommand, WorkerJob
 
 NAME = "openclaw"
 PROGRAM = "openclaw"
 LAIZY_NAME: str | None = None
 SKILLS_FOLDER = "skills"
+READS_SHARED_SKILLS = True
 SESSION_VARIABLES: tuple[str, ...] = ()
+SHELL_VARIABLES: tuple[str, ...] = ()
+SESSION_IS_FOUND_BY_PROCESS = False
 PRIVATE_FILES: tuple[str, ...] = ()
 HOOKS: Hooks | None = None
 ROLES: Roles | None = None
@@ -20,11 +23,9 @@ def home() -> Path:
     return common.home("OPENCLAW_STATE_DIR", ".openclaw")
 
 
-def worker_arguments(
-    root: Path, model: str | None, *, read_only: bool, skip_permissions: bool
-) -> list[str]:
-    words = ["agent", "exec", "--message-file", "-", "--cwd", str(root), "--json"]
-    return words + common.model_option(model)
+def worker_command(job: WorkerJob) -> WorkerCommand:
+    words = ["agent", "exec", "--message-file", "-", "--cwd", str(job.root), "--json"]
+    return WorkerCommand(words + common.model_option(job.model))
 
 
 def read_answer(code: int, out: str, err: str) -> Answer:

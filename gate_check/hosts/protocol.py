@@ -51,6 +51,19 @@ class Payload(NamedTuple):
     planning: bool
     awaiting_agents: bool
     prompt: UserPrompt | None = None
+    stop_id: str = ""  # the same for each copy of the hook that one stop reaches
+    is_subagent: bool = False
+    was_interrupted: bool = False  # by the user or by an error, so nobody has said "done"
+    is_provisional: bool = False  # the agent may not be stopping, so nothing is to be recorded
+
+
+class HookLine(NamedTuple):
+    """One call of a hook, spelt for each shell."""
+
+    event: Event
+    posix: str  # on Windows, cmd.exe can read it too
+    powershell: str
+    native: str  # for a host that takes one line, and gives it to PowerShell on Windows
 
 
 class StopDecision(NamedTuple):
@@ -58,6 +71,21 @@ class StopDecision(NamedTuple):
 
     block_reason: str | None = None  # for the agent; None lets it stop
     user_message: str | None = None
+
+
+class WorkerJob(NamedTuple):
+    """What the loop wants of a worker."""
+
+    root: Path
+    model: str | None
+    brief: Path  # it is on standard input too
+    read_only: bool
+    skip_permissions: bool
+
+
+class WorkerCommand(NamedTuple):
+    arguments: list[str]  # the words after the program
+    variables: dict[str, str] | None = None
 
 
 class Answer(NamedTuple):
@@ -71,14 +99,18 @@ class Answer(NamedTuple):
 
 
 class Hooks(Protocol):
-    """How a host's hooks are installed, called and checked."""
+    """How a host's hooks are installed, called and checked. See `common.DefaultHooks`."""
 
     event_names: dict[Event, str]  # those that it has
     shared_file: str  # from the project's folder; the settings that are committed
     local_file: str  # the ones that are not, or `shared_file` again if there are none
     user_file: str  # from the host's home
+    files_for_the_top: tuple[str, ...]  # those that serve every subfolder only from git's top
     project_variables: tuple[str, ...]  # each may name the folder where the session began
-    install_notes: tuple[str, ...]
+    install_notes: tuple[str, ...]  # on trust
+    asks_trust_in_every_hook: bool  # and not only in a project's
+    line_names_the_host: bool
+    uses_powershell: bool  # on Windows
 
     def project_folder(self, root: Path) -> Path:
         """The folder whose settings the host reads when it works in `root`."""
@@ -122,7 +154,10 @@ class Host(Protocol):
     PROGRAM: str
     LAIZY_NAME: str | None  # also accepted as a backend's name
     SKILLS_FOLDER: str  # from the host's home
+    READS_SHARED_SKILLS: bool  # those in ~/.agents/skills
     SESSION_VARIABLES: tuple[str, ...]  # in an agent's shell, the first that is set is its session
+    SHELL_VARIABLES: tuple[str, ...]  # others that show a shell to be its agent's
+    SESSION_IS_FOUND_BY_PROCESS: bool  # a shell may lack the id that its hooks are given
     PRIVATE_FILES: tuple[str, ...]  # in any folder of a project; never a check's inputs
     HOOKS: Hooks | None
     ROLES: Roles | None
@@ -130,10 +165,8 @@ class Host(Protocol):
     def home(self) -> Path:
         """The folder of the user's own settings."""
 
-    def worker_arguments(
-        self, root: Path, model: str | None, *, read_only: bool, skip_permissions: bool
-    ) -> list[str]:
-        """The words after `PROGRAM` that start a worker. Its brief is on standard input."""
+    def worker_command(self, job: WorkerJob) -> WorkerCommand:
+        """How `PROGRAM` is started as a worker."""
 
     def read_answer(self, code: int, out: str, err: str) -> Answer:
         """Read a worker's exit code and the end of its output."""

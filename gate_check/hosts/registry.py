@@ -1,6 +1,6 @@
 """Every host that gate-check knows. To add one, write its module and list it here."""
 
-from gate_check.hosts import claude, codex, openclaw
+from gate_check.hosts import claude, codex, copilot, cursor, gemini, openclaw, opencode
 from gate_check.hosts.protocol import Hooks, Host, Json
 
 # The loop's default backend is the first of these that is installed.
@@ -8,6 +8,10 @@ ALL: tuple[Host, ...] = (
     claude,
     codex,
     openclaw,
+    gemini,
+    copilot,
+    opencode,
+    cursor,
 )
 BY_NAME = {host.NAME: host for host in ALL}
 HOOKS_BY_NAME = {host.NAME: host.HOOKS for host in ALL if host.HOOKS}
@@ -16,8 +20,10 @@ DEFAULT: Host = claude
 EXAMPLE: Host = codex  # the one that messages use to show how a backend is named
 
 
-def hooks_of_sender(sent: Json) -> Hooks:
-    """The hooks of the host that sent a payload. One that nobody recognises is the default's."""
+def hooks_of_sender(sent: Json, named: str | None = None) -> Hooks:
+    """Those of the host that a hook's line names, or that the payload shows, or the default's."""
+    if named in HOOKS_BY_NAME:
+        return HOOKS_BY_NAME[named]
     for hooks in HOOKS_BY_NAME.values():
         if hooks.recognises(sent):
             return hooks

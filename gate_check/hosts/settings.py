@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -9,15 +10,13 @@ from typing import Any, NamedTuple, Protocol
 from gate_check.base import json_input, json_splice
 from gate_check.base.errors import GateCheckError
 from gate_check.base.json_splice import KeyPath
-from gate_check.hosts.protocol import Event, Json
+from gate_check.hosts.protocol import Event, HookLine, Json
 from gate_check.system import fs
-
-_NEW_FILE = '{\n  "hooks": {}\n}\n'
 
 
 class InstalledHook(NamedTuple):
     event: Event
-    command: str
+    command: str  # the one that is run on this system
     position: tuple[int, ...]  # among the event's hooks; one index for each level of nesting
 
 
@@ -29,10 +28,10 @@ class SettingsFormat(Protocol):
     def hooks(self, text: str) -> list[InstalledHook]:
         """Everyone's hooks for our events. Raises ValueError if the text is not valid."""
 
-    def add(self, text: str | None, event: Event, command: str) -> str:
+    def add(self, text: str | None, line: HookLine) -> str:
         """Add a hook after the event's others."""
 
-    def replace(self, text: str, hook: InstalledHook, command: str) -> str:
+    def replace(self, text: str, hook: InstalledHook, line: HookLine) -> str:
         """Put our hook in the position of `hook`."""
 
     def remove(self, text: str, hook: InstalledHook) -> str | None:
@@ -68,7 +67,8 @@ class JsonSettings:
 
     With a `group_key`, an entry is a group that lists its handlers under that key. Without one,
     an entry is a handler. `handler` makes one from a command line. `matchers` name the only tool
-    that an event is for.
+    that an event is for. A new file begins with `preamble`. A handler's `windows_key` holds the
+    command that Windows runs in place of the usual one.
     """
 
     empty = "{}\n"
@@ -76,11 +76,17 @@ class JsonSettings:
     def __init__(
         self,
         event_names: dict[Event, str],
-        handler: Callable[[str], Json],
+        handler: Callable[[HookLine], Json],
         *,
         group_key: str | None,
         matchers: dict[Event, str] | None = None,
+        preamble: Json | None = None,
+        windows_key: str | None = None,
+        allows_comments: bool = False,
     ) -> None:
+        self._preamble = preamble or {}
+        self._windows_key = windows_key
+        self._allows_comments = allows_comments
         self._matchers = matchers or {}
         self._event_names = event_names
         self._handler = handler
@@ -102,19 +108,23 @@ class JsonSettings:
         for name, entries in self._parse(text).get("hooks", {}).items():
             if name in events:
                 for position, handler in self._handlers(name, entries).items():
-                    command = str(handler.get("command"))
-                    hooks.append(InstalledHook(events[name], command, position))
+                    hooks.append(InstalledHook(events[name], self._command(handler), position))
         return hooks
 
-    def add(self, text: str | None, event: Event, command: str) -> str:
-        name = self._event_names[event]
-        entry = self._handler(command)
+    def _command(self, handler: Json) -> str:
+        if sys.platform == "win32" and self._windows_key in handler:
+            return str(handler[self._windows_key])
+        return str(handler.get("command"))
+
+    def add(self, text: str | None, line: HookLine) -> str:
+        name = self._event_names[line.event]
+        entry = self._handler(line)
         if self._group_key:
             entry = {self._group_key: [entry]}
-        if event in self._matchers:
-            entry = {"matcher": self._matchers[event], **entry}
+        if line.event in self._matchers:
+            entry = {"matcher": self._matchers[line.event], **entry}
         if text is None:
-            return json_splice.replace(_NEW_FILE, ("hooks",), {name: [entry]})
+            return json_splice.replace(self._new_file(), ("hooks",), {name: [entry]})
         settings = self._parse(text)
         if "hooks" not in settings:
             return json_splice.append(text, (), {name: [entry]}, key="hooks")
@@ -122,9 +132,12 @@ class JsonSettings:
             return json_splice.append(text, ("hooks",), [entry], key=name)
         return json_splice.append(text, ("hooks", name), entry)
 
-    def replace(self, text: str, hook: InstalledHook, command: str) -> str:
+    def _new_file(self) -> str:
+        return json.dumps({**self._preamble, "hooks": {}}, indent=2) + "\n"
+
+    def replace(self, text: str, hook: InstalledHook, line: HookLine) -> str:
         path = self._path(hook)
-        handler = self._handler(command)
+        handler = self._handler(line)
         if json_splice.value_at(text, path) == handler:
             return text
         return json_splice.replace(text, path, handler)
@@ -133,10 +146,13 @@ class JsonSettings:
         path = self._path(hook)
         if self._group_key and _is_only_item(text, path):
             path = path[:-2]  # the group, whatever other keys it has
-        while path and _is_only_item(text, path) and not json_splice.was_empty(text, path[:-1]):
+        while path and _is_only_item(text, path) and _is_ours_to_remove(text, path[:-1]):
             path = path[:-1]
         if not path:
             return None
+        if self._preamble and path == ("hooks",):
+            if json_splice.replace(text, path, {}) == self._new_file():
+                return None
         return json_splice.remove(text, path)
 
     def _path(self, hook: InstalledHook) -> KeyPath:
@@ -147,6 +163,8 @@ class JsonSettings:
         return ("hooks", name, *hook.position)
 
     def _parse(self, text: str) -> Json:
+        if self._allows_comments:
+            text = json_splice.without_comments(text)
         parsed = json_input.parse(text.removeprefix("\ufeff"), object_pairs_hook=_without_repeats)
         settings = _as_object(parsed, "the file")
         for name, entries in _as_object(settings.get("hooks", {}), "hooks").items():
@@ -165,6 +183,10 @@ class JsonSettings:
             else:
                 handlers[(at,)] = _as_object(entry, "each handler")
         return handlers
+
+
+def _is_ours_to_remove(text: str, path: KeyPath) -> bool:
+    return not json_splice.was_empty(text, path) and not json_splice.has_comment(text, path)
 
 
 def _is_only_item(text: str, path: KeyPath) -> bool:

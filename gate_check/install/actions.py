@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
 from gate_check.hosts.protocol import Event, Hooks, Host
-from gate_check.install import agent_hooks, git_hook, managers, skill
+from gate_check.install import agent_hooks, git_hook, hook_lines, managers, skill
 from gate_check.install.agent_hooks import Reach
 from gate_check.install.managers.manager import Manager
 from gate_check.ledger import layout
@@ -17,6 +17,7 @@ from gate_check.system import fs, installation, worktree
 
 # Each line is said as soon as it is true, since a later step may be refused.
 Say = Callable[[str], None]
+NOTHING_TO_REMOVE = "Nothing to remove"
 
 
 class Part(StrEnum):
@@ -33,6 +34,7 @@ class InstallOptions:
     reach: Reach
     scope: str | None
     allow_unmet: bool
+    is_one_of_many: bool = False  # what holds for all of them is then said once, at the end
 
 
 def why_unsupported(options: InstallOptions) -> str | None:
@@ -60,7 +62,7 @@ def install(options: InstallOptions, say: Say) -> None:
 
 def uninstall(options: InstallOptions, say: Say) -> None:
     if options.part is Part.SKILL:
-        _uninstall_skill(options.host, say)
+        _uninstall_skill(options, say)
     elif options.part is Part.STOP_HOOK:
         _uninstall_stop_hook(options, say)
     else:
@@ -76,7 +78,7 @@ def _installed(what: str, place: Path, changed: bool) -> str:
 def _removed(what: str, place: Path, changed: bool) -> str:
     if changed:
         return f"Removed {what} from {place}"
-    return f"Nothing to remove from {place}"
+    return f"{NOTHING_TO_REMOVE} from {place}"
 
 
 def _install_skill(options: InstallOptions, say: Say) -> None:
@@ -92,13 +94,18 @@ def _install_skill(options: InstallOptions, say: Say) -> None:
         say(_installed("the roles", role_files.folder, changed))
 
 
-def _uninstall_skill(host: Host, say: Say) -> None:
+def _uninstall_skill(options: InstallOptions, say: Say) -> None:
+    host = options.host
     if host.ROLES:
         role_files = skill.RoleFiles(host, host.ROLES)
         if role_files.uninstall():
             say(_removed("the roles", role_files.folder, changed=True))
+    folder = skill.folder(host)
+    if options.is_one_of_many and skill.is_checkout(folder):
+        say(f"Left {folder}, which gate-check did not put there")
+        return
     changed = skill.uninstall(host)
-    say(_removed("the gate-check skill", skill.folder(host), changed))
+    say(_removed("the gate-check skill", folder, changed))
 
 
 def _project_root() -> Path:
@@ -110,44 +117,80 @@ def _hooks_of(host: Host) -> Hooks:
     return host.HOOKS
 
 
-def _install_stop_hook(options: InstallOptions, say: Say) -> None:
+def _settings_files(options: InstallOptions) -> list[Path]:
+    """Where the hooks belong, and then where an earlier release put them, if that differs."""
     hooks = _hooks_of(options.host)
     root = _project_root()
-    file = agent_hooks.settings_file(options.host, hooks, root, options.reach)
-    commands = agent_hooks.commands(hooks, options.scope, portable=options.reach is Reach.SHARED)
-    update = agent_hooks.update(hooks, file, commands)
+    folders = [agent_hooks.best_folder(hooks, root, options.reach), root]
+    if options.scope:
+        folders = [root]  # the other projects of the worktree do not have that scope
+    files = [agent_hooks.settings_file(options.host, hooks, one, options.reach) for one in folders]
+    return list(dict.fromkeys(files))
 
+
+def _install_stop_hook(options: InstallOptions, say: Say) -> None:
+    hooks = _hooks_of(options.host)
+    file, *earlier_files = _settings_files(options)
+    portable = options.reach is Reach.SHARED
+    lines = hook_lines.write(options.host, hooks, options.scope, portable=portable)
+    update = agent_hooks.update(hooks, file, lines)
     say(_installed("the gate-check Stop hook", file, update.changed))
-    say(f"  command: {commands[Event.STOP]}")
-    if Event.PROMPT in commands:
-        say(
-            "  note: a prompt hook comes with it. It keeps your latest prompts for three days in "
-            f"{prompts.folder()}, where only you can read them; `uninstall stop-hook` deletes them"
-        )
+    for earlier in earlier_files:
+        if agent_hooks.update(hooks, earlier, {}).changed:
+            say(f"  note: it replaces the one in {earlier}")
+
+    command = _stop_command(hooks, file)
+    if not options.is_one_of_many:
+        say(f"  command: {command}")
     if update.removed_unlazys:
         say("  note: it replaces unlazy's Stop hook, which was in this file")
     _name_unlazys_hooks(hooks, file, say)
-    if options.reach is Reach.SHARED:
-        if commands[Event.STOP].startswith("gate-check "):
-            say("  warning: everyone needs gate-check on their PATH")
-        else:
-            say("  warning: the path is for this machine only")
+    if portable and hook_lines.is_portable(command):
+        say("  warning: everyone needs gate-check on their PATH")
+    elif portable:
+        say("  warning: the path is for this machine only")
     elif options.reach is Reach.LOCAL:
-        say(f"  note: the path is for this machine only, so keep {fs.label(file, root)} out of git")
-    for note in hooks.install_notes:
-        say(f"  note: {note}")
-    say(f"  check it with: {installation.command('doctor')}")
+        name = fs.label(file, _project_root())
+        say(f"  note: the path is for this machine only, so keep {name} out of git")
+    if options.reach is not Reach.GLOBAL or hooks.asks_trust_in_every_hook:
+        for note in hooks.install_notes:
+            say(f"  note: {note}")
+    in_force = agent_hooks.files_in_force(options.host, hooks, _project_root())
+    fault = hooks.why_disabled(file, in_force)
+    if fault:
+        say(f"  warning: it will not run: {fault}")
+    if not options.is_one_of_many:
+        if Event.PROMPT in lines:
+            say(f"  note: a prompt hook comes with it. {prompts_note('uninstall stop-hook')}")
+        say(f"  check it with: {installation.command('doctor')}")
+
+
+def prompts_note(undoing: str) -> str:
+    return (
+        f"It keeps your latest prompts for three days in {prompts.folder()}, "
+        f"where only you can read them; `{undoing}` deletes them"
+    )
+
+
+def _stop_command(hooks: Hooks, file: Path) -> str:
+    stops = [hook for hook in agent_hooks.installed(hooks, file) if hook.event is Event.STOP]
+    return next(hook.command for hook in stops if hook_lines.is_ours(hook.command))
 
 
 def _uninstall_stop_hook(options: InstallOptions, say: Say) -> None:
     hooks = _hooks_of(options.host)
-    file = agent_hooks.settings_file(options.host, hooks, _project_root(), options.reach)
-    update = agent_hooks.update(hooks, file, {})
-    if update.removed_ours or not update.changed:
-        say(_removed("the gate-check Stop hook", file, update.changed))
-    if update.removed_unlazys:
-        say(_removed("unlazy's Stop hook", file, changed=True))
-    _name_unlazys_hooks(hooks, file, say)
+    files = _settings_files(options)
+    is_any_changed = False
+    for file in files:
+        update = agent_hooks.update(hooks, file, {})
+        is_any_changed |= update.changed
+        if update.removed_ours:
+            say(_removed("the gate-check Stop hook", file, changed=True))
+        if update.removed_unlazys:
+            say(_removed("unlazy's Stop hook", file, changed=True))
+        _name_unlazys_hooks(hooks, file, say)
+    if not is_any_changed:
+        say(_removed("the gate-check Stop hook", files[0], changed=False))
     if prompts.delete_all():
         say(f"Deleted the kept prompts from {prompts.folder()}")
 
@@ -155,7 +198,7 @@ def _uninstall_stop_hook(options: InstallOptions, say: Say) -> None:
 def _name_unlazys_hooks(hooks: Hooks, file: Path, say: Say) -> None:
     """Name those that were left, because they are part of a longer command."""
     for hook in agent_hooks.installed(hooks, file):
-        if agent_hooks.is_unlazys(hook.command):
+        if hook_lines.is_unlazys(hook.command):
             say(f"  note: a command of yours still calls unlazy's hook; edit it: {hook.command}")
 
 

@@ -1,8 +1,6 @@
 """Installing the Stop, session-start and prompt hooks in a host's settings."""
 
 import os
-import re
-import sys
 from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
@@ -10,14 +8,10 @@ from typing import NamedTuple
 
 from gate_check.base.errors import GateCheckError
 from gate_check.hosts import settings
-from gate_check.hosts.protocol import Event, Hooks, Host
+from gate_check.hosts.protocol import Event, HookLine, Hooks, Host
 from gate_check.hosts.settings import InstalledHook, SettingsFormat
-from gate_check.system import fs, installation, locks, programs, shells
-
-# A host may read another exit code as "block", so a broken install must not give one.
-FAIL_OPEN = "|| exit 1"
-
-_OUR_CALL = r"""gate.check(?:\.exe)?['"]? hook (?:stop|session-start|prompt)\b"""
+from gate_check.install.hook_lines import is_compound, is_ours, is_unlazys
+from gate_check.system import fs, locks, worktree
 
 
 class Reach(StrEnum):
@@ -34,12 +28,24 @@ class SettingsUpdate(NamedTuple):
     removed_ours: bool = False
 
 
+def best_folder(hooks: Hooks, root: Path, reach: Reach) -> Path:
+    """The folder from which the host reads a project's settings in the most sessions."""
+    if reach is not Reach.GLOBAL and _project_file(hooks, reach) in hooks.files_for_the_top:
+        return worktree.find_top(root) or root
+    return root
+
+
+def _project_file(hooks: Hooks, reach: Reach) -> str:
+    if reach is Reach.SHARED:
+        return hooks.shared_file
+    return hooks.local_file
+
+
 def settings_file(host: Host, hooks: Hooks, root: Path, reach: Reach) -> Path:
     """Where the hooks go. Only the user's own file may be a link, as into a dotfiles folder."""
     if reach is Reach.GLOBAL:
         return host.home() / hooks.user_file
-    name = hooks.shared_file if reach is Reach.SHARED else hooks.local_file
-    *folders, file_name = name.split("/")
+    *folders, file_name = _project_file(hooks, reach).split("/")
     file = fs.real_folder(hooks.project_folder(root), *folders) / file_name
     if file.is_symlink():
         raise GateCheckError(
@@ -48,45 +54,13 @@ def settings_file(host: Host, hooks: Hooks, root: Path, reach: Reach) -> Path:
     return file
 
 
-def program(*, portable: bool = False) -> str:
-    """How a hook's command line starts gate-check."""
-    if portable and programs.find("gate-check"):
-        return "gate-check"
-    if sys.platform == "win32":
-        return " ".join(_for_windows(word) for word in installation.argv())
-    return installation.shell_line(installation.argv())
-
-
-def _for_windows(word: str) -> str:
-    """Spell a path so that both cmd.exe and Git's shell can read it."""
-    if "\\" not in word:
-        return word
-    return '"' + word.replace("\\", "/") + '"'
-
-
-def commands(hooks: Hooks, scope: str | None, *, portable: bool) -> dict[Event, str]:
-    """The command line for each event. Keep these stable: a host may trust a line by its hash."""
-    start = program(portable=portable)
-    options = f" --scope {scope}" if scope else ""
-    return {event: f"{start} hook {event.word}{options} {FAIL_OPEN}" for event in hooks.event_names}
-
-
-def is_ours(command: str) -> bool:
-    """Whether a command is our hook, and not a compound command of the user's that calls it."""
-    return bool(re.search(_OUR_CALL, command)) and not _is_compound(command)
-
-
-def _is_compound(command: str) -> bool:
-    unquoted = re.sub(shells.QUOTED, "", command).removesuffix(FAIL_OPEN)
-    return bool(re.search("[;&|]", unquoted))
-
-
-def is_unlazys(command: str) -> bool:
-    words = re.sub("['\"]", "", command).split()
-    marks = {word for word in words if word.startswith("--unlazy-")}
-    if marks:
-        return marks == {"--unlazy-hook-v2"}
-    return "stop-hook.mjs" in command.lower() and "unlazy" in command.lower()
+def files_in_force(host: Host, hooks: Hooks, folder: Path) -> list[Path]:
+    """The settings that apply in `folder`, narrowest first, less any that cannot be used."""
+    files = []
+    for reach in Reach:
+        with suppress(GateCheckError):
+            files.append(settings_file(host, hooks, folder, reach))
+    return files
 
 
 def installed(hooks: Hooks, file: Path) -> list[InstalledHook]:
@@ -100,7 +74,7 @@ def installed(hooks: Hooks, file: Path) -> list[InstalledHook]:
         raise settings.invalid(file, error) from error
 
 
-def update(hooks: Hooks, file: Path, wanted: dict[Event, str]) -> SettingsUpdate:
+def update(hooks: Hooks, file: Path, wanted: dict[Event, HookLine]) -> SettingsUpdate:
     """Make `wanted` our only hooks in `file`, and change nothing else in it."""
     if not wanted and not os.path.lexists(file):
         return SettingsUpdate(changed=False)
@@ -125,6 +99,8 @@ def update(hooks: Hooks, file: Path, wanted: dict[Event, str]) -> SettingsUpdate
                 raise GateCheckError("changed while it was being updated; try again", file)
     with suppress(OSError):
         file.parent.rmdir()  # only if that left it empty
+        if not file.parent.name.startswith(".") and file.parent.parent.name.startswith("."):
+            file.parent.parent.rmdir()
     return SettingsUpdate(
         changed=True,
         removed_unlazys=any(map(is_unlazys, displaced)),
@@ -133,19 +109,19 @@ def update(hooks: Hooks, file: Path, wanted: dict[Event, str]) -> SettingsUpdate
 
 
 def edit(
-    settings_format: SettingsFormat, text: str | None, wanted: dict[Event, str]
+    settings_format: SettingsFormat, text: str | None, wanted: dict[Event, HookLine]
 ) -> tuple[str | None, list[str]]:
     """The text with `wanted` as our only hooks, and the commands that made way for them."""
     displaced = []
     for event in Event:
-        command = wanted.get(event)
+        line = wanted.get(event)
         old_hooks = _replaceable(settings_format, text, event)
         displaced += [hook.command for hook in old_hooks]
-        if command and text and old_hooks:
+        if line and text and old_hooks:
             # The first keeps its position, since a host may trust a hook by its position.
-            text = settings_format.replace(text, old_hooks.pop(0), command)
-        elif command:
-            text = settings_format.add(text, event, command)
+            text = settings_format.replace(text, old_hooks.pop(0), line)
+        elif line:
+            text = settings_format.add(text, line)
         for hook in reversed(old_hooks):  # last first, so that the others' positions hold
             assert text is not None
             text = settings_format.remove(text, hook)
@@ -161,6 +137,6 @@ def _replaceable(
     for hook in settings_format.hooks(text):
         if hook.event is not event:
             continue
-        if is_ours(hook.command) or (is_unlazys(hook.command) and not _is_compound(hook.command)):
+        if is_ours(hook.command) or (is_unlazys(hook.command) and not is_compound(hook.command)):
             replaceable.append(hook)
     return replaceable

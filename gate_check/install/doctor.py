@@ -27,8 +27,11 @@ def examine(root: Path) -> list[Finding]:
         _finding("approval store", partial(_approval_store, root)),
     ]
     findings += _unsafe_surroundings(root)
+    seen = set()
     for host in registry.ALL:
-        if os.path.lexists(skill.folder(host)):
+        folder = skill.folder(host)
+        if os.path.lexists(folder) and folder not in seen:
+            seen.add(folder)
             findings.append(_finding(f"{host.NAME} skill", partial(_skill, host)))
     findings += doctor_agent_hooks.examine(root)
     top = worktree.find_top(root)

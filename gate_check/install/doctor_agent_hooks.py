@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
@@ -9,10 +10,10 @@ from gate_check.coordination import sessions
 from gate_check.hosts import registry
 from gate_check.hosts.protocol import Event, Hooks, Host
 from gate_check.hosts.settings import InstalledHook
-from gate_check.install import agent_hooks, trial
+from gate_check.install import agent_hooks, hook_lines, trial
 from gate_check.install.agent_hooks import Reach
 from gate_check.install.findings import Finding, Level
-from gate_check.system import git, installation, worktree
+from gate_check.system import git, installation, programs, worktree
 
 _PAYLOAD = '{"session_id": "doctor", "source": "resume", "stop_hook_active": false}'
 _PROMPT = "a trial prompt"
@@ -28,10 +29,10 @@ def examine(root: Path) -> list[Finding]:
         findings += examiner.examine()
         subject = examiner.subject(Event.STOP)
         if sum(finding.subject == subject for finding in findings) > 1:
-            message = "it is installed more than once, so a stop may count twice; uninstall one"
+            message = "it is installed more than once, which only costs time; uninstall one"
             repeats.append(Finding(subject, Level.NOTE, message))
     if not findings:
-        remedy = installation.command("install", "stop-hook")
+        remedy = installation.command("install")
         return [Finding("Stop hook", Level.NOTE, f"not installed: {remedy}")]
     return repeats + findings
 
@@ -64,7 +65,7 @@ class _HostExaminer:
             seen.add(file)
             for hook in installed:
                 findings += self._examine_hook(hook, file, folder, reach)
-                if agent_hooks.is_ours(hook.command):
+                if hook_lines.is_ours(hook.command):
                     reach_of[hook.event] = reach
         lacks_prompt_hook = Event.PROMPT in self._hooks.event_names and Event.PROMPT not in reach_of
         if Event.STOP in reach_of and lacks_prompt_hook:
@@ -91,16 +92,17 @@ class _HostExaminer:
         self, hook: InstalledHook, file: Path, folder: Path, reach: Reach
     ) -> list[Finding]:
         subject = self.subject(hook.event)
-        if agent_hooks.is_unlazys(hook.command):
+        if hook_lines.is_unlazys(hook.command):
             message = f"{file} still has unlazy's hook; replace it: {self._install_command(reach)}"
             return [Finding(subject, Level.PROBLEM, message)]
-        if not agent_hooks.is_ours(hook.command):
+        if not hook_lines.is_ours(hook.command):
             return []
 
+        in_force = agent_hooks.files_in_force(self._host, self._hooks, folder)
         fault = (
             self._why_not_run(file, hook.command)
-            or _why_broken(hook)
-            or self._hooks.why_disabled(file, self._files_in_force(folder))
+            or self._why_broken(hook)
+            or self._hooks.why_disabled(file, in_force)
         )
         if fault:
             message = f"{file}: {fault}; run: {self._install_command(reach)}"
@@ -111,7 +113,32 @@ class _HostExaminer:
             findings = [Finding(subject, Level.OK, f"{file}: works")]
         if hook.event in (Event.STOP, Event.PROMPT):
             findings += self._trust(file, hook)
+        is_misplaced = agent_hooks.best_folder(self._hooks, folder, reach) != folder
+        if hook.event is Event.STOP and is_misplaced and "--scope" not in hook.command:
+            message = (
+                f"{file} is read only by a session that starts in {folder}; "
+                f"to move it, run: {self._install_command(reach)}"
+            )
+            findings.append(Finding(f"{self._host.NAME} settings", Level.NOTE, message))
         return findings
+
+    def _why_broken(self, hook: InstalledHook) -> str | None:
+        command = self._as_the_host_runs(hook.command)
+        if hook.event.word == Event.PROMPT.word:
+            fault = _why_no_prompt_is_kept(command)
+        else:
+            scope_option = re.search(r"--scope[ =]([A-Za-z0-9][\w.-]*)", hook.command)
+            fault = _why_no_gate_is_noticed(command, scope_option[1] if scope_option else None)
+        if not fault and not hook_lines.fails_open(hook.command):
+            return f"it lacks `{hook_lines.FAIL_OPEN}`, so a broken install would block"
+        return fault
+
+    def _as_the_host_runs(self, line: str) -> str | list[str]:
+        if sys.platform == "win32" and self._hooks.uses_powershell:
+            powershell = programs.find("pwsh") or programs.find("powershell")
+            if powershell:
+                return [powershell, "-NoProfile", "-Command", line]
+        return line
 
     def _install_command(self, reach: Reach) -> str:
         words = ["install", "stop-hook", "--host", self._host.NAME]
@@ -124,21 +151,9 @@ class _HostExaminer:
         top = worktree.find_top(file.parent)
         if not top or file.is_relative_to(self._host.home()) or not _is_tracked(top, file):
             return None
-        programs = "|".join(map(re.escape, ("gate-check", agent_hooks.program())))
-        our_line = rf"(?:{programs}) hook [a-z-]+(?: --scope [\w.-]+)?(?: \|\| exit 1)?"
-        if re.fullmatch(our_line, command):
+        if hook_lines.is_this_installations(command):
             return None
         return "its command is committed and is not this installation's, so it was not run"
-
-    def _files_in_force(self, folder: Path) -> list[Path]:
-        """The settings that apply in `folder`, narrowest first."""
-        files = []
-        for reach in Reach:
-            try:
-                files.append(agent_hooks.settings_file(self._host, self._hooks, folder, reach))
-            except GateCheckError:
-                continue  # it has a finding of its own
-        return files
 
     def _last_fired(self) -> str:
         fired = sessions.load(self._root).fired.get(self._host.NAME)
@@ -163,17 +178,7 @@ def _is_tracked(top: Path, file: Path) -> bool:
     return bool(git.run(top, "ls-files", "--", f":(literal){git.name_of(file, top)}"))
 
 
-def _why_broken(hook: InstalledHook) -> str | None:
-    if hook.event.word == Event.PROMPT.word:
-        fault = _why_no_prompt_is_kept(hook.command)
-    else:
-        fault = _why_no_gate_is_noticed(hook.command)
-    if not fault and not hook.command.endswith(agent_hooks.FAIL_OPEN):
-        return f"it lacks `{agent_hooks.FAIL_OPEN}`, so a broken install would block"
-    return fault
-
-
-def _why_no_prompt_is_kept(command: str) -> str | None:
+def _why_no_prompt_is_kept(command: str | list[str]) -> str | None:
     with trial.scratch_project() as folder:
         payload = json.dumps({"session_id": "doctor", "prompt": _PROMPT})
         result = trial.run(command, folder, payload, state_home=folder)
@@ -183,9 +188,7 @@ def _why_no_prompt_is_kept(command: str) -> str | None:
     return None
 
 
-def _why_no_gate_is_noticed(command: str) -> str | None:
-    scope_option = re.search(r"--scope[ =]([A-Za-z0-9][\w.-]*)", command)
-    scope = scope_option[1] if scope_option else None
+def _why_no_gate_is_noticed(command: str | list[str], scope: str | None) -> str | None:
     with trial.scratch_project(scope) as folder:
         result = trial.run(command, folder, _PAYLOAD)
     if result.code != 0 or trial.GATE_ID not in result.out:

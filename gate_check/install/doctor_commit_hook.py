@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from gate_check.install import agent_hooks, git_hook, managers, trial
+from gate_check.install import git_hook, hook_lines, managers, trial
 from gate_check.install.findings import Diagnosis, Level
 from gate_check.install.git_hook import HookFile
 from gate_check.install.managers.framework import Framework
@@ -47,9 +47,9 @@ def _managed(manager: Manager) -> Diagnosis:
         return Level.OK, "run by the pre-commit framework (it was not tried)"
     # The file may have come with a clone, so only a command that is known to be ours is run.
     program = manager.call.removesuffix(" hook pre-commit")
-    if program not in ("gate-check", agent_hooks.program()):
+    if program not in ("gate-check", hook_lines.program()):
         return Level.NOTE, f"{manager.file} calls another installation, so it was not run"
-    remedy = f"put gate-check on your PATH, or call it there as: {agent_hooks.program()}"
+    remedy = f"put gate-check on your PATH, or call it there as: {hook_lines.program()}"
     return _try(manager.file, manager.call, remedy)
 
 

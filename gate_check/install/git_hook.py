@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gate_check.base.errors import GateCheckError
-from gate_check.install import agent_hooks
+from gate_check.install import hook_lines
 from gate_check.system import fs, git, installation, locks
 
 _OUR_CALL = r"(?m)^[^#\n]*gate.check\S* hook pre-commit"
@@ -156,7 +156,7 @@ def _write_shim(hook: HookFile, options: str, undo: ExitStack) -> bool:
     shim = installation.asset("hooks/pre-commit").read_text(encoding="utf-8")
     shim = shim.replace("@RUN_EARLIER@", _prepare_call(users_hook))
     shim = shim.replace("@OPTIONS@", options)
-    shim = shim.replace("@GATE_CHECK@", agent_hooks.program())
+    shim = shim.replace("@GATE_CHECK@", hook_lines.program())
     data = os.fsencode(shim)
     if is_taken:
         _put_in_front(hook.file, earlier, data, undo)

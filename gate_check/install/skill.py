@@ -7,16 +7,22 @@ from pathlib import Path
 from gate_check.agents import roles
 from gate_check.base.errors import GateCheckError
 from gate_check.hosts.protocol import Host, Roles
-from gate_check.system import fs, installation
+from gate_check.system import environment, fs, installation
 
 NAME = "gate-check"
 LAUNCHER = "scripts/gate-check"
+_SHARED_SKILLS = ".agents/skills"  # where `npx skills add` puts them
 _MANIFEST = ".installed-files"
 _ROLE_MARK = "Written by `gate-check install skill --roles`."
 
 
 def folder(host: Host) -> Path:
-    return host.home() / host.SKILLS_FOLDER / NAME
+    """Where the host finds the skill. A second copy beside a shared one would be listed twice."""
+    own = host.home() / host.SKILLS_FOLDER / NAME
+    shared = environment.home() / _SHARED_SKILLS / NAME
+    if host.READS_SHARED_SKILLS and not os.path.lexists(own) and (shared / "SKILL.md").is_file():
+        return shared
+    return own
 
 
 def is_checkout(target: Path) -> bool:

@@ -16,7 +16,7 @@ from gate_check.base import json_input
 from gate_check.base.errors import GateCheckError, cause
 from gate_check.base.text import one_line, shorten
 from gate_check.hosts import registry
-from gate_check.hosts.protocol import Answer
+from gate_check.hosts.protocol import Answer, WorkerJob
 from gate_check.system import fs, programs, shells
 
 HOSTS = tuple(registry.BY_NAME)
@@ -186,22 +186,26 @@ def _program_of(words: list[str]) -> str:
     return ""
 
 
-def command_line(
-    backend: Backend, role: str, root: Path, *, skip_permissions: bool
-) -> str | list[str]:
+class Launch(NamedTuple):
+    command: str | list[str]
+    variables: dict[str, str]
+
+
+def launch(
+    backend: Backend, role: str, root: Path, brief: Path, *, skip_permissions: bool
+) -> Launch:
     """How to start a worker. It takes its brief on standard input."""
     if backend.command:
         if sys.platform == "win32":
-            return shells.cmd_exe_line(shells.default(), backend.command)
-        return [shells.default(), "-c", backend.command]
+            return Launch(shells.cmd_exe_line(shells.default(), backend.command), {})
+        return Launch([shells.default(), "-c", backend.command], {})
     host = registry.BY_NAME[backend.kind]
-    arguments = host.worker_arguments(
-        root, backend.model, read_only=role in roles.READERS, skip_permissions=skip_permissions
-    )
+    job = WorkerJob(root, backend.model, brief, role in roles.READERS, skip_permissions)
+    worker = host.worker_command(job)
     program = programs.find(host.PROGRAM)
     if not program:
         raise GateCheckError(_not_installed(host.PROGRAM))
-    return [program, *arguments]
+    return Launch([program, *worker.arguments], worker.variables or {})
 
 
 def _not_installed(program: str) -> str:

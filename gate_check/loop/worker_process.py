@@ -41,10 +41,12 @@ class WorkerProcess:
         self, environment: dict[str, str], ledger_file: str, *, skip_permissions: bool
     ) -> None:
         role = self.worker.role
-        command = backends.command_line(
-            self._backend, role, self._root, skip_permissions=skip_permissions
+        brief_file = self._paths[Part.BRIEF]
+        launch = backends.launch(
+            self._backend, role, self._root, brief_file, skip_permissions=skip_permissions
         )
-        variables = environment | {caller.ROLE_VARIABLE: role, "GATE_CHECK_LEDGER": ledger_file}
+        variables = environment | launch.variables
+        variables |= {caller.ROLE_VARIABLE: role, "GATE_CHECK_LEDGER": ledger_file}
         try:
             brief = self._open(Part.BRIEF, "rb")
             self._stdout = self._open(Part.STDOUT, "a+b")
@@ -54,7 +56,7 @@ class WorkerProcess:
             if lock is not None:
                 self._open_files.callback(os.close, lock)
             self._tree = processes.ProcessTree(
-                command,
+                launch.command,
                 self._root,
                 variables,
                 stdin=brief,

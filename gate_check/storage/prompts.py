@@ -40,6 +40,7 @@ class Conversation(NamedTuple):
     marks: dict[str, str]
     has_stopped: bool = False  # the Stop hook has looked at the present turn
     follows_unseen_edits: bool = False  # of a turn that this prompt cut short
+    origins: tuple[str, ...] = ()  # see `agents/origins.py`
 
 
 def folder() -> Path:
@@ -60,10 +61,21 @@ def load(session_id: str) -> Conversation:
                     marks=dict(stored["marks"]),
                     has_stopped=bool(stored["stopped"]),
                     follows_unseen_edits=bool(stored["unseen_edits"]),
+                    origins=tuple(map(str, stored.get("origins", ()))),
                 )
     except (GateCheckError, LookupError, TypeError, ValueError, OverflowError):
         pass
     return Conversation([], 0, {})
+
+
+def session_ids() -> list[str]:
+    """Of every conversation that is kept."""
+    ids = []
+    with suppress(GateCheckError):
+        for name in fs.names_in(folder()):
+            with suppress(ValueError):
+                ids.append(bytes.fromhex(name.removesuffix(".json")).decode())
+    return ids
 
 
 def _read_prompt(fields: dict[str, Any]) -> Prompt:
@@ -113,6 +125,7 @@ def save(session_id: str, conversation: Conversation) -> None:
         "marks": conversation.marks,
         "stopped": conversation.has_stopped,
         "unseen_edits": conversation.follows_unseen_edits,
+        "origins": conversation.origins,
     }
     private = _real_folder()
     os.makedirs(private, mode=0o700, exist_ok=True)

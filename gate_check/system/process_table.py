@@ -42,6 +42,21 @@ def read(pid: int) -> Process | None:
     return None
 
 
+def ancestors(most: int) -> list[Process]:
+    """This process's parent, then that one's parent, and so on. None are known on Windows."""
+    found: list[Process] = []
+    if sys.platform == "win32":
+        return found
+    pid = os.getppid()
+    while pid > 1 and len(found) < most:
+        process = read(pid)
+        if not process:
+            break
+        found.append(process)
+        pid = process.parent
+    return found
+
+
 def is_alive(process: Process) -> bool:
     """False too if another process now has its id."""
     current = read(process.pid)

@@ -4,11 +4,11 @@ import json
 
 from gate_check.base.errors import GateCheckError
 from gate_check.hosts import common
-from gate_check.hosts.protocol import HOOK_TIMEOUT_SECONDS, Answer, Event, Payload
+from gate_check.hosts.protocol import HOOK_TIMEOUT_SECONDS, Answer, Event, Payload, WorkerCommand
 from gate_check.hosts.settings import JsonSettings
 
 
-class _Hooks:
+class _Hooks(common.DefaultHooks):
     def __init__(self):
         self.event_names = {Event.STOP: "afterTurn", Event.SESSION_START: "onOpen"}
         self.shared_file = ".config/acme/hooks.json"
@@ -16,9 +16,6 @@ class _Hooks:
         self.user_file = "hooks.json"
         self.project_variables = ("ACME_PROJECT",)
         self.install_notes = ("restart Acme",)
-
-    def project_folder(self, root):
-        return root
 
     def settings_format(self):
         return JsonSettings(self.event_names, _handler, group_key=None)
@@ -33,7 +30,7 @@ class _Hooks:
             session=common.first_text(sent, "chat"),
             turn="",
             continuing=None,
-            source=common.first_text(sent, "opened_by"),
+            source=common.first_text(sent, "opened_by", "source"),
             planning=False,
             awaiting_agents=False,
         )
@@ -54,15 +51,18 @@ class _Hooks:
             raise GateCheckError("Acme does not trust the hook")
 
 
-def _handler(command):
-    return {"command": command, "timeout_ms": HOOK_TIMEOUT_SECONDS * 1000}
+def _handler(line):
+    return {"command": line.posix, "timeout_ms": HOOK_TIMEOUT_SECONDS * 1000}
 
 
 NAME = "acme"
 PROGRAM = "acme-agent"
 LAIZY_NAME = None
 SKILLS_FOLDER = "abilities"
+READS_SHARED_SKILLS = False
 SESSION_VARIABLES = ("ACME_CHAT",)
+SHELL_VARIABLES = ()
+SESSION_IS_FOUND_BY_PROCESS = False
 PRIVATE_FILES = (".acme/history.db",)
 HOOKS = _Hooks()
 ROLES = None
@@ -72,8 +72,8 @@ def home():
     return common.home("ACME_HOME", ".acme")
 
 
-def worker_arguments(root, model, *, read_only, skip_permissions):
-    return ["review" if read_only else "build"]
+def worker_command(job):
+    return WorkerCommand(["review" if job.read_only else "build"])
 
 
 def read_answer(code, out, err):

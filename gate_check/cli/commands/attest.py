@@ -26,7 +26,7 @@ from gate_check.status.measure import measure
 @click.option(
     "--by",
     metavar="NAME",
-    help="Who observed it. Default: `agent` in an agent's session, else `human`.",
+    help="Who observed it. Default: `human` in your own terminal, else `agent` or `unknown`.",
 )
 @options.project
 @options.as_json

@@ -1,30 +1,36 @@
 """`gate-check install` and `gate-check uninstall`."""
 
+import errno
+import sys
 from collections.abc import Callable
 from typing import Any
 
 import click
 
+from gate_check.agents import caller
 from gate_check.base.errors import GateCheckError, cause
 from gate_check.cli import options, output
 from gate_check.hosts import registry
-from gate_check.install import actions
+from gate_check.hosts.protocol import Host
+from gate_check.install import actions, everything
 from gate_check.install.actions import InstallOptions, Part
 from gate_check.install.agent_hooks import Reach
 from gate_check.install.managers.manager import EditByHand
 from gate_check.ledger import layout
+from gate_check.system import installation
 
 _OPTIONS_OF = {
     Part.SKILL: {"--host", "--roles"},
     Part.STOP_HOOK: {"--host", "--shared", "--global", "--scope"},
     Part.PRE_COMMIT: {"--allow-unmet"},
 }
+_OPTIONS_OF_ALL = {"--host", "--shared", "--global"}
 _parameters = options.together(
-    click.argument("what", type=click.Choice([part.value for part in Part])),
+    click.argument("what", type=click.Choice([part.value for part in Part]), required=False),
     click.option(
         "--host",
         type=click.Choice(list(registry.BY_NAME)),
-        help=f"Default: {registry.DEFAULT.NAME}.",
+        help=f"Default: the one whose agent is calling, or else {registry.DEFAULT.NAME}.",
     ),
     click.option(
         "--roles", is_flag=True, help="skill: also the loop's roles, as the host's own agents."
@@ -47,24 +53,50 @@ _parameters = options.together(
 @options.command("install")
 @_parameters
 def command(**parameters: Any) -> int:
-    """Install the skill, the Stop hook or the commit hook.
+    """Install the skill, the Stop hook and the commit hook, or the one that is named.
 
-    Safe to repeat, and what others have put there is kept. Exits 1 if it must refuse.
-    `gate-check doctor` then tries each for real.
+    With none named, it serves every agent host that it finds, and the commit hook gets
+    --allow-unmet. Safe to repeat, and what others have put there is kept. Exits 1 if it must
+    refuse. `gate-check doctor` then tries each for real.
     """
-    return _carry_out(actions.install, _read_options(**parameters))
+    chosen = _read_options(**parameters)
+    if parameters["what"]:
+        return _carry_out(actions.install, [chosen], output.say)
+    steps, notes = everything.steps_to_install(chosen, is_host_named=bool(parameters["host"]))
+    code = _carry_out(actions.install, steps, output.say)
+    for note in notes:
+        output.say(note)
+    if code == 0 and any(step.part is Part.STOP_HOOK for step in steps):
+        output.say(f"A prompt hook comes with each Stop hook. {actions.prompts_note('uninstall')}.")
+    if code == 0 and steps:
+        output.say(f"Check it all with: {installation.command('doctor')}")
+    return code
 
 
 @options.command("uninstall")
 @_parameters
 def uninstall(**parameters: Any) -> int:
-    """Undo an install."""
-    return _carry_out(actions.uninstall, _read_options(**parameters))
+    """Undo an install that had the same words."""
+    chosen = _read_options(**parameters)
+    if parameters["what"]:
+        return _carry_out(actions.uninstall, [chosen], output.say)
+    removals = []
+
+    def say_if_removed(line: str) -> None:
+        if not line.startswith(actions.NOTHING_TO_REMOVE):
+            removals.append(line)
+            output.say(line)
+
+    steps = everything.steps_to_uninstall(chosen, is_host_named=bool(parameters["host"]))
+    code = _carry_out(actions.uninstall, steps, say_if_removed)
+    if not removals and code == 0:
+        output.say(f"{actions.NOTHING_TO_REMOVE}.")
+    return code
 
 
 def _read_options(
     *,
-    what: str,
+    what: str | None,
     host: str | None,
     roles: bool,
     shared: bool,
@@ -72,7 +104,8 @@ def _read_options(
     scope: str | None,
     allow_unmet: bool,
 ) -> InstallOptions:
-    part = Part(what)
+    part = Part(what or Part.SKILL)
+    allowed = _OPTIONS_OF[part] if what else _OPTIONS_OF_ALL
     values = {
         "--allow-unmet": allow_unmet,
         "--global": is_global,
@@ -82,8 +115,12 @@ def _read_options(
         "--shared": shared,
     }
     for name, value in values.items():
-        if value and name not in _OPTIONS_OF[part]:
+        if not value or name in allowed:
+            continue
+        if what:
             raise click.UsageError(f"{name} does not apply to {part}")
+        owner = next(one for one in Part if name in _OPTIONS_OF[one])
+        raise click.UsageError(f"{name} needs the word {owner}")
     if shared and is_global:
         raise click.UsageError("--shared cannot be combined with --global")
 
@@ -95,11 +132,12 @@ def _read_options(
         reach = Reach.LOCAL
     install_options = InstallOptions(
         part=part,
-        host=registry.BY_NAME[host or registry.DEFAULT.NAME],
+        host=registry.BY_NAME[host] if host else _default_host(),
         roles=roles,
         reach=reach,
         scope=scope,
         allow_unmet=allow_unmet,
+        is_one_of_many=not what,
     )
     fault = actions.why_unsupported(install_options)
     if fault:
@@ -109,20 +147,51 @@ def _read_options(
     return install_options
 
 
+def _default_host() -> Host:
+    return next(iter(caller.hosts()), registry.DEFAULT)
+
+
 def _carry_out(
-    action: Callable[[InstallOptions, actions.Say], None], install_options: InstallOptions
+    action: Callable[[InstallOptions, actions.Say], None],
+    steps: list[InstallOptions],
+    say: actions.Say,
 ) -> int:
-    try:
-        action(install_options, output.say)
-    except EditByHand as error:
+    """One part that is refused does not keep the others from being done."""
+    code = 0
+    for step in steps:
+        try:
+            action(step, say)
+        except (GateCheckError, OSError) as error:
+            if _is_a_sandbox(error):
+                again = installation.command(*_words_for_outside(step))
+                output.complain(f"A sandbox keeps this from being written. Run outside it: {again}")
+                return 1
+            _say_refusal(error)
+            code = 1
+    return code
+
+
+def _say_refusal(error: GateCheckError | OSError) -> None:
+    if isinstance(error, OSError):
+        output.complain(f"Refusing to touch {error.filename}: {cause(error)}; make it writable")
+    else:
         output.complain(f"Refusing to touch {error}")
+    if isinstance(error, EditByHand):
         for line in error.entry.splitlines():
             output.say(line)
-        return 1
-    except GateCheckError as error:
-        output.complain(f"Refusing to touch {error}")
-        return 1
-    except OSError as error:
-        output.complain(f"Refusing to touch {error.filename}: {cause(error)}; make it writable")
-        return 1
-    return 0
+
+
+def _is_a_sandbox(error: BaseException) -> bool:
+    """Sandboxes mount files read-only, or over others, or on macOS refuse the operation."""
+    fault = error.__cause__ or error
+    refusals = (errno.EROFS, errno.EBUSY, errno.EPERM)
+    return bool(caller.hosts()) and isinstance(fault, OSError) and fault.errno in refusals
+
+
+def _words_for_outside(step: InstallOptions) -> list[str]:
+    """Outside the session, the host has to be named."""
+    words = sys.argv[1:]
+    takes_host = step.is_one_of_many or "--host" in _OPTIONS_OF[step.part]
+    if takes_host and not any(word.startswith("--host") for word in words):
+        words += ["--host", step.host.NAME]
+    return words

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
-from gate_check.install import agent_hooks
+from gate_check.install import hook_lines
 from gate_check.system import installation, programs
 
 ALLOW_UNMET = "--allow-unmet"
@@ -71,7 +71,7 @@ def add_allow_unmet_in(place: str) -> str:
 
 def our_command(options: str) -> str:
     """For a file that is shared with others, so by name if gate-check is on the PATH."""
-    return f"{agent_hooks.program(portable=True)} hook pre-commit{options}"
+    return f"{hook_lines.program(portable=True)} hook pre-commit{options}"
 
 
 def npm_program(name: str) -> list[str]:
