@@ -27,6 +27,7 @@ class Prompt(NamedTuple):
 
 def prompt(role: str) -> Prompt:
     """Read a role's file: a one-line description, a blank line, and the prompt."""
-    text = installation.asset(f"agents/{role}.md").read_text(encoding="utf-8")
+    # Not `.md`: a host would list each such file as an agent of the plugin.
+    text = installation.asset(f"agents/{role}.txt").read_text(encoding="utf-8")
     description, _, body = text.partition("\n\n")
     return Prompt(description, body.strip())
