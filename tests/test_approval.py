@@ -97,6 +97,62 @@ def test_an_unwritable_store_approves_for_one_call(folder):
     folder.run("--reverify", env=env).exits(1)
 
 
+@pytest.fixture
+def shut_out(folder):
+    """An agent's session that cannot write the approval store, as in a sandbox."""
+    folder.ledger(gate("G1", TOUCH))
+    folder.env["GATE_CHECK_APPROVAL_DIR"] = str(folder.write("../a-file", "") / "store")
+    folder.env["CODEX_SESSION_ID"] = "first"
+    return folder
+
+
+def needs_approval(folder, **variables):
+    return "APPROVAL REQUIRED" in folder.run("--reverify", env=variables).out
+
+
+def test_a_sessions_approval_holds_only_for_it_and_only_while_the_store_is_shut(shut_out):
+    assert "this session only" in shut_out.pass_all().out
+    assert not needs_approval(shut_out)
+    assert needs_approval(shut_out, CODEX_SESSION_ID="second")
+    assert needs_approval(shut_out, CODEX_SESSION_ID="")
+    (shut_out.base / "a-file").unlink()
+    assert needs_approval(shut_out)
+    assert not list(shut_out.base.glob(".gate-check-probe*"))
+
+
+def test_a_sessions_approval_is_listed_and_revoked(shut_out):
+    shut_out.pass_all()
+    as_the_user = {"CODEX_SESSION_ID": ""}
+    listed = shut_out.run("approvals", "--json", env=as_the_user).json
+    assert (len(listed["approvals"]), len(listed["session_approvals"])) == (0, 1)
+    assert "1 session approval kept" in shut_out.run("approvals", env=as_the_user).out
+    revoked = shut_out.run("approvals", "--revoke", env=as_the_user).exits(0)
+    assert "1 session approval revoked" in revoked.out
+    assert needs_approval(shut_out)
+
+
+def test_a_worker_leaves_no_approval_for_the_session(shut_out):
+    shut_out.run("--approve", env={"GATE_CHECK_ROLE": "implementer"}).exits(0)
+    assert needs_approval(shut_out)
+
+
+def test_a_project_cannot_bring_a_sessions_approvals(shut_out):
+    shut_out.pass_all()
+    inside = str((shut_out.base / "tmp").rename(shut_out.root / "tmp"))
+    shut_out.env |= {"TMPDIR": inside, "TEMP": inside}
+    assert needs_approval(shut_out)
+    assert "this call only" in shut_out.pass_all().out
+
+
+@posix_only
+@pytest.mark.parametrize("change", ["chmod 777 $kept", "mv $kept ../real; ln -s ../real $kept"])
+def test_a_sessions_approvals_count_only_in_a_private_folder(shut_out, change):
+    shut_out.pass_all()
+    shut_out.sh(f"kept=$(echo $TMPDIR/gate-check-approvals-*); {change}").exits(0)
+    assert needs_approval(shut_out)
+    assert "this call only" in shut_out.pass_all().out
+
+
 def test_a_store_inside_the_project_is_refused(folder):
     folder.ledger(gate("G1", TOUCH))
     done = folder.run("--approve", env={"GATE_CHECK_APPROVAL_DIR": "store"}).exits(2)

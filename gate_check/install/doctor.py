@@ -122,10 +122,25 @@ def _approval_store(root: Path) -> Diagnosis:
 def _skill(host: Host) -> Diagnosis:
     folder = skill.folder(host)
     instructions = folder / "SKILL.md"
+    launcher = str(folder / skill.LAUNCHER)
+    if skill.is_checkout(folder):
+        from gate_check.system import bootstrap
+
+        # A clone gets its libraries from whichever Python the agent starts it with.
+        python = bootstrap.usual_python()
+        if not python:
+            return Level.PROBLEM, f"{folder} needs Python, and none is on the PATH; add one to it"
+        command = [python, launcher, "--version"]
+        result = trial.run(command, Path.cwd())
+        if result.code:
+            fault = f"{folder} does not start with {python} ({result.summary})"
+            remedy = installation.shell_line(command)
+            return Level.PROBLEM, f"{fault}; outside any sandbox, with the network, run: {remedy}"
+        return Level.OK, str(folder)
     remedy = installation.command("install", "skill", "--host", host.NAME)
-    result = trial.run([sys.executable, str(folder / skill.LAUNCHER), "--version"], Path.cwd())
+    result = trial.run([sys.executable, launcher, "--version"], Path.cwd())
     if result.code or not instructions.is_file():
         return Level.PROBLEM, f"{folder} does not work ({result.summary}); run: {remedy}"
-    if not skill.is_checkout(folder) and instructions.read_bytes() != skill.contents()["SKILL.md"]:
+    if instructions.read_bytes() != skill.contents()["SKILL.md"]:
         return Level.NOTE, f"{folder} is from another version; run: {remedy}"
     return Level.OK, str(folder)

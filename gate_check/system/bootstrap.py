@@ -11,7 +11,6 @@ from gate_check.system import environment, programs
 
 # Kept with the bytecode, which is also derived from the checkout and safe to delete.
 _PARSED_REQUIREMENTS = "gate_check/__pycache__/requirements.cache"
-_REMEDY = "run it once with network access and a writable home, or set GATE_CHECK_CACHE_DIR"
 
 
 def provide(checkout: str) -> None:
@@ -25,8 +24,38 @@ def provide(checkout: str) -> None:
         fault = _install(requirements, folder)
         if fault:
             names = ", ".join(requirements)
-            raise ImportError(f"cannot install {names} in {folder}: {fault}; {_REMEDY}")
+            raise ImportError(f"cannot install {names} in {folder}: {fault}; {_remedy(checkout)}")
     sys.path.insert(1, folder)
+
+
+def usual_python() -> str | None:
+    """The Python that starts the launcher when this process's virtualenv is not active.
+
+    If the PATH has no other, it is the virtualenv's.
+    """
+    name = "python" if sys.platform == "win32" else "python3"
+    is_in_virtualenv = sys.prefix != sys.base_prefix
+    own_folder = os.path.realpath(os.path.dirname(sys.executable))
+    for folder in os.get_exec_path():
+        is_own = is_in_virtualenv and os.path.realpath(folder) == own_folder
+        if os.path.isabs(folder) and not is_own:
+            python = programs.find(os.path.join(folder, name))
+            if python:
+                return python
+    return programs.find(name)
+
+
+def _remedy(checkout: str) -> str:
+    """It names this Python, since each version of Python has libraries of its own."""
+    from gate_check.system import installation
+
+    launcher = os.path.join(checkout, "scripts", "gate-check")
+    command = installation.shell_line([sys.executable, launcher, "--version"])
+    return (
+        "run it once with network access, outside any sandbox (an agent asks for that "
+        "permission, or asks the user). If the folder is read-only there too, first set "
+        f"GATE_CHECK_CACHE_DIR for good. Run: {command}"
+    )
 
 
 def _requirements(checkout: str) -> list[str]:
@@ -98,14 +127,21 @@ def _install(requirements: list[str], folder: str) -> str | None:
     import subprocess
     import tempfile
 
-    print(f"gate-check: installing its libraries in {folder} (once)", file=sys.stderr)
+    # That setting guards the system's packages, which an install into a folder does not touch.
+    variables = {**os.environ, "PIP_REQUIRE_VIRTUALENV": "false"}
+    variables.pop("PIP_REQUIRE_VENV", None)  # its other name
     try:
         os.makedirs(os.path.dirname(folder), exist_ok=True)
         with tempfile.TemporaryDirectory(dir=os.path.dirname(folder)) as scratch:
+            print(f"gate-check: installing its libraries in {folder} (once)", file=sys.stderr)
             target = os.path.join(scratch, "libraries")
             for command in _install_commands(requirements, target, scratch):
                 process = subprocess.run(
-                    command, cwd=scratch, stdin=subprocess.DEVNULL, capture_output=True
+                    command,
+                    cwd=scratch,
+                    env=variables,
+                    stdin=subprocess.DEVNULL,
+                    capture_output=True,
                 )
                 if process.returncode:
                     output = (process.stderr or process.stdout).decode("utf-8", "replace")

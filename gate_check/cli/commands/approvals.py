@@ -27,7 +27,9 @@ def command(
     """List or revoke the checks that you have approved."""
     folder = discovery.find_root(root)
     store = ApprovalStore(folder)
-    listed = sorted(store.listed(), key=lambda item: (item[1].ledger, item[1].gate))
+    for_sessions = dict(store.listed_for_sessions())
+    listed = [*store.listed(), *for_sessions.items()]
+    listed.sort(key=lambda item: (item[1].ledger, item[1].gate))
     if files:
         start = folder if root else Path.cwd()
         named = {retired.origin_of(discovery.ledger_path(name, start)) for name in files}
@@ -45,16 +47,31 @@ def command(
         for file in chosen:
             os.unlink(file)
 
+    lasting = [approval for file, approval in chosen.items() if file not in for_sessions]
+    temporary = [approval for file, approval in chosen.items() if file in for_sessions]
     if as_json:
-        approvals = [records.stored_fields(approval) for approval in chosen.values()]
-        output.print_json({"store": str(store.folder), "revoked": revoke, "approvals": approvals})
-    elif revoke:
-        output.say(f"{plural(len(chosen), 'approval')} revoked in {store.folder}")
-    else:
-        for approval in chosen.values():
-            _print_approval(approval)
-        output.say(f"{plural(len(chosen), 'approval')} kept in {store.folder}")
+        report = {
+            "store": str(store.folder),
+            "revoked": revoke,
+            "approvals": [records.stored_fields(approval) for approval in lasting],
+            "session_approvals": [records.stored_fields(approval) for approval in temporary],
+        }
+        output.print_json(report)
+        return 0
+    _print_approvals(lasting, "approval", store.folder, revoked=revoke)
+    if temporary and store.session_folder:
+        _print_approvals(temporary, "session approval", store.session_folder, revoked=revoke)
     return 0
+
+
+def _print_approvals(approvals: list[Approval], noun: str, folder: Path, *, revoked: bool) -> None:
+    count = plural(len(approvals), noun)
+    if revoked:
+        output.say(f"{count} revoked in {folder}")
+        return
+    for approval in approvals:
+        _print_approval(approval)
+    output.say(f"{count} kept in {folder}")
 
 
 def _print_approval(approval: Approval) -> None:
