@@ -129,14 +129,15 @@ def _skill(host: Host) -> Diagnosis:
         # A clone gets its libraries from whichever Python the agent starts it with.
         python = bootstrap.usual_python()
         if not python:
-            return Level.PROBLEM, f"{folder} needs Python, and none is on the PATH; add one to it"
+            fault = f"{folder} needs a Python on the PATH, outside gate-check's own virtualenv"
+            return Level.PROBLEM, f"{fault}; install Python 3.11 or newer"
         command = [python, launcher, "--version"]
         result = trial.run(command, Path.cwd())
         if result.code:
             fault = f"{folder} does not start with {python} ({result.summary})"
             remedy = installation.shell_line(command)
             return Level.PROBLEM, f"{fault}; outside any sandbox, with the network, run: {remedy}"
-        return Level.OK, str(folder)
+        return Level.OK, f"{folder} starts with {python}"
     remedy = installation.command("install", "skill", "--host", host.NAME)
     result = trial.run([sys.executable, launcher, "--version"], Path.cwd())
     if result.code or not instructions.is_file():

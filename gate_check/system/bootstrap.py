@@ -29,10 +29,7 @@ def provide(checkout: str) -> None:
 
 
 def usual_python() -> str | None:
-    """The Python that starts the launcher when this process's virtualenv is not active.
-
-    If the PATH has no other, it is the virtualenv's.
-    """
+    """The Python that starts the launcher when this process's virtualenv is not active."""
     name = "python" if sys.platform == "win32" else "python3"
     is_in_virtualenv = sys.prefix != sys.base_prefix
     own_folder = os.path.realpath(os.path.dirname(sys.executable))
@@ -42,7 +39,7 @@ def usual_python() -> str | None:
             python = programs.find(os.path.join(folder, name))
             if python:
                 return python
-    return programs.find(name)
+    return None
 
 
 def _remedy(checkout: str) -> str:
@@ -54,7 +51,7 @@ def _remedy(checkout: str) -> str:
     return (
         "run it once with network access, outside any sandbox (an agent asks for that "
         "permission, or asks the user). If the folder is read-only there too, first set "
-        f"GATE_CHECK_CACHE_DIR for good. Run: {command}"
+        f"GATE_CHECK_CACHE_DIR in your profile. Run: {command}"
     )
 
 

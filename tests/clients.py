@@ -1,0 +1,62 @@
+"""A real agent client beside the scripted model, and a copy of this checkout to give it."""
+
+import json
+import os
+import shutil
+import sys
+import tempfile
+
+import pytest
+
+from tests.support import CHECKOUT
+
+HOSTS = CHECKOUT / "tests/hosts"
+needs_clients = pytest.mark.skipif(
+    not os.environ.get("HOSTS_PREFIX"),
+    reason="run tests/hosts/install.sh DIR and set HOSTS_PREFIX=DIR",
+)
+# The tests' homes are under /tmp, which Codex's sandbox would let it write.
+CODEX = (
+    "codex exec --sandbox workspace-write --trust --dangerously-bypass-hook-trust "
+    "-c sandbox_workspace_write.exclude_slash_tmp=true"
+)
+# The scripted model's settings turn plugins off.
+LET_CODEX_USE_PLUGINS = "sed -i 's/plugins = false/plugins = true/' $CODEX_HOME/config.toml"
+
+
+def copy_checkout(target):
+    """What a clone would hold."""
+    ignored = shutil.ignore_patterns(".git", ".venv", ".*_cache", ".gate-check", ".coverage*")
+    shutil.copytree(CHECKOUT, target, ignore=ignored)
+    return target
+
+
+def use_python(repo, python):
+    """Make it the `python3` of the sessions."""
+    repo.write("../bin/python3", f'#!/bin/sh\nexec "{python}" "$@"\n').chmod(0o755)
+
+
+def session(repo, script, steps=()):
+    """Run a script that must succeed. Returns its result, and each request to the model."""
+    repo.write("../requests.jsonl", "")
+    model = [sys.executable, HOSTS / "mock_model.py", json.dumps(list(steps))]
+    shell = ["timeout", "280", "sh", "-ec", f"PATH=$SCRATCH/bin:$PATH; {script}"]
+    # Claude's sandbox makes sockets in TMPDIR, and a socket's path holds only 107 bytes.
+    with tempfile.TemporaryDirectory(dir="/tmp") as short_folder:
+        command = [HOSTS / "isolate.sh", repo.base, f"TMPDIR={short_folder}", *model, *shell]
+        done = repo.call(command, env={"HOSTS_PREFIX": os.environ["HOSTS_PREFIX"]})
+    return done.exits(0), repo.read("../requests.jsonl").splitlines()
+
+
+def shell_step(host, command):
+    if host == "claude":
+        return {"tool": "Bash", "input": {"command": command}}
+    if host == "codex":
+        return {"tool": "exec_command", "input": {"cmd": command, "yield_time_ms": 30_000}}
+    return {"tool": "bash", "input": {"command": command, "description": "run it"}}
+
+
+def codex_outputs(request):
+    """What each command of a Codex session has printed so far."""
+    items = json.loads(request)["body"]["input"]
+    return [item["output"] for item in items if item.get("type") == "function_call_output"]
