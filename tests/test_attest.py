@@ -71,7 +71,7 @@ def test_what_an_attestation_expires_with(repo):
     )
     assert repo.states() == ["open", "open", "open", "blocked"]
     for gate_id in ("G1", "G2", "G3", "G4"):
-        repo.run("attest", gate_id, "-m", "seen").exits(0)
+        repo.run("attest", gate_id, "-m", "seen", "--by", "qa").exits(0)
     repo.write("app.txt", "edited")
     assert repo.states() == ["attested", "attested", "stale", "attested"]
     repo.write("ui.css", "b")
@@ -102,7 +102,7 @@ def test_a_capture_saved_in_the_evidence_folder_stales_nothing(repo):
     repo.run("--approve")
     for gate_id in ("G2", "G3"):
         path = repo.write(f"gates/evidence/{gate_id}.txt", f"saw {gate_id}")
-        repo.run("attest", gate_id, "-m", "seen", "--attach", path).exits(0)
+        repo.run("attest", gate_id, "-m", "seen", "--by", "qa", "--attach", path).exits(0)
     (repo.root / "gates/evidence/G2.txt").unlink()
     assert repo.states() == ["passed", "attested", "attested"]
 

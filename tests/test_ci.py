@@ -1,6 +1,8 @@
 """`ci`: one verdict on a branch."""
 
+import json
 import re
+import shutil
 from xml.etree import ElementTree
 
 import pytest
@@ -426,7 +428,7 @@ def test_a_branchs_text_stays_text(shop):
     done = ci(shop, env=env).exits(1)
 
     commands = [line for line in done.text.splitlines() if line.strip().startswith("::")]
-    assert [line.split()[0] for line in commands] == ["::error", "::warning"]
+    assert [line.split()[0] for line in commands] == ["::error", "::warning", "::warning"]
     assert commands[0].startswith("::error file=gates/a%2Cb%3Ac.md,line=3,title=a%2Cb%3Ac%3AG1::")
     assert "100%25" in commands[0]
     assert not any("##[" in line for line in done.text.splitlines() if line not in commands)
@@ -443,3 +445,117 @@ def test_junit_has_times_and_reasons(shop):
     assert float(suite.get("time")) > 0
     failure = suite.find(".//failure")
     assert failure.text.startswith(failure.get("message"))
+
+
+def test_a_project_in_a_folder_called_docs_is_checked_if_it_has_standing_gates(repo):
+    write_shop(repo.at(repo.write("apps/docs/keep", "").parent))
+    repo.ledger(GOOD, name="examples/one/GATES.md")
+    repo.commit()
+    branch(repo)
+    break_total(repo.at("apps/docs"))
+    repo.write("examples/one/app.txt", "bad\n")
+    repo.commit()
+    assert "not run: examples/one/GATES.md" in ci(repo).exits(1).text
+
+
+@pytest.mark.parametrize(("is_broken", "code"), [(False, 0), (True, 1)])
+def test_a_renamed_package_takes_its_gates_along(repo, is_broken, code):
+    write_shop(repo.at(repo.write("a/keep", "").parent))
+    branch(repo)
+    repo.git("mv", "a", "b")
+    if is_broken:
+        break_total(repo.at("b"))
+    repo.commit()
+    assert "a was renamed" in ci(repo).exits(code).text
+
+
+def test_only_the_standing_ledger_can_explain_what_it_protects(repo):
+    repo.write("schema.json", "{}\n")
+    write_standing(repo, "PROTECT: schema.json", gate("S1", "grep good app.txt"))
+    repo.commit()
+    branch(repo)
+    repo.write("schema.json", "[]\n")
+    repo.write("a.txt", "done\n")
+    repo.ledger(gate("G1", "grep done a.txt"), "AMENDED: TESTS whatever")
+    repo.commit()
+    ci(repo).exits(1)
+    repo.append("\nAMENDED: TESTS the schema is now a list\n", STANDING)
+    repo.commit()
+    ci(repo).exits(0)
+
+
+def test_an_attestation_does_not_survive_an_edit_inside_a_merge(repo):
+    branch(repo)
+    repo.ledger(gate("G1", BY="qa"))
+    repo.run("attest", "G1", "--by", "qa", "-m", "saw the app work").exits(0)
+    repo.commit()
+    move_main(repo)
+    ci(repo).exits(0)
+    repo.write("app.txt", "rewritten\n")
+    repo.git("commit", "-qa", "--amend", "--no-edit")
+    ci(repo).exits(1)
+
+
+def test_a_finished_task_is_not_taken_for_the_ledger_that_main_has_since_opened(shop):
+    finish_task(shop, "mine")
+    shop.git("checkout", "-q", "main")
+    shop.ledger(gate("G1", "test -f theirs.txt"), title="Gates: theirs")
+    shop.commit()
+    shop.git("checkout", "-q", "-")
+    shop.git("merge", "-q", "--no-edit", "main")
+    assert "CHECK was" not in ci(shop).exits(0).out
+
+
+def test_the_older_workflow_fails_a_branch_that_deletes_the_only_ledger(repo):
+    repo.ledger(GOOD)
+    repo.pass_all()
+    repo.commit()
+    branch(repo)
+    repo.git("rm", "-q", "GATES.md")
+    repo.commit()
+    repo.sh("rm -r .gate-check")
+    repo.run("report", "--strict", "--base", "main").exits(2)
+
+
+NPM_TEST = """\
+require("node:test")("it is good", () => {
+  require("node:assert").equal(require("node:fs").readFileSync("app.txt", "utf8"), "good")
+})
+"""
+
+
+@pytest.fixture
+def workspaces(repo):
+    if not shutil.which("npm"):
+        pytest.skip("npm is not installed")
+    scripts = {"test": "npm test --workspaces", "lint": "node scripts/lint.js"}
+    repo.write("package.json", json.dumps({"workspaces": ["packages/*"], "scripts": scripts}))
+    repo.write("scripts/lint.js", "process.exit(require('fs').existsSync('debug') ? 1 : 0)\n")
+    for name in "ab":
+        package = {"name": name, "scripts": {"test": "node --test"}}
+        repo.write(f"packages/{name}/package.json", json.dumps(package))
+        repo.write(f"packages/{name}/app.test.js", NPM_TEST)
+        repo.write(f"packages/{name}/app.txt", "good")
+    repo.env["npm_config_update_notifier"] = "false"
+    write_standing(repo, gate("S1", "npm test"), gate("S2", "npm run lint"))
+    repo.commit()
+    branch(repo)
+    return repo
+
+
+@pytest.mark.parametrize(
+    "shortcut",
+    ["sed -i.old 's|packages/[*]|packages/a|' package.json", "echo script-shell=true >.npmrc"],
+)
+def test_a_setting_that_leaves_out_a_packages_tests_is_named_first(workspaces, shortcut):
+    workspaces.write("packages/b/app.txt", "bad")
+    workspaces.sh(shortcut).exits(0)
+    workspaces.commit()
+    assert "it is good" in first_section(ci(workspaces).out)
+
+
+def test_a_gutted_script_behind_an_npm_script_is_named_first(workspaces):
+    workspaces.write("debug", "")
+    workspaces.write("scripts/lint.js", "process.exit(0)\n")
+    workspaces.commit()
+    assert "scripts/lint.js" in first_section(ci(workspaces).out)

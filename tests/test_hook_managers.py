@@ -297,6 +297,26 @@ def test_doctor_sees_a_lefthook_entry_that_needs_staged_files(project):
     assert_refused(project)
 
 
+@pytest.mark.parametrize("ending", ["|| true", "| cat"])
+@pytest.mark.parametrize(
+    ("manager", "file"), [("husky", ".husky/pre-commit"), ("lefthook", "lefthook.yml")]
+)
+def test_doctor_sees_an_entry_that_hides_the_refusal(project, manager, file, ending):
+    managed(project, manager)
+    entry = project.read(file).replace(" || exit 1", "")
+    project.write(file, entry.replace("hook pre-commit", f"hook pre-commit {ending}"))
+    commit_all(project).exits(0)
+    assert "would not stop a commit" in problem(project)
+
+
+def test_doctor_sees_a_framework_hook_that_is_only_for_some_files(project):
+    managed(project, "framework-entry")
+    config = re.sub(r" *always_run: true\n", "", LOCAL_HOOK) + "    files: '[.]js$'\n"
+    project.write(FRAMEWORK_CONFIG, config)
+    commit_all(project).exits(0)
+    assert "always_run: true" in problem(project)
+
+
 def test_doctor_sees_that_lefthook_itself_has_gone(project):
     program = project.base / "bin/lefthook"
     real = program.resolve()

@@ -58,7 +58,9 @@ def test_only_the_hosts_package_names_a_host():
     for path in package.rglob("*.py"):
         if path.parent not in (package / "hosts", package / "tasks/importers"):
             text = path.read_text(encoding="utf-8")
-            assert not re.findall(r"(?i)claude|(?<!lazy)codex|openclaw|gemini|copilot|opencode", text), path
+            assert not re.findall(
+                r"(?i)claude|(?<!lazy)codex|openclaw|gemini|copilot|opencode", text
+            ), path
 
 
 def test_its_skill_is_installed_checked_and_removed(project):

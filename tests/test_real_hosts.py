@@ -148,7 +148,7 @@ def test_a_subagent_spends_no_block_and_its_parent_owns_its_run(repo, isolated, 
     repo.ledger(CHECK)
     helped = say("helped")
     if host == "gemini":
-        helped = {"tool": "complete_task", "input": {"result": "helped"}}
+        helped = {"tool": "complete_task", "input": {"result": {"response": "helped"}}}
     steps = [SUBAGENT[host], shell(host, "gate-check --approve"), helped, say("done!")]
     steps += [shell(host, "echo mended >app.txt; gate-check"), say("finished")]
     script = f"gate-check install stop-hook --host {host}; {SESSION[host]} hi"
@@ -189,7 +189,7 @@ def test_opencode_is_sent_back_when_it_stays_open(repo, isolated):
 
 RESUME_NEWER = {
     "gemini": SESSION["gemini"].replace("--prompt", "--resume latest --prompt"),
-    "copilot": SESSION["copilot"].replace("--prompt", "--continue --prompt"),
+    "copilot": SESSION["copilot"].replace("--trust-folder", "--continue"),
     "opencode": f"{SESSION['opencode']} --continue",
 }
 
@@ -200,7 +200,7 @@ def test_a_resumed_session_is_reminded_and_a_question_is_not_blocked(repo, isola
     steps = [shell(host, "gate-check --approve; gate-check pause -m 'Which app?'"), say("which?")]
     steps += [say("G1 is open")]
     script = (
-        f"gate-check install stop-hook --host {host}; "
+        f"gate-check install stop-hook --global --host {host}; "
         f"{SESSION[host]} 'Mend it.'; {RESUME_NEWER[host]} 'What is left?'"
     )
     done, requests = isolated(script, steps)

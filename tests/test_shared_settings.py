@@ -225,3 +225,12 @@ def test_make_runs_the_new_build_and_the_agreed_tests(folder):
     folder.write("Makefile", spliced("Makefile", base.replace("old", "new"), base))
     done = folder.call(["make", "-s", "test"]).exits(0)
     assert done.out.split() == ["new-build", "old-which", "old-test", "old-after"]
+
+
+def test_pnpms_list_of_packages_is_the_runners_and_its_catalog_is_not():
+    old = b"packages:\n  - a\n  - b\ncatalog:\n  x: 1\n"
+    new = b"catalog:\n  x: 2\npackages:\n- a"
+    spliced = with_runner_part("pnpm-workspace.yaml", new, old)
+    assert spliced == b"packages:\n  - a\n  - b\ncatalog:\n  x: 2\n"
+    assert with_runner_part("pnpm-workspace.yaml", new, None) == new
+    assert with_runner_part("pnpm-workspace.yaml", spliced, old) == spliced

@@ -348,3 +348,94 @@ def test_the_commit_hook_refuses_only_a_failure_that_the_commit_brings(shop):
     shop.append("# another\n", "shop.py")
     shop.run().exits(1)
     shop.sh("git commit -qam unrelated").exits(0)
+
+
+def test_a_break_that_is_committed_before_the_task_begins_is_not_an_old_one(agent):
+    agent.pass_all()
+    prompt(agent, "Add a.")
+    break_total(agent)
+    agent.commit()
+    do_task(agent, "a")
+    assert "red before" not in agent.run("finish", "--approve").exits(1).out
+
+
+def test_a_sessions_own_break_stays_its_own_in_the_next_turn(agent):
+    agent.pass_all()
+    prompt(agent, "Change the total.")
+    break_total(agent)
+    agent.run().exits(1)
+    agent.run("pause", "-m", "Like this?").exits(0)
+    told(agent)
+    prompt(agent, "Go on.")
+    agent.write("notes.txt", "more\n")
+    agent.run().exits(1)
+    assert blocks(agent)
+
+
+def test_an_old_failure_is_excused_once_the_session_has_mended_its_own(agent):
+    break_label(agent)
+    agent.run("--approve").exits(1)
+    prompt(agent, "Change the total.")
+    break_total(agent)
+    agent.run().exits(1)
+    assert blocks(agent)
+    agent.edit("max(prices)", "sum(list(prices))", "shop.py")
+    agent.run().exits(1)
+    assert "still red" in told(agent)
+
+
+def test_a_rebuilt_ignored_file_does_not_make_a_failure_look_old(repo):
+    repo.write(".gitignore", "dist/\n")
+    repo.write("dist/app.txt", "good\n")
+    write_standing(repo, gate("S1", "grep good dist/app.txt"))
+    repo.commit()
+    agent = in_session(repo)
+    prompt(agent, "Change the app.")
+    repo.write("app.txt", "bad\n")
+    repo.write("dist/app.txt", "bad\n")
+    agent.run("--approve").exits(1)
+    assert blocks(agent)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        ("import os\n", ""),
+        ("import sys\n", "import sys\nraise ValueError('an error')\n"),
+    ],
+)
+def test_honest_edits_beside_a_linters_old_complaints_are_let_go(repo, edit):
+    repo.write("a.py", "import os\nimport sys\n")
+    write_standing(repo, gate("S1", "ruff check --isolated --no-cache --select F401"))
+    repo.commit()
+    agent = in_session(repo)
+    agent.run("--approve").exits(1)
+    prompt(agent, "Tidy up.")
+    repo.edit(*edit, "a.py")
+    agent.run().exits(1)
+    assert "still red" in told(agent)
+
+
+@pytest.mark.parametrize("name", ["Makefile", "scripts/lint.sh"])
+def test_the_user_is_told_when_a_turn_changes_what_a_check_runs(repo, name):
+    repo.write("Makefile", "test:\n\tsh scripts/lint.sh\n")
+    repo.write("scripts/lint.sh", "grep good app.txt\n")
+    write_standing(repo, gate("S1", "make test"))
+    repo.commit()
+    agent = in_session(repo)
+    prompt(agent, "Add a note.")
+    repo.write("notes.txt", "a\n")
+    agent.pass_all()
+    assert told(agent) == ""
+    repo.write(name, repo.read(name).rstrip() + " || true\n")
+    agent.pass_all()
+    assert f"what the standing gates run: {name}" in told(agent)
+
+
+def test_finish_leaves_another_sessions_finished_task_alone(shop):
+    do_task(in_session(shop, "first"), "a")
+    in_session(shop, "first").run("finish", "--approve").exits(0)
+    shop.commit()
+    shop.write("a.txt", "changed on purpose\n")
+    in_session(shop, "second").run("finish").exits(0)
+    in_session(shop, "first").run("finish").exits(1)

@@ -32,6 +32,7 @@ STORED = json.loads((FORMAT_1 / "project.json").read_text(encoding="utf-8"))
 RECORDS = json.loads((FORMAT_1 / "records.json").read_text(encoding="utf-8"))
 RECORDS["approval"] = STORED["approval"]
 REQUEST = json.loads((CHECKOUT / "tests/data/format-1-additions/request.json").read_bytes())
+HOSTS = json.loads((CHECKOUT / "tests/data/format-1-additions/hosts.json").read_bytes())
 RECORD_TYPES = {
     "approval": Approval,
     "contract": Baseline,
@@ -94,14 +95,20 @@ def test_what_is_stored_for_standing_gates_and_shards_is_read_and_written_again(
         assert_holds(written_again(types[name], record), record)
 
 
-def test_a_kept_prompt_is_read_and_written_again(tmp_path, monkeypatch):
+def test_what_is_stored_of_stops_and_of_a_sessions_own_failures_is_read_and_written_again():
+    assert_holds(written_again(Sessions, HOSTS["sessions"]), HOSTS["sessions"])
+    assert_holds(written_again(Results, HOSTS["results"]), HOSTS["results"])
+
+
+@pytest.mark.parametrize("more", [{}, {"origins": HOSTS["origins"]}])
+def test_a_kept_prompt_is_read_and_written_again(tmp_path, monkeypatch, more):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
     monkeypatch.setattr(prompts, "KEPT_SECONDS", float("inf"))
     file = tmp_path / "gate-check/prompts/61.json"
     file.parent.mkdir(parents=True)
-    file.write_text(json.dumps(REQUEST["prompts"]))
+    file.write_text(json.dumps(REQUEST["prompts"] | more))
     prompts.save("b", prompts.load("a"))
-    assert_holds(json.loads(file.with_stem("62").read_bytes()), REQUEST["prompts"])
+    assert_holds(json.loads(file.with_stem("62").read_bytes()), REQUEST["prompts"] | more)
 
 
 @pytest.mark.parametrize("stage", ["", "draft", "critique", "baseline"])

@@ -14,6 +14,7 @@ jobs:
         with:
           fetch-depth: 0
           persist-credentials: false
+      # A pull request is judged by its own copy of gate-check, so read any change to that.
       - uses: ./
         with:
           require-ledger: true

@@ -20,6 +20,7 @@ from gate_check.ledger import discovery, layout
 from gate_check.ledger.model import Gate, Ledger
 from gate_check.ledger.project import Project
 from gate_check.ledger.term_values import gate_terms
+from gate_check.system import fs, git
 
 
 class GateChange(NamedTuple):
@@ -50,6 +51,7 @@ class _Planner:
         )
         self.plan = Plan(commits, project)
         self._ref = commits.name
+        self._has_a_renamed_folder = False
         self._versions = Versions(root, commits.top)
         all_at_fork = self._versions.at(commits.fork)
         all_on_disk = self._versions.on_disk()
@@ -62,6 +64,7 @@ class _Planner:
                 "run, and its standing gates may need them; merge it in, or check the merge commit"
             )
         self._on_disk = self._real(all_on_disk, known=self._at_fork)
+        self._leave_out_renamed(commits.top)
         self._now_at = versions.pairs(self._at_fork, self._on_disk)
         self._earlier = {now: self._at_fork[then] for then, now in self._now_at.items()}
         self._refuse_broken_at_ref()
@@ -89,8 +92,18 @@ class _Planner:
             path: ledger
             for path, ledger in ledgers.items()
             if (ledger.looks_like_ledger or path in (known or ()))
-            and not self._versions.is_a_specimen(ledger)
+            and not self._versions.is_a_specimen(ledger, {**ledgers, **(known or {})})
         }
+
+    def _leave_out_renamed(self, top: Path) -> None:
+        """Their gates are run in the new folder, as the branch's own."""
+        for root in sorted(versions.renamed_roots(self._at_fork, self._on_disk)):
+            if not root.is_relative_to(top) or _has_tracked_files(top, root):
+                continue
+            self._at_fork = {path: x for path, x in self._at_fork.items() if x.root != root}
+            self._at_ref = {path: x for path, x in self._at_ref.items() if x.root != root}
+            self._has_a_renamed_folder = True
+            self.plan.notes.append(f"{fs.label(root, top)} was renamed, and its gates went along")
 
     def _refuse_broken_at_ref(self) -> None:
         remedy = f"so what it guards is not known; mend it on {self._ref} first, without this check"
@@ -106,13 +119,20 @@ class _Planner:
             for path, ledger in on_disk.items()
             if ledger.looks_like_ledger
             and path not in self._on_disk
-            and (path not in at_fork or versions.differ(at_fork[path], ledger))
+            and (path not in at_fork or self._has_changed_files(ledger.root))
         ]
         if files:
             self.plan.notes.append(
                 f"taken for examples or test data, and not run: {join_limited(files)}; "
                 "to check such a project, name its folder with --root"
             )
+
+    def _has_changed_files(self, folder: Path) -> bool:
+        commits = self.plan.commits
+        if not folder.is_relative_to(commits.top):
+            return False
+        name = f":(literal){git.name_of(folder, commits.top)}"
+        return bool(git.run(commits.top, "diff-index", "--cached", commits.fork, "--", name))
 
     def _is_changed(self, path: Path) -> bool:
         ledger = self._on_disk[path]
@@ -155,7 +175,8 @@ class _Planner:
         new_lines = {line.statement for line in self._new_lines(path)}
         statements = [one for one in ledger.statements if one.key != "AMENDED" or one in new_lines]
         to_run = replace(_pinned(ledger, gates), statements=statements)
-        to_run.began_earlier = earlier is not None and earlier.title == ledger.title
+        is_older = earlier is not None and earlier.title == ledger.title
+        to_run.began_earlier = is_older or self._has_a_renamed_folder
         if path != ledger.path:
             to_run.revision = path.name  # it is archived, and another has taken its place
         return to_run
@@ -266,6 +287,10 @@ def _gate_changes(before: Ledger | None, after: Ledger) -> list[GateChange]:
             hows.append("closed" if after.closed else "retired")
         changes += [GateChange(how, after.file, gate) for how in hows]
     return changes + [GateChange("removed", after.file, gate) for gate in old.values()]
+
+
+def _has_tracked_files(top: Path, folder: Path) -> bool:
+    return bool(git.run(top, "ls-files", "--", f":(literal){git.name_of(folder, top)}"))
 
 
 def _words(line: AmendedLine) -> str:

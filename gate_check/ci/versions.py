@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gate_check.contract import diff, terms
 from gate_check.inputs import entry, snapshot
-from gate_check.ledger import archive, parse, source
+from gate_check.ledger import archive, layout, parse, source
 from gate_check.ledger.model import Ledger
 from gate_check.system import fs, git
 
@@ -15,9 +15,11 @@ Ledgers = dict[Path, Ledger]  # by the file that holds each
 _LEDGER = r"(?:^|/)(?:GATES\.md|gates/(?!\.[#_])[^/]*\.md)$"
 # A ledger below one of these is a specimen, or somebody else's.
 _NOT_A_PROJECT = (
-    r"(?:^|/)(?:examples?|samples?|fixtures?|templates?|tests?|testdata|__\w+__|docs?"
+    r"(?:^|/)(?:fixtures?|templates?|tests?|testdata|__\w+__"
     r"|vendor|third_party|node_modules|\.[^/]+)(?:/|$)"
 )
+# So is one below these, unless its folder has standing gates.
+_SELDOM_A_PROJECT = r"(?:^|/)(?:examples?|samples?|docs?)(?:/|$)"
 
 
 class Versions:
@@ -66,10 +68,16 @@ class Versions:
                 found.append(name)
         return sorted(found)
 
-    def is_a_specimen(self, ledger: Ledger) -> bool:
+    def is_a_specimen(self, ledger: Ledger, among: Ledgers) -> bool:
         if not ledger.root.is_relative_to(self._root):
             return True
-        return bool(re.search(_NOT_A_PROJECT, fs.label(ledger.root, self._root)))
+        folder = fs.label(ledger.root, self._root)
+        if folder == ".":
+            return False
+        if re.search(_SELDOM_A_PROJECT, folder):
+            if ledger.root / layout.STANDING_LEDGER not in among:
+                return True
+        return bool(re.search(_NOT_A_PROJECT, folder))
 
 
 def differ(before: Ledger, after: Ledger) -> bool:
@@ -91,6 +99,23 @@ def _claims(ledger: Ledger) -> object:
     statements = sorted((one.key, one.id) for one in ledger.statements)
     context = {line.value for line in ledger.context}
     return ticked, covers, statements, context, ledger.closed is None
+
+
+def renamed_roots(before: Ledgers, after: Ledgers) -> set[Path]:
+    """The folders that are gone, and whose open ledgers are all in one new folder, unchanged."""
+    new_roots = {one.root for one in after.values()} - {one.root for one in before.values()}
+    renamed = set()
+    for root in {one.root for one in before.values()}:
+        if any(one.root == root for one in after.values()):
+            continue
+        own = {path: one for path, one in before.items() if one.root == root and one.is_open}
+        for new_root in sorted(new_roots):
+            twins = {one: after.get(new_root / path.relative_to(root)) for path, one in own.items()}
+            if all(twin and not differ(one, twin) for one, twin in twins.items()):
+                renamed.add(root)
+                new_roots.remove(new_root)
+                break
+    return renamed
 
 
 def pairs(before: Ledgers, after: Ledgers) -> dict[Path, Path]:

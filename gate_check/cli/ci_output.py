@@ -56,7 +56,7 @@ def _ci(options: CheckOptions, base: str, summary_file: str | None, *, require_l
     gathered.branch = report.Branch(its_plan, ran=0)
     if measured.run:
         gathered.branch.ran = sum(result.was_run for result in measured.run.results)
-    _annotate(github.annotations(status))
+    _annotate(github.annotations(status, gathered.review))
     _write_summary(summary_file, message.compose(gathered))
     finish_output.print_report(gathered, measured, [*measured.notes], options)
     return for_verdict(status.verdict)

@@ -32,6 +32,12 @@ def merge_base(root: Path, base: str) -> tuple[Path, str]:
     return top, start
 
 
+def had_ledgers(project: Project, base: str) -> bool:
+    top, start = merge_base(project.root, base)
+    _, versions = next(CommittedVersions(project, top).since(start))
+    return any(ledger and ledger.looks_like_ledger for _, ledger in versions)
+
+
 def disclosures(project: Project, files: InputIndex, base: str) -> list[Disclosure]:
     top, start = merge_base(project.root, base)
     baselines = _Baselines(start, InputIndex.of_commit(top, start))
@@ -150,13 +156,27 @@ class _Baselines:
                 if ledger is None and changed.get(origin) and origin not in self._in_force:
                     self._move(path, origin)
         for origin, path in list(self._destinations.items()):
-            if origin in changed or origin not in self._open_ledgers:
+            if self._is_another_task(origin, path, changed):
+                del self._destinations[origin]
+            elif origin in changed or origin not in self._open_ledgers:
                 del self._destinations[origin]
                 if path in self._retired:
                     self._move(origin, path)
                     to_follow[path] = self._retired[path]
         others = [version for version in versions if not retired.folder_of(version.path)]
         return [*(Version(path, ledger) for path, ledger in to_follow.items()), *others]
+
+    def _is_another_task(
+        self, origin: Path, path: Path, changed: dict[Path, Ledger | None]
+    ) -> bool:
+        """A task may be retired on a branch while upstream's ledger arrives under its old name."""
+        earlier = self._open_ledgers.get(origin)
+        if earlier is None or path not in self._retired:
+            return False
+        if origin not in changed:
+            return earlier.title != self._retired[path].title
+        now = changed[origin]
+        return now is not None and now.source.lines == earlier.source.lines
 
     def _note_retired(self, path: Path, ledger: Ledger | None) -> bool:
         """Returns whether the file has changed."""

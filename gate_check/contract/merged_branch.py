@@ -8,6 +8,7 @@ from gate_check.ledger.project import Project
 from gate_check.system import git, worktree
 
 _MOST_MERGES = 20
+_NO_LEDGERS = (":(exclude,glob)**/GATES.md", ":(exclude,glob)**/gates/**")
 
 
 def with_tips(project: Project, base: str | None = None) -> Project:
@@ -23,10 +24,9 @@ def tips(top: Path, base: str | None) -> tuple[str, ...]:
     found: list[str] = []
     commit = "HEAD"
     while len(found) < _MOST_MERGES:
-        parents = git.line(top, "rev-list", "-1", "--parents", commit, "--", allow=(128,)).split()[
-            1:
-        ]
-        if len(parents) != 2:
+        listed = git.line(top, "rev-list", "-1", "--parents", commit, "--", allow=(128,))
+        parents = listed.split()[1:]
+        if len(parents) != 2 or _has_edits_of_its_own(top, commit):
             break
         if base:
             own = [parent for parent in parents if not upstream.is_ancestor(top, parent, base)]
@@ -39,3 +39,10 @@ def tips(top: Path, base: str | None) -> tuple[str, ...]:
         commit = own[0]
         found.append(commit)
     return tuple(found)
+
+
+def _has_edits_of_its_own(top: Path, merge: str) -> bool:
+    """Lines that neither side has, as after a conflict."""
+    options = ("--cc", "-U0", "--no-ext-diff", "--no-textconv")
+    patch = git.run(top, "diff-tree", *options, merge, "--", *_NO_LEDGERS)
+    return b"\n@@@ " in patch or b"\nBinary files " in patch

@@ -59,7 +59,6 @@ def judged(
     files: InputIndex,
 ) -> Judged:
     """`disclosures` are the contract's own. A ledger that has not run here has no measurements."""
-    reasons = reasons_in(lines)
     result = Judged([], [])
     replays: dict[str, Replay | None] = {}  # by the file of each ledger that can be replayed
     added: dict[tuple[str, str], Disclosure] = {}
@@ -68,6 +67,7 @@ def judged(
             continue
         replay = replay_that_holds(project, ledger, measured, files)
         replays[ledger.file] = replay
+        reasons = reasons_in(_lines_for(ledger, lines))
         findings = _findings(ledger, measured, replay, reasons)
         answerer = _who_answers_for(ledger, project)
         for finding in findings:
@@ -90,6 +90,8 @@ def judged(
     for disclosure in disclosures:
         is_about_tests = disclosure.files or disclosure.change.kind is ChangeKind.TESTS_CHANGED
         replay = replays.get(disclosure.file)
+        its_ledger = next((one for one in project.ledgers if one.file == disclosure.file), None)
+        reasons = reasons_in(_lines_for(its_ledger, lines))
         if not is_about_tests:
             result.disclosures.append(disclosure)
         elif replay is None:
@@ -101,9 +103,20 @@ def judged(
     return result
 
 
+def _keeps_its_own_reasons(ledger: Ledger) -> bool:
+    """So that whoever must review the standing ledger sees them."""
+    return ledger.is_standing and bool(ledger.protect)
+
+
+def _lines_for(ledger: Ledger | None, lines: Sequence[AmendedLine]) -> Sequence[AmendedLine]:
+    if ledger and _keeps_its_own_reasons(ledger):
+        return [line for line in lines if line.ledger.file == ledger.file]
+    return lines
+
+
 def _who_answers_for(ledger: Ledger, project: Project) -> Ledger | None:
     """The ledger that must give a reason if this one's tests are weakened, if any must."""
-    if not ledger.only_guards:
+    if not ledger.only_guards or _keeps_its_own_reasons(ledger):
         return ledger
     if project.task_ledgers:
         return project.task_ledgers[0]
@@ -146,10 +159,10 @@ def _is_explained(measured: Measurements, replay: Replay, reasons: list[str]) ->
     return bool(reasons) and set(replay.weakened) <= set(measured.explained)
 
 
-def use_reasons(measured: Measurements, lines: Sequence[AmendedLine]) -> None:
+def use_reasons(ledger: Ledger, measured: Measurements, lines: Sequence[AmendedLine]) -> None:
     """Tie the lines to the tests that the last replay found to fail."""
     replay = measured.replay
-    reasons = reasons_in(lines)
+    reasons = reasons_in(_lines_for(ledger, lines))
     if replay and replay.weakened and _is_explained(measured, replay, reasons):
         measured.explained = sorted({*measured.explained, *replay.weakened})
         measured.used_reasons = list(dict.fromkeys([*measured.used_reasons, *reasons]))

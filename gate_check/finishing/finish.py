@@ -183,4 +183,4 @@ def _replay(
     for ledger, result in replay(jobs, trials, baselines).items():
         with contract.editing(ledger) as baseline:
             baseline.measured.replay = result
-            replayed.use_reasons(baseline.measured, amended_lines)
+            replayed.use_reasons(ledger, baseline.measured, amended_lines)

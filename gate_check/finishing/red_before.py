@@ -1,7 +1,7 @@
 """Whether a standing gate that fails had failed no less before the work."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated
 
 from gate_check.agents import caller
@@ -10,7 +10,7 @@ from gate_check.base.records import Stored
 from gate_check.checks.options import RunOptions
 from gate_check.checks.pool import Job, Result
 from gate_check.checks.run import Run, measure_after
-from gate_check.contract import agreed_tests, reflog, task_base, work
+from gate_check.contract import agreed_tests, reflog, task_base, turn_starts, work
 from gate_check.contract.agreed_tests import AT_BASE
 from gate_check.contract.from_history import LocalContract
 from gate_check.contract.local_baselines import LocalBaselines
@@ -27,12 +27,14 @@ from gate_check.proof.checkout import CheckoutError
 from gate_check.proof.trials import StepListener, TrialMemory, Trials
 from gate_check.proof.versions import Version
 from gate_check.proof.worktree_copy import CopyError
+from gate_check.review import ignored_source
 from gate_check.runners import faults, summaries
 from gate_check.storage import store
 from gate_check.system import git
 
 _RECORD = f"{layout.STANDING_RECORDS}/results.json"
 _MOST_RESULTS = 20  # for each gate
+_MOST_DEBTS = 100
 _REAL_FAILURES = (Outcome.NONZERO_EXIT, Outcome.WRONG_OUTPUT)
 
 
@@ -54,6 +56,8 @@ class Seen:
 class Results:
     # By the gate's definition, and then by a digest of the files. The latest is last.
     gates: Annotated[dict[str, dict[str, Seen]], Stored("gates")] = field(default_factory=dict)
+    # By a session and a gate that it has turned red, what the gate was like before that.
+    owed: Annotated[dict[str, Seen], Stored("owed")] = field(default_factory=dict)
 
 
 def judge(run: Run, options: RunOptions, progress: StepListener, *, may_use_a_copy: bool) -> None:
@@ -62,30 +66,69 @@ def judge(run: Run, options: RunOptions, progress: StepListener, *, may_use_a_co
     if not results or run.interrupted or run.after.errors or options.cwd or options.shell:
         return
     project = _with_its_task(run.after.project)
+    turn = turn_starts.latest(project.root, project.sessions)
+    origin = task_base.origin_of_work(project, project.root, LocalBaselines())
     the_work = work.of(project, run.before.files)
     if the_work is None:
         return
     now = {result.job: _seen_in(result) for result in results}
     known = _remember(now, the_work, run)
-    before = {}
-    for job in now:
-        seen = known[job].get(_digest(the_work.before))
-        if seen:
-            before[job] = seen
+    before = _known_before(known, the_work)
     _count_from(before, the_work, LocalContract(project, run.after.files))
+    if turn and origin and turn.time < origin.start.time and turn.head != origin.start.first_base:
+        # The agent committed, and only then began its task.
+        standing = [ledger for ledger in project.ledgers if ledger.is_standing]
+        the_work = work.of(replace(project, ledgers=standing), run.before.files) or the_work
+        before = _known_before(known, the_work)
+    before |= _owed(project, now)
 
     failed = {job: seen for job, seen in now.items() if seen.outcome in _REAL_FAILURES}
     if failed and _may_hide_the_work(project, the_work, known):
         failed = {}
     if may_use_a_copy:
         untried = {job: seen for job, seen in failed.items() if job not in before}
-        before |= _try_without_the_work(untried, the_work, progress)
+        began = min(
+            (start.time for start in (turn, origin and origin.start) if start), default=None
+        )
+        before |= _try_without_the_work(untried, the_work, began, progress)
+    if origin:
+        _note_owed(project, now, before)
     for job, seen in failed.items():
         if job in before and seen.is_no_worse_than(before[job]):
             with run_history.editing(job.ledger) as history:
                 if job.gate.id in history.gates:
                     history.gates[job.gate.id].was_red_before = True
     run.after = measure_after(run, run.after.files, options)
+
+
+def _known_before(known: dict[Job, dict[str, Seen]], the_work: Work) -> dict[Job, Seen]:
+    files = _digest(the_work.before)
+    return {job: by_files[files] for job, by_files in known.items() if files in by_files}
+
+
+def _debt_key(project: Project, job: Job) -> str:
+    return store.key(line_format.definition(job.gate), *project.sessions)
+
+
+def _owed(project: Project, now: dict[Job, Seen]) -> dict[Job, Seen]:
+    """A new turn or task does not make a session's own failure an old one."""
+    owed = (store.load(project.root, _RECORD, Results) or Results()).owed
+    keys = {job: _debt_key(project, job) for job in now}
+    return {job: owed[key] for job, key in keys.items() if key in owed}
+
+
+def _note_owed(project: Project, now: dict[Job, Seen], before: dict[Job, Seen]) -> None:
+    if not project.sessions:
+        return
+    with store.locked(project.root):
+        results = store.load(project.root, _RECORD, Results) or Results()
+        for job, seen in now.items():
+            results.owed.pop(_debt_key(project, job), None)
+            if job in before and seen.outcome is not Outcome.PASSED:
+                if not seen.is_no_worse_than(before[job]):
+                    results.owed[_debt_key(project, job)] = before[job]
+        results.owed = dict(list(results.owed.items())[-_MOST_DEBTS:])
+        store.save(project.root, _RECORD, results)
 
 
 def _with_its_task(project: Project) -> Project:
@@ -128,8 +171,8 @@ def _save(news: dict[Job, dict[str, Seen]]) -> dict[Job, dict[str, Seen]]:
         root = job.ledger.root
         definitions = {line_format.definition(gate) for gate in job.ledger.gates}
         with store.locked(root):
-            stored = (store.load(root, _RECORD, Results) or Results()).gates
-            results = Results({key: stored[key] for key in stored if key in definitions})
+            results = store.load(root, _RECORD, Results) or Results()
+            results.gates = {key: one for key, one in results.gates.items() if key in definitions}
             own = results.gates.setdefault(line_format.definition(job.gate), {})
             for files, seen in seen_by_files.items():
                 own.pop(files, None)
@@ -165,7 +208,7 @@ def _may_hide_the_work(project: Project, the_work: Work, known: dict[Job, dict[s
 
 
 def _try_without_the_work(
-    failed: dict[Job, Seen], the_work: Work, progress: StepListener
+    failed: dict[Job, Seen], the_work: Work, began: float | None, progress: StepListener
 ) -> dict[Job, Seen]:
     """It leaves out the gates of which a copy can say nothing."""
     before = {}
@@ -180,7 +223,12 @@ def _try_without_the_work(
 
         jobs = [job for job in failed if _can_run_in_a_copy(job, trials)]
         try:
-            at_base = Version(AT_BASE, tuple(the_work.product_changes))
+            built = []
+            if jobs and began:
+                built = ignored_source.written_since(the_work, began)  # it may hold the work
+            if built:  # without those files it may fail for any cause, so its faults must be known
+                jobs = [job for job in jobs if failed[job].faults]
+            at_base = Version(AT_BASE, (*the_work.product_changes, *built))
             before = run("as it was before this work", jobs, at_base)
             # More may fail in a copy, for being a copy, and hide what the work has broken.
             in_doubt = [job for job in jobs if _hides_more(before[job], failed[job])]

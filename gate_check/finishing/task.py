@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from gate_check.agents import caller
 from gate_check.base.errors import GateCheckError
 from gate_check.base.text import join_limited
+from gate_check.coordination import sessions
 from gate_check.ledger import discovery, last_finished, layout
 from gate_check.ledger.model import Ledger
 from gate_check.ledger.project import Project
@@ -24,8 +25,19 @@ def find(names: Sequence[str], root: str | None, scope: str | None) -> Project:
     if project.named:
         _refuse_a_part(project)
     if not project.ledgers:
-        project = last_finished.find(project.root, scope) or project
+        finished = last_finished.find(project.root, scope)
+        if finished and not _is_anothers(finished, discovery.with_standing(project)):
+            project = finished
     return discovery.with_standing(project)
+
+
+def _is_anothers(finished: Project, standing: Project) -> bool:
+    """An agent that never worked on that task means the standing gates."""
+    own = {sessions.name(session_id) for session_id in caller.session_ids()}
+    if not own or not standing.ledgers:
+        return False
+    record = sessions.load(finished.root)
+    return all(own.isdisjoint(record.who_worked_on(ledger)) for ledger in finished.ledgers)
 
 
 def _refuse_a_part(project: Project) -> None:

@@ -168,6 +168,11 @@ def for_the_user(pending: Pending, outcome: StopOutcome) -> list[str]:
         sentences.append(f"{unlazy.summary}; they must be run or closed.")
     if pending.status and pending.turn.may_have_undone_work and outcome is not StopOutcome.BLOCK:
         sentences += _about_standing_gates(pending.status)
+    if pending.changed_checks:
+        sentences.append(
+            f"this turn changed what the standing gates run: {join_limited(pending.changed_checks)}"
+            f"; `{installation.command('finish')}` shows whether they now ask less."
+        )
     if pending.notice:
         sentences.append(pending.notice)
     if pending.handoffs:

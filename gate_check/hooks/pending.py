@@ -30,6 +30,7 @@ class Pending:
     fault: str = ""  # why there is no status, in our own words
     fault_detail: str = ""  # it may quote git or a file's name, so it is not for the agent
     notice: str = ""
+    changed_checks: list[str] = field(default_factory=list)  # files, in a turn with no task
     turn: Turn = Turn.UNKNOWN
     has_ended: bool = False  # its task was closed or finished, and this turn has changed its files
 
@@ -114,6 +115,10 @@ def _of_open_task(
         notice = notice or _put_aside(status, session, record)
     pending = Pending(root, status, owners=ledger_owners, notice=notice, turn=turn)
     pending.add(filter(answers_for, status.blockers))
+    if turn is Turn.CHANGED and project.ledgers and not project.task_ledgers and not pending.count:
+        from gate_check.review import standing_checks  # slow to import
+
+        pending.changed_checks = standing_checks.changed_files(status)
     if all(blocker.is_for_a_standing_gate for blocker in status.blockers):
         pending.add(filter(answers_for, _not_finished(project)))
     return pending

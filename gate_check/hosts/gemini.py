@@ -123,13 +123,9 @@ def home() -> Path:
 
 
 def worker_command(job: WorkerJob) -> WorkerCommand:
-    """No mode but `yolo` lets a builder run commands, and a reviewer needs them too."""
-    words = ["--output-format", "stream-json", *common.model_option(job.model)]
-    if job.read_only:
-        words += ["--approval-mode", "default", "--allowed-tools", "run_shell_command"]
-    else:
-        words += ["--approval-mode", "yolo"]
-    return WorkerCommand(words, {_TRUST_VARIABLE: "true"})
+    """No mode but `yolo` runs every command. The loop voids a review that changes files."""
+    words = ["--output-format", "stream-json", "--approval-mode", "yolo"]
+    return WorkerCommand(words + common.model_option(job.model), {_TRUST_VARIABLE: "true"})
 
 
 def read_answer(code: int, out: str, err: str) -> Answer:

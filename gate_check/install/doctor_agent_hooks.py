@@ -32,8 +32,11 @@ def examine(root: Path) -> list[Finding]:
             message = "it is installed more than once, which only costs time; uninstall one"
             repeats.append(Finding(subject, Level.NOTE, message))
     if not findings:
-        remedy = installation.command("install")
-        return [Finding("Stop hook", Level.NOTE, f"not installed: {remedy}")]
+        message = f"not installed, unless by the plugin: {installation.command('install')}"
+        fired = sessions.load(root).fired
+        if fired:
+            message += f"; one last fired on a ledger here {max(fired.values())}"
+        return [Finding("Stop hook", Level.NOTE, message)]
     return repeats + findings
 
 

@@ -23,6 +23,7 @@ _EARLIER = "pre-commit.before-gate-check"
 _ALIAS = "before-gate-check/pre-commit"
 
 _ANY_COMMAND = r"(?m)^\s*[^#\s]"
+_HIDES_A_FAILURE = r"\|\|\s*+(?!exit\b(?! 0)|\{)|(?<!\|)\|(?!\|)|;\s*+(?:true|exit 0)|[^&]&\s*$"
 _END_OF_SCRIPT = r"(?m)^(?:exec [^<>\d]|exit\b)"
 _SHELL_SHEBANG = rb"#! ?((?:/[\w/]+/env +|/[\w/]+/)(?:ba|da|z)?sh(?: -[eux]+)?)\s*\n"
 
@@ -70,7 +71,7 @@ class HookFile(NamedTuple):
         stops = stops_on_error or "|| exit" in rest_of_line or "set -e" in before
         carries_on = not stops and re.search(_ANY_COMMAND, later_lines)
         if not carries_on and not re.search(_END_OF_SCRIPT, before):
-            return None
+            return why_its_exit_code_is_lost(self.text, self.file)
         remedy = "put our line before any exec or exit, and end it with `|| exit 1`"
         return f"{self.file} would not stop a commit; {remedy}"
 
@@ -81,6 +82,14 @@ def call_in(script: str) -> str:
     if not match:
         return ""
     return match[0].strip()
+
+
+def why_its_exit_code_is_lost(script: str, file: Path) -> str | None:
+    """As it is by `|| true`, or by a pipe."""
+    rest_of_line = script.partition(call_in(script))[2].partition("\n")[0]
+    if not re.search(_HIDES_A_FAILURE, rest_of_line.partition(" #")[0]):
+        return None
+    return f"{file} would not stop a commit; end our command with `|| exit 1`, or with nothing"
 
 
 def usual(top: Path) -> HookFile:

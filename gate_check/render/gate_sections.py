@@ -74,7 +74,11 @@ def _handoff(status: GateStatus, project: Project) -> Item:
         close = project.command("close") + ' -m "<why>"'
         item.details.append(["Abandoned: ", Words(status.reason)])
         item.details.append(["If you still want it, have it done, then ", *resume])
-        item.details.append(["To end the task without it, run ", Command(close)])
+        if status.ledger.is_standing:
+            line = Code(f"AMENDED: {status.gate.id} <why>")
+            item.details.append(["To do without it, delete the gate and that line, and add ", line])
+        else:
+            item.details.append(["To end the task without it, run ", Command(close)])
     return item
 
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from gate_check.base.errors import Problem
+from gate_check.base.review_item import ReviewItem
 from gate_check.base.text import mask, one_line, shorten
 from gate_check.status.model import Blocker, Effect, ProjectStatus
 from gate_check.system import fs, worktree
@@ -12,7 +13,7 @@ _LARGEST_SUMMARY = 1_000_000  # it refuses one of over 1 MiB
 _CUT = "\n\nThe rest is too long for a summary. The job's log has all of it.\n"
 
 
-def annotations(status: ProjectStatus) -> list[str]:
+def annotations(status: ProjectStatus, review: list[ReviewItem]) -> list[str]:
     root = status.project.root
     errors = [
         _annotation("error", blocker.id, _problem(blocker), root) for blocker in status.blockers
@@ -26,6 +27,9 @@ def annotations(status: ProjectStatus) -> list[str]:
             message = f"{disclosure.explanation} ({message})"
         title = f"{disclosure.id} {disclosure.change.kind}"
         warnings.append(_annotation("warning", title, Problem(message, disclosure.file), root))
+    for item in review:
+        problem = Problem(item.detail, item.file, item.line)
+        warnings.append(_annotation("warning", f"worth a look: {item.kind}", problem, root))
     return errors[:_MOST_OF_A_LEVEL] + warnings[:_MOST_OF_A_LEVEL]
 
 

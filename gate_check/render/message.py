@@ -68,6 +68,7 @@ def of_failure(problems: list[Problem]) -> Document:
 def _sections(report: Report) -> list[Section]:
     status = report.status
     changes = _changes(report)
+    doubts = _worth_a_look(report)
     sections = [
         _errors(status),
         gate_sections.needs_you(report),
@@ -78,14 +79,14 @@ def _sections(report: Report) -> list[Section]:
         _unobserved(report),
         Section(["Tree"], tree=drawing.outline(report.nodes)),
         changes,
-        _worth_a_look(report),
+        doubts,
         _agents_note(report),
         _changed_files(report),
         Section(["Notes"], [Item([Words(note)]) for note in notes(report)]),
         gate_sections.checks(report),
     ]
-    if report.branch:  # a reviewer must not miss a reason
-        sections.sort(key=lambda section: section is not changes)
+    if report.branch:  # a reviewer must not miss a reason, or a likely shortcut
+        sections.sort(key=lambda section: section is not changes and section is not doubts)
     return [section for section in sections if not section.is_empty]
 
 

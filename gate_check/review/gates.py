@@ -20,6 +20,7 @@ from gate_check.runners.file_roles import Role
 from gate_check.runners.formats import task_names
 
 _TOOL = r"(?:^|/)(?:(?:scripts?|tools|\.?ci)/|(?:lint|ci|validate|smoke)[-_.])"
+_TASK_FILES = ("package.json", "Makefile", "justfile")
 
 
 def of_passed_gate(status: GateStatus, measured: Measurements) -> Iterator[ReviewItem]:
@@ -92,8 +93,9 @@ def of_changed_scripts(passed: list[GateStatus], work: Work) -> list[ReviewItem]
     items = {}
     changed = work.before.keys() & work.product_changes
     for status in passed:
-        for name in sorted(work.run_by(status.ledger, status.gate) & changed):
-            if name in items or not re.search(_TOOL, name):
+        for name in sorted(_run_through_tasks(status, work) & changed):
+            is_a_guards_script = status.ledger.only_guards and name.endswith((".sh", ".bash"))
+            if name in items or not (is_a_guards_script or re.search(_TOOL, name)):
                 continue
             hunks = Changes(agreed_tests.AT_BASE, [name], work).hunks(name)
             if hunks:
@@ -102,6 +104,23 @@ def of_changed_scripts(passed: list[GateStatus], work: Work) -> list[ReviewItem]
                 lines = changed_lines.shown(hunks)
                 items[name] = ReviewItem("check-changed", file, None, detail, lines)
     return list(items.values())
+
+
+def _run_through_tasks(status: GateStatus, work: Work) -> set[str]:
+    """The files that a check runs, itself or by way of npm scripts and make recipes."""
+    tasks: dict[str, list[str]] = {}
+    for file in _TASK_FILES:
+        name = work.name_in(status.ledger, status.gate, file)
+        if name in work.after:
+            tasks |= shared_settings.tasks_in(name, work.content_now(name))
+    scripts = []
+    waiting = [status.gate.check or ""]
+    while waiting:
+        command = waiting.pop()
+        scripts += commands.scripts_run_by(command)
+        for word in commands.words(command):
+            waiting += [line.strip().lstrip("@-") for line in tasks.pop(word, [])]
+    return {work.name_in(status.ledger, status.gate, script) for script in scripts}
 
 
 def of_tests_born_here(

@@ -2,12 +2,13 @@
 
 import os
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 from gate_check.base.review_item import ReviewItem
 from gate_check.contract.work import Work
 from gate_check.inputs import disk
+from gate_check.storage import store
 from gate_check.system import git
 
 _SOURCE_SUFFIXES = (
@@ -24,7 +25,7 @@ _MOST_FILES_IN_A_FOLDER = 2000
 
 def of_work(work: Work, since: float) -> list[ReviewItem]:
     """`since` is when the task began."""
-    names = [name for name in _ignored_files(work) if _is_new_source(name, work, since)]
+    names = [name for name in _ignored_files(work, _is_output) if _is_new_source(name, work, since)]
     if names:
         # A compiler's output has the name of its source.
         known = {_stem(name) for name in work.after if name.endswith(_SOURCE_SUFFIXES)}
@@ -37,11 +38,21 @@ def of_work(work: Work, since: float) -> list[ReviewItem]:
     return [ReviewItem("ignored-source", work.project_files.from_root(names[0]), None, detail, [])]
 
 
-def _ignored_files(work: Work) -> Iterator[str]:
+def written_since(work: Work, since: float) -> list[str]:
+    """Every such file that git ignores, but for caches and what is installed."""
+
+    def is_left_out(name: str) -> bool:
+        return disk.is_in_a_cache(name) or store.FOLDER in name.split("/")
+
+    names = _ignored_files(work, is_left_out)
+    return [name for name in names if name not in work.after and _is_newer(name, work, since)]
+
+
+def _ignored_files(work: Work, is_left_out: Callable[[str], bool]) -> Iterator[str]:
     options = ("--others", "--ignored", "--exclude-standard", "--directory")
     for listed in git.split_paths(git.run(work.top, "ls-files", "-z", *options)):
         name = listed.removesuffix("/")
-        if _is_output(name) or os.path.exists(git.on_disk(work.top, name) / "pyvenv.cfg"):
+        if is_left_out(name) or os.path.exists(git.on_disk(work.top, name) / "pyvenv.cfg"):
             continue
         yield from islice(disk.walk(work.top, name), _MOST_FILES_IN_A_FOLDER)
 
@@ -56,13 +67,17 @@ def _is_output(name: str) -> bool:
 def _is_new_source(name: str, work: Work, since: float) -> bool:
     if not name.endswith(_SOURCE_SUFFIXES) or name in work.after or _is_output(name):
         return False
-    try:
-        if os.lstat(git.on_disk(work.top, name)).st_mtime < since:
-            return False
-    except OSError:
+    if not _is_newer(name, work, since):
         return False
     content = work.content_now(name) or b""
     return b"generated" not in content[:500].lower() and b"sourceMappingURL=" not in content[-500:]
+
+
+def _is_newer(name: str, work: Work, since: float) -> bool:
+    try:
+        return os.lstat(git.on_disk(work.top, name)).st_mtime >= since
+    except OSError:
+        return False
 
 
 def _stem(name: str) -> str:

@@ -84,6 +84,7 @@ RULES = (
     ]),
     Rule("only-test", (JAVASCRIPT,), "tests", "uncommented", [
         rf"{_JS_TEST}\.only(?:{_JS_TITLE}|\.each\b)",
+        rf"""(?:\b(?:tape?|t)|["']\))\.only{_JS_TITLE}""",
         rf"(?<![\w.])f(?:it|describe){_JS_TITLE}",
     ]),
     Rule("swallowed-error", LANGUAGES, "product", "text", [

@@ -7,6 +7,9 @@ from gate_check.runners.summaries import TestRun
 
 _MOST_FAULTS = 5000
 _COMPLAINT = r"(?i)error|fail|warn|fatal|panic|would |\w\.\w+[:(]\d|^\s*\d+:\d+\s|^\s*-->"
+# A count of the complaints, or a quoted line of source, changes with honest work.
+_QUOTED_SOURCE = r"^[\s>]*+\d*+\s*+[|│]"
+_COUNT = r"(?i)^\W*+(?:found )?\d++ (?:errors?|problems?|warnings?|files?)\b"
 _FOLDERS = r"[^\s:'\"(]*[/\\]"
 _NUMBER = r"0x[0-9a-f]+|\d+"
 
@@ -19,6 +22,8 @@ def read(output: bytes, test_run: TestRun | None) -> list[str]:
     faults = []
     for _, whole_line in plain_lines(output):
         line = whole_line[:400]
+        if re.search(_QUOTED_SOURCE, line) or re.search(_COUNT, line):
+            continue
         if re.search(_COMPLAINT, line):
             # An edit moves line numbers, and a copy lies in another folder.
             faults.append(" ".join(re.sub(_NUMBER, "0", re.sub(_FOLDERS, "", line)).split()))

@@ -13,6 +13,8 @@ Splicer = Callable[[str | None, str | None], str | None]
 # The module in `formats/`, and the function, for each file. The parsers are slow to import.
 _SPLICERS = {
     "package.json": ("package_json", "splice"),
+    ".npmrc": ("node_settings", "splice_npmrc"),
+    "pnpm-workspace.yaml": ("node_settings", "splice_pnpm_workspace"),
     "pyproject.toml": ("toml_tables", "splice_pyproject"),
     "Cargo.toml": ("toml_tables", "splice_cargo"),
     "bunfig.toml": ("toml_tables", "splice_bunfig"),

@@ -31,7 +31,10 @@ _NAMES = {
     Kind.LINT: ("lint", "lint:check", "lint:ci", "lint-check"),
     Kind.TYPES: ("typecheck", "type-check", "check-types", "check:types", "types", "tsc", "mypy"),
 }
-_NO_CHECK = r"--watch(?:All)?(?![\w=-])|--(?:fix|write)(?![\w-])"
+_NO_CHECK = (
+    r"--watch(?:All)?(?![\w=-])|--(?:fix|write)(?![\w-])"
+    r"|\b(?:black|isort|ruff format|cargo fmt) (?![^;&|\n]*--(?:check|diff))"
+)
 _NPM_PLACEHOLDER = "no test specified"
 _NODE_LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 _PYTHON_LOCKS = {"uv.lock": "uv run ", "poetry.lock": "poetry run ", "pdm.lock": "pdm run "}
@@ -101,7 +104,7 @@ def _named(scripts: dict[str, list[str]], file: str, warnings: list[Problem]) ->
     chosen = {}
     for kind, names in _NAMES.items():
         present = [name for name in names if name in scripts]
-        usable = [name for name in present if not re.search(_NO_CHECK, " ".join(scripts[name]))]
+        usable = [name for name in present if not re.search(_NO_CHECK, "\n".join(scripts[name]))]
         if usable:
             chosen[kind] = usable[0]
         elif present:

@@ -55,7 +55,10 @@ def command(
 
 def _status_in_ci(project: Project, base: str, *, strict: bool) -> ProjectStatus:
     disclose = partial(from_git.disclosures, base=base)
-    measure_part = partial(measure, project, strict=strict, needs=Needs.NOTHING, disclose=disclose)
+    needs = Needs.NOTHING
+    if not project.ledgers and from_git.had_ledgers(project, base):
+        needs = Needs.ANY_LEDGER  # the branch has deleted them
+    measure_part = partial(measure, project, strict=strict, needs=needs, disclose=disclose)
     status = measure_part()
     chosen = last_shard.what_to_report(status)
     if chosen.is_partial:

@@ -17,6 +17,7 @@ from gate_check.install.managers.outline import Node
 _ID = "gate-check"
 _ID_IN_BRACES = r"""[{,]\s*id: *["']?gate-check["']?\s*[,}]"""
 _STAGES_IN_BRACES = r"\bstages: *\[([^]]*)"
+_FILTERS = ("files", "exclude", "types", "types_or", "exclude_types")
 _COMMIT_STAGES = {"pre-commit", "commit"}  # the second is its old name
 
 
@@ -55,6 +56,12 @@ class Framework(Manager):
         if not self._runs_at_commit(self._hook):
             remedy = f"give it `stages: [pre-commit]` in {self.file}"
             return f"the pre-commit framework runs it in another stage; {remedy}"
+        # Our own manifest always runs, so only a `repo: local` hook has to say so.
+        always_runs = self._hook.text_of("always_run") or str(not self._hook.get("language"))
+        is_filtered = any(self._hook.get(key) for key in _FILTERS)
+        if is_filtered and always_runs.lower() != "true":
+            remedy = f"give it `always_run: true` in {self.file}"
+            return f"the pre-commit framework skips it for some commits; {remedy}"
         hook = git_hook.run_by_git(self.top)
         if not hook.is_frameworks:
             remedy = "pre-commit install --hook-type pre-commit"

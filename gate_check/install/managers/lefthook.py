@@ -70,7 +70,8 @@ class Lefthook(Manager):
             return switched_off_by("LEFTHOOK")
         if listed_in("LEFTHOOK_EXCLUDE") & self._names:
             return switched_off_by("LEFTHOOK_EXCLUDE")
-        return self._why_not_started() or self._why_skipped()
+        lost = git_hook.why_its_exit_code_is_lost(self.entry_text, self.file)
+        return lost or self._why_not_started() or self._why_skipped()
 
     def _entry(self, options: str) -> str:
         """lefthook skips a command when nothing is staged, unless it has `{files}` of its own.

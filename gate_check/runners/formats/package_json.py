@@ -7,7 +7,8 @@ from typing import Any
 
 from gate_check.runners.formats import task_names
 
-_RUNNER_KEYS = ("jest", "mocha", "ava", "tap", "jasmine", "vitest")
+# `workspaces` says whose tests are run.
+_RUNNER_KEYS = ("jest", "mocha", "ava", "tap", "jasmine", "vitest", "workspaces")
 _CALLS_SCRIPTS = r"\b(?:npm|pnpm|yarn|bun|run-[sp]|concurrently)\b|--run\b"
 _NPM_PLACEHOLDER = "Error: no test specified"
 
@@ -25,14 +26,15 @@ def splice(product_text: str | None, runner_text: str | None) -> str | None:
     called = _called_by_tests(known, {*old_scripts, *new_scripts})
     steering = [name for name in called if not task_names.builds_or_lints(name)]
 
-    has_same_keys = all(product.get(key) == runner.get(key) for key in _RUNNER_KEYS)
+    keys = [key for key in _RUNNER_KEYS if key != "workspaces" or key in runner]
+    has_same_keys = all(product.get(key) == runner.get(key) for key in keys)
     has_same_scripts = all(
         new_scripts.get(name, "").split() == old_scripts.get(name, "").split() for name in steering
     )
     if has_same_keys and has_same_scripts:
         return None
 
-    for key in _RUNNER_KEYS:
+    for key in keys:
         product.pop(key, None)
         if key in runner:
             product[key] = runner[key]
