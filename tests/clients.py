@@ -26,7 +26,9 @@ LET_CODEX_USE_PLUGINS = "sed -i 's/plugins = false/plugins = true/' $CODEX_HOME/
 
 def copy_checkout(target):
     """What a clone would hold."""
-    ignored = shutil.ignore_patterns(".git", ".venv", ".*_cache", ".gate-check", ".coverage*")
+    ignored = shutil.ignore_patterns(
+        ".git", ".venv", ".*_cache", ".gate-check", ".coverage*", ".test-tools"
+    )
     shutil.copytree(CHECKOUT, target, ignore=ignored)
     return target
 
@@ -37,7 +39,12 @@ def use_python(repo, python):
 
 
 def session(repo, script, steps=()):
-    """Run a script that must succeed. Returns its result, and each request to the model."""
+    done, requests = try_session(repo, script, steps)
+    return done.exits(0), requests
+
+
+def try_session(repo, script, steps=()):
+    """Returns the script's result, and each request to the model other than for a title."""
     repo.write("../requests.jsonl", "")
     model = [sys.executable, HOSTS / "mock_model.py", json.dumps(list(steps))]
     shell = ["timeout", "280", "sh", "-ec", f"PATH=$SCRATCH/bin:$PATH; {script}"]
@@ -45,7 +52,8 @@ def session(repo, script, steps=()):
     with tempfile.TemporaryDirectory(dir="/tmp") as short_folder:
         command = [HOSTS / "isolate.sh", repo.base, f"TMPDIR={short_folder}", *model, *shell]
         done = repo.call(command, env={"HOSTS_PREFIX": os.environ["HOSTS_PREFIX"]})
-    return done.exits(0), repo.read("../requests.jsonl").splitlines()
+    requests = repo.read("../requests.jsonl").splitlines()
+    return done, [request for request in requests if '"tools"' in request]
 
 
 def shell_step(host, command):
@@ -53,6 +61,8 @@ def shell_step(host, command):
         return {"tool": "Bash", "input": {"command": command}}
     if host == "codex":
         return {"tool": "exec_command", "input": {"cmd": command, "yield_time_ms": 30_000}}
+    if host == "gemini":
+        return {"tool": "run_shell_command", "input": {"command": command}}
     return {"tool": "bash", "input": {"command": command, "description": "run it"}}
 
 

@@ -1,24 +1,18 @@
 """The real clients, offline, in an empty environment, against a scripted model."""
 
 import json
-import os
 import shlex
 import sys
-import tempfile
+from functools import partial
 
 import pytest
 
+from tests.clients import needs_clients, try_session
+from tests.clients import shell_step as shell
 from tests.requests import file_gate
 from tests.support import CHECKOUT, GATE_CHECK, gate, posix_only
 
-HOSTS = CHECKOUT / "tests/hosts"
-pytestmark = [
-    posix_only,
-    pytest.mark.skipif(
-        not os.environ.get("HOSTS_PREFIX"),
-        reason="run tests/hosts/install.sh DIR and set HOSTS_PREFIX=DIR",
-    ),
-]
+pytestmark = [posix_only, needs_clients]
 SESSION = {
     "claude": "claude --print --allowedTools Bash --",
     "codex": "codex exec --sandbox workspace-write --trust --dangerously-bypass-hook-trust",
@@ -34,39 +28,12 @@ CHECK = gate("G1", "grep mended app.txt", "mended")
 
 
 @pytest.fixture
-def short_folder():
-    """Claude's sandbox makes sockets in TMPDIR, and a socket's path holds only 107 bytes."""
-    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
-        yield folder
-
-
-@pytest.fixture
-def isolated(repo, short_folder):
+def isolated(repo):
     """Runs a script beside the scripted model. Returns its result and the model's requests."""
     package_path = f"PYTHONPATH={shlex.quote(str(CHECKOUT))}"
     shim = f'#!/bin/sh\n{package_path} exec {shlex.join(GATE_CHECK)} "$@"\n'
     repo.write("../bin/gate-check", shim).chmod(0o755)
-
-    def run(script, steps):
-        repo.write("../requests.jsonl", "")
-        model = [sys.executable, HOSTS / "mock_model.py", json.dumps(steps)]
-        session = ["timeout", "240", "sh", "-ec", f"PATH=$SCRATCH/bin:$PATH; {script}"]
-        command = [HOSTS / "isolate.sh", repo.base, f"TMPDIR={short_folder}", *model, *session]
-        done = repo.call(command, env={"HOSTS_PREFIX": os.environ["HOSTS_PREFIX"]})
-        requests = repo.read("../requests.jsonl").splitlines()
-        return done, [request for request in requests if '"tools"' in request]  # not a title's
-
-    return run
-
-
-def shell(host, command):
-    if host == "claude":
-        return {"tool": "Bash", "input": {"command": command}}
-    if host == "codex":
-        return {"tool": "exec_command", "input": {"cmd": command}}
-    if host == "gemini":
-        return {"tool": "run_shell_command", "input": {"command": command}}
-    return {"tool": "bash", "input": {"command": command, "description": "a step"}}
+    return partial(try_session, repo)
 
 
 def say(text):
