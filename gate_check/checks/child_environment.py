@@ -1,6 +1,7 @@
 """The environment that checks and workers run in."""
 
 import os
+import shlex
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -40,13 +41,13 @@ def prepared(base: str | None = None) -> Iterator[dict[str, str]]:
 
 def _write_launchers(folder: Path) -> None:
     """Write a `gate-check` script that starts this copy. On Windows, write a `.cmd` too."""
-    command = installation.shell_line(installation.argv())
+    words = installation.argv()
     if sys.platform == "win32":
+        for_cmd = " ".join(f'"{word}"' for word in words).replace("%", "%%")
         batch_file = folder / "gate-check.cmd"
-        batch_file.write_text(f"@{command} %*\n", encoding="oem", errors="replace")
-        command = " ".join(f"'{word}'" for word in installation.argv())
+        batch_file.write_text(f"@{for_cmd} %*\n", encoding="oem", errors="replace")
     script = folder / "gate-check"
-    script.write_bytes(os.fsencode(f'#!/bin/sh\nexec {command} "$@"\n'))
+    script.write_bytes(os.fsencode(f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n'))
     script.chmod(0o700)
 
 

@@ -27,11 +27,11 @@ def argv() -> list[str]:
 
 
 def shell_line(words: list[str]) -> str:
-    """The words, quoted for this system's shell."""
+    """The words, quoted for the shells that a user of this system may paste them into."""
     if sys.platform == "win32":
-        from subprocess import list2cmdline
+        from gate_check.system import windows_words
 
-        return list2cmdline(words)
+        return windows_words.line(words)
     return shlex.join(words)
 
 
