@@ -27,9 +27,12 @@ install_wine() {
 }
 
 install_python() {
-    if [ ! -f "$dir/python/python.exe" ]; then
-        micromamba create -y -q -p "$dir/python" --platform win-64 -c conda-forge python=3.11
+    if [ ! -f "$1/python.exe" ]; then
+        micromamba create -y -q -p "$1" --platform win-64 -c conda-forge "python=$2"
     fi
+}
+
+install_wheels() {
     # pip reads markers for this system, so it does not see that Windows needs colorama.
     python3 -m pip install -q --upgrade --target "$dir/python/Lib/site-packages" \
         --platform win_amd64 --python-version 3.11 --only-binary=:all: \
@@ -39,9 +42,12 @@ install_python() {
 case $verb in
 setup)
     install_wine
-    install_python "$@"
+    install_python "$dir/python" 3.11
+    install_python "$dir/old-python" 3.10
+    install_wheels "$@"
     ;;
 python)
+    export OLD_PYTHON="Z:$dir/old-python/python.exe"  # for tests/test_old_python.py
     # Under Wine, Python starts only if its output goes to pipes or a terminal.
     exec 4>&1
     { offline wine "$dir/python/python.exe" "$@" </dev/null 2>&3 | cat >&4; } 3>&1 | cat >&2
