@@ -116,6 +116,13 @@ def test_a_denied_tool_is_noticed(host, expected):
     assert read(host, transcript(f"{host}-denied")).denied.startswith(expected)
 
 
+def test_a_refusal_by_the_sandbox_of_macos_is_noticed():
+    """The transcript is from Linux, with Seatbelt's message put in."""
+    refusal = "sandbox-exec: sandbox_apply: Operation not permitted"
+    output = transcript("codex-denied").replace("Read-only file system", refusal)
+    assert read("codex", output).denied.startswith("codex's sandbox refused its commands;")
+
+
 def test_codex_ending_before_its_turn_fails_is_an_outage():
     without_last_line = transcript("codex-api-error").splitlines()[:-1]
     assert "mock error" in read("codex", "\n".join(without_last_line), code=1).outage

@@ -30,7 +30,7 @@ _LARGEST_PLAN = 8 << 20
 _TRUST_NAMES = {Event.STOP: "stop", Event.PROMPT: "user_prompt_submit"}
 _BLOCK_HINT = " To wait for a subagent, call wait_agent; do not stop."
 _HOW_TO_TRUST = "start `codex` in the project, trust the project, and review the hook (/hooks)"
-_SANDBOX_REFUSAL = r"Read-only file system|bwrap:|sandbox.{0,20}denied"
+_SANDBOX_REFUSAL = r"Read-only file system|bwrap:|sandbox_apply: |sandbox.{0,20}denied"
 
 
 class _Hooks:
