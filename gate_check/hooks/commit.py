@@ -11,7 +11,7 @@ from gate_check.base.text import join_limited
 from gate_check.coordination import sessions
 from gate_check.evidence import state
 from gate_check.evidence.state import GateStatus, State
-from gate_check.hooks import commit_commands, commit_finished, commit_rewrites
+from gate_check.hooks import commit_commands, commit_finished, commit_names, commit_rewrites
 from gate_check.hooks.commit_finished import FinishedTask
 from gate_check.hooks.commit_rewrites import Rewrites
 from gate_check.hooks.pending import is_watched
@@ -25,7 +25,7 @@ from gate_check.ledger.project import Project
 from gate_check.status import closing
 from gate_check.status.measure import Needs, measure
 from gate_check.status.model import Blocker, Effect
-from gate_check.system import fs, git, worktree
+from gate_check.system import fs, git, precomposed, worktree
 
 
 @dataclass(eq=False, repr=False)
@@ -102,7 +102,7 @@ def decide(root: str | None, *, allow_unmet: bool) -> CommitDecision:
         decision.finished += commit_finished.among(project, stale, staged)
 
     decision.rewrites = commit_rewrites.find(top, decision.stale, staged_files)
-    names = [git.name_of(ledger.path, top) for ledger in decision.refused_ledgers]
+    names = [commit_names.name_of(ledger.path, top, staged) for ledger in decision.refused_ledgers]
     decision.not_checked_out = [name for name in names if name in staged.absent]
     return decision
 
@@ -141,7 +141,7 @@ def _weigh(
     elif allow_unmet and not (gate and gate.is_false_tick):
         decision.allowed.append(blocker)
     elif gate and _has_been_retired(gate.ledger):
-        paths = [gate.ledger.path, archive.folder_in(gate.ledger.root)]
+        paths = [unstaged.path_to_stage(gate.ledger), archive.folder_in(gate.ledger.root)]
         decision.refused.append((blocker, _stage_the_move(paths, is_sparse=decision.is_sparse)))
     elif gate and unstaged.is_met_on_disk(gate):
         reason = f"met only with unstaged edits; stage {join_limited(unstaged.edits(gate))}"
@@ -164,7 +164,7 @@ def _half_staged_moves(top: Path, root: Path, staged: Snapshot) -> list[Problem]
     problems = []
     for task in last_finished.tasks(root):
         for key in task.ledgers:
-            old = git.name_of(root / key, top)
+            old = commit_names.name_of(root / key, top, staged)
             new = git.name_of(root / task.retired_key(key), top)
             if old in staged.entries or new in staged.entries or not git.head(top):
                 continue
@@ -191,7 +191,7 @@ def _roots(top: Path, root: str | None, staged: Snapshot) -> list[Path]:
     """The top, the project that the hook was installed for, and the one that the user is in."""
     roots = {top}
     for start in (top / (root or ""), commit_commands.users_folder()):
-        nearest = layout.find_root(start.resolve())
+        nearest = layout.find_root(precomposed.real_path(start))
         if nearest and nearest.is_relative_to(top):
             roots.add(nearest)
     # A sparse checkout may leave the whole of that project out, but the commit still holds it.
@@ -202,7 +202,7 @@ def _roots(top: Path, root: str | None, staged: Snapshot) -> list[Path]:
 
 def _projects(top: Path, roots: list[Path], staged: Snapshot) -> list[Project]:
     """Each with the ledgers of all its scopes."""
-    root_of = {path: root for root in roots for path in _ledger_paths(top, root, staged)}
+    root_of = {path: root for root in roots for path in commit_names.ledgers(root, top, staged)}
     records = {root: sessions.load(root) for root in roots}
     still_open = defaultdict(list)
     closed = defaultdict(list)
@@ -216,18 +216,11 @@ def _projects(top: Path, roots: list[Path], staged: Snapshot) -> list[Project]:
     return [Project(root, still_open[root], closed[root]) for root in roots]
 
 
-def _ledger_paths(top: Path, root: Path, staged: Snapshot) -> list[Path]:
-    paths = layout.ledgers_with_scopes(root)
-    for name in layout.ledgers_among(staged.entries, git.name_of(root, top)):
-        paths.append(git.on_disk(top, name))
-    return paths
-
-
 def _as_committed(top: Path, paths: list[Path], staged: Snapshot) -> list[Ledger]:
     """The staged ledger where there is one, else the one on disk."""
     blob_of = {}
     for path in paths:
-        staged_entry = staged.entries.get(git.name_of(path, top))
+        staged_entry = staged.entries.get(commit_names.name_of(path, top, staged))
         if staged_entry and entry.is_regular_file(staged_entry):
             blob_of[path] = entry.blob_of(staged_entry)
     contents = git.blobs(top, list(blob_of.values()))
@@ -272,8 +265,11 @@ class _Unstaged:
             self._files_on_disk.select(ledger, patterns).entries,
         )
         if self._ledgers_on_disk[ledger.path].source.data != ledger.source.data:
-            names.append(ledger.file)
-        return names
+            names.append(fs.label(self.path_to_stage(ledger), self._top))
+        return list(dict.fromkeys(names))
+
+    def path_to_stage(self, ledger: Ledger) -> Path:
+        return commit_names.path_to_stage(ledger.path, self._top, self._staged)
 
     @cached_property
     def _working(self) -> Snapshot:

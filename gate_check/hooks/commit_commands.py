@@ -1,16 +1,17 @@
 """Commands for a refused commit, spelled for the folder in which the user called git."""
 
 import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from gate_check.ledger import layout
 from gate_check.ledger.model import Ledger
-from gate_check.system import fs, git, installation
+from gate_check.system import fs, git, installation, precomposed
 
 
 def users_folder() -> Path:
-    return (Path.cwd() / os.environ.get("GIT_PREFIX", "")).resolve()
+    return precomposed.real_path(Path.cwd() / os.environ.get("GIT_PREFIX", ""))
 
 
 def labels(paths: Sequence[Path]) -> list[str]:
@@ -43,6 +44,8 @@ def check_out(top: Path, names: Sequence[str]) -> str:
     is_cone = git.line(top, "config", "--bool", "core.sparseCheckoutCone", allow=(1,)) == "true"
     if is_cone:
         patterns = sorted({name.rpartition("/")[0] for name in names})
+    elif sys.platform == "win32":
+        patterns = list(names)  # Git Bash would turn `/name` into a path in its own folder
     else:
         patterns = [f"/{name}" for name in names]
     words = ["git"]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gate_check.contract.finished import NEEDS_FINISH
-from gate_check.hooks import commit_commands
+from gate_check.hooks import commit_commands, commit_names
 from gate_check.inputs.snapshot import Snapshot
 from gate_check.ledger import archive, edit, layout
 from gate_check.ledger.model import Ledger
@@ -66,7 +66,8 @@ def _how_to_end(
         close += ' -m "<why>"'
 
     # The hook reads the staged ledger where there is one, so the change has to be staged.
-    in_git = [path for path in paths if git.name_of(path, top) in staged.entries]
+    to_stage = [commit_names.path_to_stage(path, top, staged) for path in paths]
+    in_git = [path for path in to_stage if git.name_of(path, top) in staged.entries]
     if in_git:
         is_sparse = bool(staged.absent)
         moved = [*in_git, archive.folder_in(root)]

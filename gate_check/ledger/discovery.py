@@ -12,7 +12,7 @@ from gate_check.base.text import join_limited
 from gate_check.ledger import edit, layout, parse, retired
 from gate_check.ledger.model import Ledger, stem
 from gate_check.ledger.project import Project
-from gate_check.system import environment, fs
+from gate_check.system import environment, fs, precomposed
 
 
 def find_root(root: str | None = None) -> Path:
@@ -22,7 +22,7 @@ def find_root(root: str | None = None) -> Path:
         return layout.find_root(here) or layout.find_root_of_retired(here) or here
     if not os.path.isdir(root):
         raise GateCheckError("--root is not a directory; name the project's folder", root)
-    return Path(os.path.realpath(root))
+    return precomposed.real_path(root)
 
 
 def choose_scope(root: Path, scope: str | None) -> str | None:
@@ -147,7 +147,7 @@ def _without_links(path: Path) -> Path:
     base = layout.base_of(path)
     if retired.folder_of(path):
         base = layout.root_of(path)
-    real_base = Path(os.path.realpath(base))
+    real_base = precomposed.real_path(base)
     folder = fs.real_folder(real_base, *path.parent.relative_to(base).parts)
     return folder / path.name
 

@@ -73,6 +73,25 @@ def ledgers_among(names: Iterable[str], root: str) -> list[str]:
     return list(filter(ledger_name.fullmatch, names))
 
 
+def ledgers_in_any_case(names: Iterable[str], root: str) -> list[str]:
+    """As `ledgers_among`, for a disk that ignores case. They are spelt as `ledgers_in` would."""
+    prefix = ""
+    if root:
+        prefix = f"{root}/"
+    place = re.compile(
+        rf"(?i:{re.escape(prefix)})(?P<scope>\.unlazy/{_ID}/)?"
+        r"(?i:GATES\.md|gates/(?P<file>[^/]*))"
+    )
+    respelt = []
+    for match in filter(None, map(place.fullmatch, names)):
+        home = prefix + (match["scope"] or "")
+        if match["file"]:
+            respelt.append(f"{home}{LEDGER_FOLDER}/{match['file']}")
+        else:
+            respelt.append(f"{home}{ROOT_LEDGER}")
+    return ledgers_among(respelt, root)
+
+
 def scope_folder(root: Path, scope: str, *, create: bool = False) -> Path:
     return fs.real_folder(root, SCOPES_FOLDER, valid_id("scope", scope), create=create)
 

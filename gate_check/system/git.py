@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
 from gate_check.base.text import one_line, shorten
-from gate_check.system import fs, git_process, installation, programs, worktree
+from gate_check.system import fs, git_process, installation, precomposed, programs, worktree
 
 OLDEST_VERSION = (2, 25)
 LARGE_FILE = 32 << 20
@@ -166,13 +166,14 @@ def join_paths(names: list[str]) -> bytes:
 
 def on_disk(top: Path, name: str) -> Path:
     """The path of a file that git lists as `name`."""
-    return top / os.fsdecode(name.encode("utf-8", "surrogateescape"))
+    return precomposed.as_disk_lists(top, os.fsdecode(name.encode("utf-8", "surrogateescape")))
 
 
 def name_of(path: Path, top: Path) -> str:
     """The inverse of `on_disk`. The top itself is the empty name."""
     relative = "/".join(path.relative_to(top).parts)
-    return os.fsencode(relative).decode("utf-8", "surrogateescape")
+    name = os.fsencode(relative).decode("utf-8", "surrogateescape")
+    return precomposed.as_git_lists(name, top)
 
 
 def head(top: Path) -> str | None:

@@ -51,6 +51,11 @@ def reflog_size(top: Path) -> int:
         return 0
 
 
+def ignores_case(top: Path) -> bool:
+    """Whether the disk takes `a` and `A` for one name, as those of macOS and Windows usually do."""
+    return os.path.lexists(top / ".GIT")
+
+
 def index_may_hold(top: Path, name: str) -> bool:
     """False if it is plain from the index's bytes that git tracks nothing of this base name."""
     folder = git_folder(top)
@@ -62,7 +67,7 @@ def index_may_hold(top: Path, name: str) -> bool:
         return True
     if not index.startswith(_INDEXES_WITH_WHOLE_PATHS):
         return True
-    if os.path.lexists(top / ".GIT"):  # the disk ignores case
+    if ignores_case(top):
         index = index.lower()
     base_name = name.rpartition("/")[2]
     return os.fsencode(base_name) in index or os.fsencode(base_name.lower()) in index
