@@ -12,6 +12,7 @@ import pytest
 from gate_check.system import shells, windows_words
 from tests.support import CHECKOUT, WINDOWS, gate, posix_only, python
 
+windows_only = pytest.mark.skipif(not WINDOWS, reason="needs Windows")
 SHOW = "import json, sys; print(json.dumps(sys.argv[1:]))"
 FOR_EVERY_SHELL = [
     "--only",
@@ -49,6 +50,8 @@ def paste(sandbox, shell, line):
         pytest.skip(f"{shell} is not installed")
     if shell == "bash":
         return sandbox.call([program, sandbox.write("../pasted.sh", line).as_posix()])
+    if line.startswith('"'):
+        line = f"& {line}"  # as the manual says, for a folder that has no short name
     # Windows PowerShell reads a script as UTF-8 only if it has a byte order mark.
     script = sandbox.write("../pasted.ps1", f"\ufeff{line}\nexit $LASTEXITCODE\n")
     options = ["-NoProfile", "-ExecutionPolicy", "Bypass", "-File", str(script)]
@@ -102,10 +105,16 @@ def test_absolute_paths_keep_their_separators_in_bash(folder):
 def test_the_usual_lines_are_easy_to_read():
     words = ["C:\\Python\\python.exe", "-P", "-m", "gate_check", "--root", "C:\\my app"]
     assert windows_words.line(words) == 'C:/Python/python.exe -P -m gate_check --root "C:/my app"'
-    assert windows_words.line(["C:\\Program Files\\py.exe"]) == 'C:/"Program Files/py.exe"'
+    assert windows_words.line(["C:\\no such\\py.exe"]) == '"C:/no such/py.exe"'
 
 
-@pytest.mark.skipif(not WINDOWS, reason="needs Windows")
+@windows_only
+def test_a_program_in_a_folder_with_a_short_name_is_not_quoted():
+    program = os.path.expandvars(r"%ProgramFiles%\python.exe")
+    assert re.fullmatch(r"C:/\w+~\w+/python.exe", windows_words.line([program]))
+
+
+@windows_only
 @pytest.mark.parametrize("shell", ["bash", "cmd", "pwsh", "powershell"])
 def test_a_printed_remedy_works(folder, shell):
     folder.ledger(gate("G1", python("print('ok')"), "ok"), name="my app/sub/GATES.md")

@@ -22,6 +22,8 @@ install_wine() {
     fi
     mkdir -p "$dir"
     offline sh -c 'wineboot -i; winecfg -v win10' >/dev/null 2>&1
+    # Wine's PowerShell runs nothing and exits 0. Without it, the tests that need one skip.
+    rm -rf "$WINEPREFIX"/drive_c/windows/{system32,syswow64}/WindowsPowerShell
     x86_64-w64-mingw32-gcc -shared -o "$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll" \
         "$here/bcryptprimitives.c" -ladvapi32
 }
@@ -30,6 +32,7 @@ install_python() {
     if [ ! -f "$1/python.exe" ]; then
         micromamba create -y -q -p "$1" --platform win-64 -c conda-forge "python=$2"
     fi
+    rm -rf "${1:?}/lib"  # micromamba puts pip there, and under Wine it hides `Lib`
 }
 
 install_wheels() {
