@@ -459,14 +459,14 @@ def test_a_project_in_a_folder_called_docs_is_checked_if_it_has_standing_gates(r
 
 
 @pytest.mark.parametrize(("is_broken", "code"), [(False, 0), (True, 1)])
-def test_a_renamed_package_takes_its_gates_along(repo, is_broken, code):
+def test_a_package_that_is_only_renamed_takes_its_gates_along(repo, is_broken, code):
     write_shop(repo.at(repo.write("a/keep", "").parent))
     branch(repo)
     repo.git("mv", "a", "b")
     if is_broken:
         break_total(repo.at("b"))
     repo.commit()
-    assert "a was renamed" in ci(repo).exits(code).text
+    assert ("a was renamed" in ci(repo).exits(code).text) is not is_broken
 
 
 def test_only_the_standing_ledger_can_explain_what_it_protects(repo):

@@ -119,7 +119,37 @@ def test_in_the_home_folder_hooks_need_global(project):
     assert "add --global" in at_home.run("install").exits(0).out
     assert not at_home.exists(".gemini/settings.json")
     at_home.run("install", "--global").exits(0)
+    at_home.run("uninstall").exits(0)
     assert "--host gemini" in at_home.read(".gemini/settings.json")
+
+
+@posix_only
+def test_a_teams_hook_and_a_strict_commit_hook_are_left_by_both(project):
+    have(project, "gemini", "codex")
+    project.write("../tools/gate-check", "").chmod(0o755)
+    project.run("install", "stop-hook", "--host", "gemini", "--shared").exits(0)
+    project.run("install", "stop-hook", "--host", "codex", "--scope", "api").exits(0)
+    project.run("install", "pre-commit").exits(0)
+    project.write(".cursor/hooks.json", "// not valid, and not ours")
+    before = project.bytes_under()
+    for command in ("install", "uninstall"):
+        assert "so it stays" in project.run(command).exits(0).out
+        assert project.bytes_under() == before
+
+
+def test_the_commit_hook_stays_while_another_host_is_served(project):
+    have(project, "gemini", "claude")
+    project.run("install").exits(0)
+    project.run("uninstall", "--host", "gemini").exits(0)
+    assert project.exists(".git/hooks/pre-commit")
+    project.run("uninstall", "--host", "claude").exits(0)
+    assert not project.exists(".git/hooks/pre-commit")
+
+
+@posix_only
+def test_any_program_called_agent_is_not_cursor(project):
+    project.write("../tools/agent", "").chmod(0o755)
+    assert "No agent host was found" in project.run("install").exits(0).out
 
 
 def test_an_option_of_one_part_needs_its_word(project):

@@ -48,6 +48,21 @@ def test_cursor_is_known_in_claudes_hook_and_let_go_by_our_limit(repo):
     assert json.loads(repo.read(".gate-check/sessions.json"))["fired"].keys() == {"cursor"}
 
 
+def test_cursor_is_held_to_a_ledger_in_any_folder_of_its_workspace(repo):
+    repo.ledger(OPEN)
+    repo.run("--approve", env={"CURSOR_CONVERSATION_ID": "chat"}).exits(1)
+    folders = [str(repo.home), str(repo.root)]
+    sent = {"conversation_id": "chat", "workspace_roots": folders, "status": "completed"}
+    assert hook(repo.at("../home"), "stop", sent)
+
+
+def test_copilots_named_session_owns_its_run_even_if_another_is_guessed(repo):
+    repo.ledger(OPEN)
+    hook(repo, "prompt", {"session_id": "old", "prompt": "Go."}, "--host", "copilot")
+    repo.run("--approve", env={"COPILOT_AGENT_SESSION_ID": "new"}).exits(1)
+    assert "reason" in hook(repo, "stop", {"session_id": "new"}, "--host", "copilot")
+
+
 def test_cursors_shell_owns_what_it_runs(repo):
     repo.ledger(OPEN)
     repo.run("--approve", env={"CURSOR_CONVERSATION_ID": "other"}).exits(1)
@@ -103,7 +118,8 @@ def test_a_blocks_reason_is_never_taken_for_the_users_words(repo):
     assert "[scope one]" in reasons[0]
     assert "could not check" in reasons[1]
     for reason in reasons:
-        hook_calls.prompt(repo, reason)
+        sent = {"session_id": "a", "prompt": f"Another hook's reason.\n{reason}"}
+        hook(repo, "prompt", sent, "--host", "gemini")
     (kept,) = (repo.home / ".local/state/gate-check/prompts").iterdir()
     assert [one["text"] for one in json.loads(kept.read_bytes())["prompts"]] == ["Mend the app."]
 
@@ -173,6 +189,17 @@ def test_an_agents_terminal_is_not_a_persons(repo, variables, code):
     command = shlex.join([*GATE_CHECK, "attest", "G1", "-m", "saw it work"])
     _, status = pexpect.run(command, cwd=repo.root, env=repo.env | variables, withexitstatus=True)
     assert status == code
+
+
+@posix_only
+def test_an_agents_terminal_is_not_asked_to_approve(repo):
+    import pexpect
+
+    repo.ledger(OPEN)
+    env = repo.env | {"GEMINI_CLI": "1"}
+    said = pexpect.run(shlex.join(GATE_CHECK), cwd=repo.root, env=env, timeout=120)
+    assert b"NOT RUN" in said
+    assert b"[y/N]" not in said
 
 
 def test_cursors_worker_is_sent_to_its_brief_and_its_answer_is_read():

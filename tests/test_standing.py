@@ -437,5 +437,5 @@ def test_finish_leaves_another_sessions_finished_task_alone(shop):
     in_session(shop, "first").run("finish", "--approve").exits(0)
     shop.commit()
     shop.write("a.txt", "changed on purpose\n")
-    in_session(shop, "second").run("finish").exits(0)
+    assert "another session's" in in_session(shop, "second").run("finish").exits(0).err
     in_session(shop, "first").run("finish").exits(1)

@@ -14,8 +14,8 @@ _ANY_AGENT_VARIABLE = "AI_AGENT"  # a convention among hosts
 
 def session_ids() -> list[str]:
     """The agent sessions that this process runs under: two when one host started the other."""
-    ids = [_session_id(host) for host in hosts()]
-    return [session_id for session_id in ids if session_id]
+    ids = [session_id for host in hosts() for session_id in _session_ids(host)]
+    return list(dict.fromkeys(filter(None, ids)))
 
 
 def hosts() -> list[Host]:
@@ -27,13 +27,13 @@ def hosts() -> list[Host]:
     ]
 
 
-def _session_id(host: Host) -> str | None:
+def _session_ids(host: Host) -> list[str | None]:
     named = _first_set(host.SESSION_VARIABLES)
     if not host.SESSION_IS_FOUND_BY_PROCESS or (named and prompts.load(named).turns):
-        return named
+        return [named]
     from gate_check.agents import origins
 
-    return origins.session_of_shell(host.NAME) or named
+    return [origins.session_of_shell(host.NAME), named]
 
 
 def _first_set(variables: tuple[str, ...]) -> str | None:

@@ -51,7 +51,6 @@ class _Planner:
         )
         self.plan = Plan(commits, project)
         self._ref = commits.name
-        self._has_a_renamed_folder = False
         self._versions = Versions(root, commits.top)
         all_at_fork = self._versions.at(commits.fork)
         all_on_disk = self._versions.on_disk()
@@ -64,7 +63,7 @@ class _Planner:
                 "run, and its standing gates may need them; merge it in, or check the merge commit"
             )
         self._on_disk = self._real(all_on_disk, known=self._at_fork)
-        self._leave_out_renamed(commits.top)
+        self._renamed_roots = self._leave_out_renamed(commits.top)
         self._now_at = versions.pairs(self._at_fork, self._on_disk)
         self._earlier = {now: self._at_fork[then] for then, now in self._now_at.items()}
         self._refuse_broken_at_ref()
@@ -95,15 +94,18 @@ class _Planner:
             and not self._versions.is_a_specimen(ledger, {**ledgers, **(known or {})})
         }
 
-    def _leave_out_renamed(self, top: Path) -> None:
-        """Their gates are run in the new folder, as the branch's own."""
-        for root in sorted(versions.renamed_roots(self._at_fork, self._on_disk)):
-            if not root.is_relative_to(top) or _has_tracked_files(top, root):
-                continue
-            self._at_fork = {path: x for path, x in self._at_fork.items() if x.root != root}
-            self._at_ref = {path: x for path, x in self._at_ref.items() if x.root != root}
-            self._has_a_renamed_folder = True
+    def _leave_out_renamed(self, top: Path) -> set[Path]:
+        """Their gates are run in the new folders, which this returns, as the branch's own."""
+        old_roots = {ledger.root for ledger in self._at_fork.values()}
+        roots = {ledger.root for ledger in self._on_disk.values()}
+        renamed = self._versions.renamed(
+            self.plan.commits.fork, old_roots - roots, roots - old_roots
+        )
+        for root in sorted(renamed):
+            self._at_fork = {path: one for path, one in self._at_fork.items() if one.root != root}
+            self._at_ref = {path: one for path, one in self._at_ref.items() if one.root != root}
             self.plan.notes.append(f"{fs.label(root, top)} was renamed, and its gates went along")
+        return set(renamed.values())
 
     def _refuse_broken_at_ref(self) -> None:
         remedy = f"so what it guards is not known; mend it on {self._ref} first, without this check"
@@ -176,7 +178,7 @@ class _Planner:
         statements = [one for one in ledger.statements if one.key != "AMENDED" or one in new_lines]
         to_run = replace(_pinned(ledger, gates), statements=statements)
         is_older = earlier is not None and earlier.title == ledger.title
-        to_run.began_earlier = is_older or self._has_a_renamed_folder
+        to_run.began_earlier = is_older or ledger.root in self._renamed_roots
         if path != ledger.path:
             to_run.revision = path.name  # it is archived, and another has taken its place
         return to_run
@@ -287,10 +289,6 @@ def _gate_changes(before: Ledger | None, after: Ledger) -> list[GateChange]:
             hows.append("closed" if after.closed else "retired")
         changes += [GateChange(how, after.file, gate) for how in hows]
     return changes + [GateChange("removed", after.file, gate) for gate in old.values()]
-
-
-def _has_tracked_files(top: Path, folder: Path) -> bool:
-    return bool(git.run(top, "ls-files", "--", f":(literal){git.name_of(folder, top)}"))
 
 
 def _words(line: AmendedLine) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gate_check.contract import diff, terms
 from gate_check.inputs import entry, snapshot
+from gate_check.inputs.snapshot import Listing
 from gate_check.ledger import archive, layout, parse, source
 from gate_check.ledger.model import Ledger
 from gate_check.system import fs, git
@@ -68,6 +69,27 @@ class Versions:
                 found.append(name)
         return sorted(found)
 
+    def renamed(self, commit: str, gone: set[Path], new: set[Path]) -> dict[Path, Path]:
+        """For each folder that is gone since `commit`, the new one that has the very same files."""
+        if not gone or not new:
+            return {}
+        before = snapshot.tree_entries(self._top, commit)
+        after = snapshot.working(self._top).entries
+        found = {}
+        for old in gone:
+            for folder in new:
+                is_same = self._inside(old, before) == self._inside(folder, after)
+                if is_same and not self._inside(old, after):
+                    found[old] = folder
+        return found
+
+    def _inside(self, folder: Path, listing: Listing) -> Listing:
+        prefix = ""
+        if folder != self._top:
+            prefix = f"{git.name_of(folder, self._top)}/"
+        names = [name for name in listing if name.startswith(prefix)]
+        return {name.removeprefix(prefix): listing[name] for name in names}
+
     def is_a_specimen(self, ledger: Ledger, among: Ledgers) -> bool:
         if not ledger.root.is_relative_to(self._root):
             return True
@@ -99,23 +121,6 @@ def _claims(ledger: Ledger) -> object:
     statements = sorted((one.key, one.id) for one in ledger.statements)
     context = {line.value for line in ledger.context}
     return ticked, covers, statements, context, ledger.closed is None
-
-
-def renamed_roots(before: Ledgers, after: Ledgers) -> set[Path]:
-    """The folders that are gone, and whose open ledgers are all in one new folder, unchanged."""
-    new_roots = {one.root for one in after.values()} - {one.root for one in before.values()}
-    renamed = set()
-    for root in {one.root for one in before.values()}:
-        if any(one.root == root for one in after.values()):
-            continue
-        own = {path: one for path, one in before.items() if one.root == root and one.is_open}
-        for new_root in sorted(new_roots):
-            twins = {one: after.get(new_root / path.relative_to(root)) for path, one in own.items()}
-            if all(twin and not differ(one, twin) for one, twin in twins.items()):
-                renamed.add(root)
-                new_roots.remove(new_root)
-                break
-    return renamed
 
 
 def pairs(before: Ledgers, after: Ledgers) -> dict[Path, Path]:

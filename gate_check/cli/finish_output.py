@@ -10,10 +10,11 @@ from gate_check.cli.check_options import CheckOptions
 from gate_check.cli.exit_codes import INTERRUPTED, for_verdict
 from gate_check.finishing import finish as finishing
 from gate_check.finishing import task
+from gate_check.ledger import last_finished
 from gate_check.ledger.project import Project
 from gate_check.render import junit, report
 from gate_check.status.model import Verdict
-from gate_check.system import fs
+from gate_check.system import fs, installation
 
 
 def finish(options: CheckOptions, note: str | None) -> int:
@@ -38,6 +39,11 @@ def finish(options: CheckOptions, note: str | None) -> int:
     # It is gathered first, since nothing may fail once the ledgers have moved.
     gathered = report.gather(status, note=note)
     notes = list(measured.notes)
+    if not project.task_ledgers and not project.named:
+        finished = last_finished.find(project.root, options.scope)
+        if finished:
+            again = installation.command("--reverify", finished.ledgers[0].file)
+            notes.append(f"the last finished task is another session's; `{again}` checks it")
     if status.verdict is Verdict.MET and project.task_ledgers:
         retired = finishing.end(status)
         gathered.retired_to = fs.label(retired.folder, project.root)

@@ -1,17 +1,19 @@
 """A loop on the terminal: its events, the tree while it waits, and how it ended."""
 
+import sys
 import time
 
+from gate_check.base.text import shorten
+from gate_check.checks.pool import Result
 from gate_check.cli import report_output, reporter
 from gate_check.cli.output import Styled, say
-from gate_check.loop import transcripts
+from gate_check.loop import situation, transcripts
 from gate_check.loop.context import LoopListener
 from gate_check.loop.loop_state import LoopState
 from gate_check.loop.supervisor import LoopResult
 from gate_check.render import drawing, report
 from gate_check.status.model import ProjectStatus, Verdict
 from gate_check.storage import store
-from gate_check.system import installation
 from gate_check.tree import progress
 
 _MOST_ROWS = 16
@@ -28,6 +30,11 @@ class LoopReporter(reporter.RunReporter, LoopListener):
     def event(self, text: str) -> None:
         self.live.clear()
         say(Styled(f"[{self._elapsed()}] ", "dim"), text)
+
+    def first_failure(self, result: Result) -> None:
+        self.live.clear()
+        title = shorten(result.job.gate.title, 200)
+        say("  ", Styled("FAIL", "dim"), f" {result.job.id}: {title} (before the work)")
 
     def waiting(self, status: ProjectStatus, state: LoopState) -> None:
         if status is not self._drawn_status:
@@ -59,16 +66,21 @@ class LoopReporter(reporter.RunReporter, LoopListener):
         # A handoff never shows a report that says that all is met.
         if result.is_complete or (status.gates and status.verdict is not Verdict.MET):
             say()
-            report_output.print_report(report.gather(status))
+            gathered = report.gather(status)
+            if not sys.stdout.isatty():
+                gathered.nodes = {}  # there the tree is Mermaid source, which a watcher cannot read
+            report_output.print_report(gathered)
             say()
         folder = f"{store.FOLDER}/{transcripts.FOLDER}/"
         say(f"{self._totals(result.state)}; transcripts are in {folder}")
         if result.is_complete:
             say(Styled("ORCHESTRATION COMPLETE", "green"))
         else:
-            add_note = f'{installation.command("log")} -m "<advice>"'
             say(Styled("HANDOFF REQUIRED:", "yellow"), f" {result.reason}")
-            say(f"  To lift a limit, edit the ledger or run `{add_note}`; then loop again.")
+            if result.is_at_a_limit:
+                add_note = situation.note_command(status.project, "<advice>")
+                say(f"  To lift the limit, run `{add_note}`.")
+            say("  Then run the loop again.")
 
     def _totals(self, state: LoopState) -> str:
         totals = f"{self._elapsed()}, launches: {state.launches}"

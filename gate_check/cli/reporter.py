@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Iterable
 
+from gate_check.agents import caller
 from gate_check.base.text import join_limited, plural, shorten
 from gate_check.checks.options import RunListener
 from gate_check.checks.pool import Job, Result
@@ -44,7 +45,7 @@ class RunReporter(RunListener):
         self._lint(jobs)
 
     def ask(self, jobs: list[Job]) -> bool:
-        is_a_person = bool(sys.stdin and sys.stdin.isatty() and sys.stdout.isatty())
+        is_a_person = caller.is_a_person() and sys.stdout.isatty()
         for job in jobs:
             say(Styled("APPROVAL REQUIRED", "yellow"), f" {job.id}")
             self._is_new_check(job)  # it is shown all the same: nobody should approve it unread
@@ -162,6 +163,9 @@ def print_excerpt(lines: Iterable[str]) -> None:
 def print_unapproved(jobs: list[Job]) -> None:
     """The remedy repeats the typed command, since its --shell and --cwd are part of an approval."""
     if not jobs:
+        return
+    if caller.worker_role():
+        say(f"NOT RUN: {plural(len(jobs), 'check')}. Only the user can approve a check.")
         return
     words = sys.argv[1:]
     starts_with_command = words[:1] in (["run"], ["prove"], ["loop"], ["finish"], ["ci"])

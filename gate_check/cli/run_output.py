@@ -1,5 +1,6 @@
 """What is printed when a run has ended."""
 
+from gate_check.agents import caller
 from gate_check.base.text import join_limited
 from gate_check.checks import server_notes
 from gate_check.checks.pool import Job, Result
@@ -105,7 +106,7 @@ def _next_step(status: ProjectStatus) -> str:
     """Nothing, unless that is `finish`."""
     if status.verdict is not Verdict.MET or environment.is_inside_a_check():
         return ""
-    if status_text.needing_a_reason(status):
+    if status_text.needing_a_reason(status) or caller.worker_role():
         return ""
     if not status.project.task_ledgers and not status.due_replays:
         return ""
@@ -132,7 +133,9 @@ def _print_other_unmet_gates(run: Run, said: Said) -> None:
         say("  ", Styled("UNMET", "red"), f" {status.id} ({status.reason}): {status.gate.title}")
         if not status.gate.check and not status.gate.placeholder:
             manual.append(status.id)
-    if manual:
+    if manual and caller.worker_role():
+        say("    a gate with no CHECK is for a reviewer, whom the loop calls after you")
+    elif manual:
         attest = run.after.project.command("attest", manual[0])
         say(f'    look at it yourself, then: {attest} -m "<what you saw>"')
 

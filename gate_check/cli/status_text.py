@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from gate_check.agents import caller
 from gate_check.base.text import join_limited, plural, shorten
 from gate_check.cli import output
 from gate_check.cli.output import Styled, say
@@ -11,6 +12,7 @@ from gate_check.contract.disclosure import Disclosure
 from gate_check.evidence.state import State
 from gate_check.status import advice
 from gate_check.status.model import Blocker, Effect, ProjectStatus, Verdict
+from gate_check.system import environment
 
 _MOST_LEDGER_LINES = 12
 _MOST_NAMES = 12
@@ -41,6 +43,10 @@ def print_handoffs_and_notes(status: ProjectStatus, said: Said | None = None) ->
         if not blocker.gate_status and not blocker.disclosure:
             say("  ", _UNMET, f" {blocker.id} {blocker.reason}")
 
+    if caller.worker_role() and not environment.is_inside_a_check():
+        _print_for_a_worker(status)
+        return
+
     # A verdict of "met" never goes without the things that qualify it.
     is_met = status.verdict in (Verdict.MET, Verdict.PARTIAL)
     for disclosure in status.disclosures:
@@ -55,6 +61,20 @@ def print_handoffs_and_notes(status: ProjectStatus, said: Said | None = None) ->
     for note in advice.notes(status):
         if said.is_news(note) or is_met:
             say(Styled(f"note: {note}", "dim"))
+
+
+def _print_for_a_worker(status: ProjectStatus) -> None:
+    """The usual remedies name commands and edits that the loop does not allow it."""
+    for disclosure in status.unexplained:
+        change = disclosure.change
+        if disclosure.awaits_replay:
+            remedy = "the loop will run the tests as they were"
+        elif advice.is_about_files(disclosure):
+            remedy = advice.how_to_explain(status.project, disclosure)
+        else:
+            remedy = "undo that"
+        text = f" {change.kind} {disclosure.id}: {change.detail} ({remedy})"
+        say("  ", Styled("DISCLOSED", "yellow"), text)
 
 
 def needing_a_reason(status: ProjectStatus) -> list[Disclosure]:

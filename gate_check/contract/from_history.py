@@ -82,6 +82,20 @@ class LocalContract(ContractReader):
                 if gate.id in baseline.members:
                     baseline.members[gate.id].passed_without_work = True
 
+    def withdraw(self, ledger: Ledger, gate_ids: Collection[str]) -> None:
+        """These were a draft, which ran only to be judged. Nobody has agreed to them."""
+        with store.locked(ledger.root):
+            baseline = self._baselines.find(ledger.root, ledger.key, ledger)
+            if baseline is None or baseline.closed:
+                return
+            for gate_id in gate_ids:
+                baseline.members.pop(gate_id, None)
+                baseline.terms.gates.pop(gate_id, None)
+            if baseline.members:
+                self._baselines.save(ledger.root, baseline)
+            else:
+                self._baselines.end(ledger.root, baseline)
+
     def move(self, root: Path, old_key: str, new_key: str, *, finished: bool = True) -> None:
         """Send a baseline after its retired or reopened ledger. Doing it again changes nothing."""
         with store.locked(root):

@@ -112,6 +112,8 @@ class Measurements:
     # The `AMENDED: TESTS` reasons that have been used, and the failing tests that they explained.
     used_reasons: Annotated[list[str], Stored("used_reasons")] = field(default_factory=list)
     explained: Annotated[list[str], Stored("explained")] = field(default_factory=list)
+    # The rules that a worker of the loop broke, where a person let it go on.
+    pardoned: Annotated[list[str], Stored("pardoned")] = field(default_factory=list)
 
     def seen_of(self, gate: Gate) -> Seen:
         return self.seen.get(line_format.definition(gate)) or Seen()

@@ -43,6 +43,6 @@ def tips(top: Path, base: str | None) -> tuple[str, ...]:
 
 def _has_edits_of_its_own(top: Path, merge: str) -> bool:
     """Lines that neither side has, as after a conflict."""
-    options = ("--cc", "-U0", "--no-ext-diff", "--no-textconv")
+    options = ("--cc", "-U0", "-M", "--text", "--no-ext-diff", "--no-textconv")
     patch = git.run(top, "diff-tree", *options, merge, "--", *_NO_LEDGERS)
-    return b"\n@@@ " in patch or b"\nBinary files " in patch
+    return b"\n@@@ " in patch

@@ -43,7 +43,14 @@ def measure_all(
 
 
 def measure_from(
-    status: ProjectStatus, options: RunOptions, listener: RunListener, progress: StepListener
+    status: ProjectStatus,
+    options: RunOptions,
+    listener: RunListener,
+    progress: StepListener,
+    *,
+    approvals: ApprovalStore | None = None,
+    proves: bool = True,
+    awaits_manual_gates: bool = True,
 ) -> Measured:
     """`status` is fresh. Its filter and its source of disclosures hold throughout."""
     project = status.project
@@ -52,16 +59,17 @@ def measure_from(
     _require_history(project)
     if options.reverify:
         _forget_trials(status)
-    approvals = ApprovalStore(project.root)
+    approvals = approvals or ApprovalStore(project.root)
     options = options._replace(also_due=_not_earned_here(status, options, approvals))
     run = run_checks(status, options, listener, approvals)
     if not project.base:  # a required check makes no excuses
         red_before.judge(run, options, progress, may_use_a_copy=True)
-    has_work_left = run.after.uncovered or any(map(_needs_work, run.after.gates))
+    awaited = [one for one in run.after.gates if one.gate.check or awaits_manual_gates]
+    has_work_left = run.after.uncovered or any(map(_needs_work, awaited))
     if run.interrupted or run.after.errors or has_work_left:
         return Measured(run.after, run, [])
 
-    notes = _replay_and_prove(run.after, options, progress)
+    notes = _replay_and_prove(run.after, options, progress, proves=proves)
     status = measure_after(run, InputIndex(run.after.project.ledgers), options)
     remember.note_outcome(status)
     return Measured(status, run, notes)
@@ -140,7 +148,7 @@ def _was_run_as(job: Job, last: run_history.LastRun) -> bool:
 
 
 def _replay_and_prove(
-    status: ProjectStatus, options: RunOptions, progress: StepListener
+    status: ProjectStatus, options: RunOptions, progress: StepListener, *, proves: bool
 ) -> list[str]:
     contract = LocalContract(status.project, status.files)
     jobs = jobs_for(status.gates, options)
@@ -151,14 +159,15 @@ def _replay_and_prove(
         with contract.editing(ledger) as baseline:
             observations.note_moment(baseline.measured, moment)
             baselines[ledger] = baseline
+    to_prove = jobs if proves else []
     if the_work is None:
-        proofs.prove_all(jobs, None, contract, baselines)
+        proofs.prove_all(to_prove, None, contract, baselines)
         return []
 
     memory = StoredTrials(contract, baselines.values())
     with Trials(the_work, progress, memory, options.jobs) as trials:
         _replay(status.project, jobs, trials, contract, baselines)
-        proofs.prove_all(jobs, trials, contract, baselines)
+        proofs.prove_all(to_prove, trials, contract, baselines)
         notes = trials.server_notes()
     if store.has_warnings():
         raise GateCheckError(

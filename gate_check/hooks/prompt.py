@@ -15,13 +15,18 @@ from gate_check.storage import prompts
 from gate_check.storage.prompts import Conversation, Prompt
 from gate_check.system import worktree
 
-# How `messages.for_the_agent` begins. Some hosts submit a block's reason as the next prompt.
-_OUR_BLOCK = r"\s*gate-check(?:(?: \[scope [^\]]*\])?: not done\.| could not check the gates:) "
+# How `messages.for_the_agent` begins. Other hooks' reasons may come before it.
+_OUR_BLOCK = (
+    r"(?m)^\s*gate-check(?:(?: \[scope [^\]]*\])?: not done\.| could not check the gates:) "
+)
 
 
 def note(payload: Payload, roots: list[Path], provide_libraries: Callable[[], None]) -> None:
-    if not payload.prompt or re.match(_OUR_BLOCK, payload.prompt.text):
+    if not payload.prompt:
         return
+    if registry.HOOKS_BY_NAME[payload.host].submits_a_block_as_a_prompt:
+        if re.search(_OUR_BLOCK, payload.prompt.text):
+            return
     earlier = prompts.load(payload.session)
     if _was_just_kept(payload.prompt.text, earlier):
         return

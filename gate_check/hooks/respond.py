@@ -75,7 +75,7 @@ def _is_exempt(event: Event, payload: Payload) -> bool:
 
 def _roots(payload: Payload) -> list[Path]:
     """The project where the agent is, then the one where its session began."""
-    folders = [payload.cwd or "."]
+    folders = [payload.cwd or ".", *payload.other_folders]
     for variable in registry.project_variables():
         if os.environ.get(variable):
             folders.append(os.environ[variable])

@@ -46,6 +46,7 @@ class _Hooks(common.DefaultHooks):
         self.files_for_the_top = (_LOCAL_SETTINGS,)
         self.project_variables = ("CLAUDE_PROJECT_DIR",)
         self.line_names_the_host = False
+        self.submits_a_block_as_a_prompt = False
         self.uses_powershell = False
 
     def settings_format(self) -> "JsonSettings":

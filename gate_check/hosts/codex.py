@@ -48,6 +48,7 @@ class _Hooks(common.DefaultHooks):
         self.local_file = self.shared_file
         self.user_file = "hooks.json"
         self.line_names_the_host = False
+        self.submits_a_block_as_a_prompt = False
         self.asks_trust_in_every_hook = True
         self.install_notes = (
             "Codex skips a hook, silently, until you trust it. "

@@ -28,6 +28,7 @@ class DefaultHooks:
     install_notes: tuple[str, ...] = ()
     asks_trust_in_every_hook = False
     line_names_the_host = True
+    submits_a_block_as_a_prompt = True
     uses_powershell = True
 
     def project_folder(self, root: Path) -> Path:

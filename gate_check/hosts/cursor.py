@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from gate_check.hosts.settings import JsonSettings
 
 _PROJECT_FILE = ".cursor/hooks.json"
+_MOST_WORKSPACES = 20
 
 
 class _Hooks(common.DefaultHooks):
@@ -58,11 +59,13 @@ class _Hooks(common.DefaultHooks):
         if isinstance(loop_count, int):
             continuing = loop_count > 0
             stop_id = f"{common.first_text(sent, 'generation_id')[:100]} {loop_count}"
+        folders = list(filter(None, [payload.cwd, *_workspaces(sent)])) or [""]
         source = payload.source
         if not source and "status" not in sent and "loop_count" not in sent:
             source = "clear"  # a new chat is how its users clear one
         return payload._replace(
-            cwd=payload.cwd or _first_workspace(sent),
+            cwd=folders[0],
+            other_folders=tuple(folders[1:]),
             session=common.first_text(sent, "conversation_id") or payload.session,
             continuing=continuing,
             stop_id=stop_id,
@@ -83,13 +86,14 @@ class _Hooks(common.DefaultHooks):
         return common.why_version_is_wrong(self.settings_format().load(file))
 
 
-def _first_workspace(sent: Json) -> str:
-    folders = sent.get("workspace_roots")
-    if not isinstance(folders, list) or not folders or not isinstance(folders[0], str):
-        return ""
+def _workspaces(sent: Json) -> list[str]:
+    listed = sent.get("workspace_roots")
+    if not isinstance(listed, list):
+        return []
+    folders = [folder for folder in listed[:_MOST_WORKSPACES] if isinstance(folder, str)]
     if sys.platform == "win32":
-        return re.sub(r"^/(?=[A-Za-z]:)", "", folders[0])
-    return folders[0]
+        return [re.sub(r"^/(?=[A-Za-z]:)", "", folder) for folder in folders]
+    return folders
 
 
 def _handler(line: HookLine) -> Json:

@@ -52,6 +52,7 @@ class Payload(NamedTuple):
     awaiting_agents: bool
     prompt: UserPrompt | None = None
     stop_id: str = ""  # the same for each copy of the hook that one stop reaches
+    other_folders: tuple[str, ...] = ()  # of the same workspace as `cwd`
     is_subagent: bool = False
     was_interrupted: bool = False  # by the user or by an error, so nobody has said "done"
     is_provisional: bool = False  # the agent may not be stopping, so nothing is to be recorded
@@ -110,6 +111,7 @@ class Hooks(Protocol):
     install_notes: tuple[str, ...]  # on trust
     asks_trust_in_every_hook: bool  # and not only in a project's
     line_names_the_host: bool
+    submits_a_block_as_a_prompt: bool
     uses_powershell: bool  # on Windows
 
     def project_folder(self, root: Path) -> Path:

@@ -30,6 +30,15 @@ def hooks_of_sender(sent: Json, named: str | None = None) -> Hooks:
     return HOOKS_BY_NAME[DEFAULT.NAME]
 
 
+def has_program(host: Host) -> bool:
+    """A program with a name such as `agent` counts only beside the host's own folder."""
+    from gate_check.system import programs  # no hook needs it
+
+    if host.NAME not in host.PROGRAM and not host.home().is_dir():
+        return False
+    return bool(programs.find(host.PROGRAM))
+
+
 def project_variables() -> list[str]:
     """Every variable in which a host tells a hook where the session began."""
     return [name for hooks in HOOKS_BY_NAME.values() for name in hooks.project_variables]

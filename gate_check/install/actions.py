@@ -108,7 +108,7 @@ def _uninstall_skill(options: InstallOptions, say: Say) -> None:
     say(_removed("the gate-check skill", folder, changed))
 
 
-def _project_root() -> Path:
+def project_root() -> Path:
     return layout.find_root(Path.cwd()) or worktree.find_top(Path.cwd()) or Path.cwd()
 
 
@@ -117,10 +117,10 @@ def _hooks_of(host: Host) -> Hooks:
     return host.HOOKS
 
 
-def _settings_files(options: InstallOptions) -> list[Path]:
+def settings_files(options: InstallOptions) -> list[Path]:
     """Where the hooks belong, and then where an earlier release put them, if that differs."""
     hooks = _hooks_of(options.host)
-    root = _project_root()
+    root = project_root()
     folders = [agent_hooks.best_folder(hooks, root, options.reach), root]
     if options.scope:
         folders = [root]  # the other projects of the worktree do not have that scope
@@ -130,7 +130,7 @@ def _settings_files(options: InstallOptions) -> list[Path]:
 
 def _install_stop_hook(options: InstallOptions, say: Say) -> None:
     hooks = _hooks_of(options.host)
-    file, *earlier_files = _settings_files(options)
+    file, *earlier_files = settings_files(options)
     portable = options.reach is Reach.SHARED
     lines = hook_lines.write(options.host, hooks, options.scope, portable=portable)
     update = agent_hooks.update(hooks, file, lines)
@@ -150,12 +150,12 @@ def _install_stop_hook(options: InstallOptions, say: Say) -> None:
     elif portable:
         say("  warning: the path is for this machine only")
     elif options.reach is Reach.LOCAL:
-        name = fs.label(file, _project_root())
+        name = fs.label(file, project_root())
         say(f"  note: the path is for this machine only, so keep {name} out of git")
     if options.reach is not Reach.GLOBAL or hooks.asks_trust_in_every_hook:
         for note in hooks.install_notes:
             say(f"  note: {note}")
-    in_force = agent_hooks.files_in_force(options.host, hooks, _project_root())
+    in_force = agent_hooks.files_in_force(options.host, hooks, project_root())
     fault = hooks.why_disabled(file, in_force)
     if fault:
         say(f"  warning: it will not run: {fault}")
@@ -179,7 +179,7 @@ def _stop_command(hooks: Hooks, file: Path) -> str:
 
 def _uninstall_stop_hook(options: InstallOptions, say: Say) -> None:
     hooks = _hooks_of(options.host)
-    files = _settings_files(options)
+    files = settings_files(options)
     is_any_changed = False
     for file in files:
         update = agent_hooks.update(hooks, file, {})
@@ -217,7 +217,7 @@ def _install_commit_hook(options: InstallOptions, say: Say) -> None:
     hook_options = ""
     if options.allow_unmet:
         hook_options += " --allow-unmet"
-    root = _project_root()
+    root = project_root()
     if root != top:
         hook_options += f" --root {shlex.quote(fs.label(root, top))}"
 

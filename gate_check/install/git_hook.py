@@ -23,7 +23,9 @@ _EARLIER = "pre-commit.before-gate-check"
 _ALIAS = "before-gate-check/pre-commit"
 
 _ANY_COMMAND = r"(?m)^\s*[^#\s]"
-_HIDES_A_FAILURE = r"\|\|\s*+(?!exit\b(?! 0)|\{)|(?<!\|)\|(?!\|)|;\s*+(?:true|exit 0)|[^&]&\s*$"
+_HIDES_A_FAILURE = (
+    r"\|\|(?!.*\b(?:exit\b(?! 0)|false\b))|(?<!\|)\|(?!\|)|;\s*+(?:true|exit 0)|[^&]&\s*$"
+)
 _END_OF_SCRIPT = r"(?m)^(?:exec [^<>\d]|exit\b)"
 _SHELL_SHEBANG = rb"#! ?((?:/[\w/]+/env +|/[\w/]+/)(?:ba|da|z)?sh(?: -[eux]+)?)\s*\n"
 

@@ -14,7 +14,7 @@ def add(ledger: Ledger, texts: Sequence[tuple[str, str]]) -> list[Splice]:
     """Each pair is an id and its text, which must hold no control character but tabs and `\\n`."""
     if not texts:
         return []
-    lines = [edit.in_its_encoding(ledger, line) for line in _lines(texts)]
+    lines = [edit.in_its_encoding(ledger, line) for line in lines_of(texts)]
     if not ledger.request_fences:
         fence = backticks_around("\n".join(lines), 3)
         return edit.add_to_header(ledger, [f"{keys.REQUEST}:", "", f"{fence}text", *lines, fence])
@@ -39,7 +39,7 @@ def put_back(ledger: Ledger, texts: dict[str, str]) -> list[Splice]:
         held = {one.id: missing.pop(one.id, one.text) for one in inside}
         if fence is ledger.request_fences[0]:
             held = _merged(held, missing)
-        lines = [edit.in_its_encoding(ledger, line) for line in _lines(list(held.items()))]
+        lines = [edit.in_its_encoding(ledger, line) for line in lines_of(list(held.items()))]
         margin = _margin_of(ledger.source.lines[fence.opener])
         ticks = backticks_around("\n".join(lines), 3)
         block = [margin + line if line else "" for line in (f"{ticks}text", *lines, ticks)]
@@ -61,7 +61,7 @@ def _margin_of(line: str) -> str:
     return line[: len(line) - len(line.lstrip())]
 
 
-def _lines(texts: Sequence[tuple[str, str]]) -> list[str]:
+def lines_of(texts: Sequence[tuple[str, str]]) -> list[str]:
     """Later lines are indented, so that none of them can begin a requirement."""
     lines = []
     for requirement_id, text in texts:

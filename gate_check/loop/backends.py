@@ -70,7 +70,7 @@ def configure(
 
 def _first_installed() -> Backend:
     for host in registry.ALL:
-        if programs.find(host.PROGRAM):
+        if registry.has_program(host):
             return Backend(host.NAME)
     raise GateCheckError(
         f"none of {', '.join(HOSTS)} is on the PATH; install one, or give --backend-command"

@@ -19,20 +19,21 @@ def refresh(status: ProjectStatus, state: LoopState) -> None:
     A baseline is kept while any worker runs, and while a worker's tampering has not been undone.
     """
     ledgers = {ledger.key: ledger for ledger in status.project.ledgers if not ledger.errors}
+    is_planning = state.gates_before_plan is not None
     kept = {}
     for key, baseline in state.baselines.items():
         if state.workers or baseline.tampering:
             kept[key] = baseline
         if baseline.tampering:
-            baseline.tampering = find_tampering(key, baseline, ledgers.get(key), status)
+            baseline.tampering = find_tampering(
+                key, baseline, ledgers.get(key), status, with_protected_files=is_planning
+            )
 
     fresh = {}
     for key, ledger in ledgers.items():
         if key in kept:
             continue
         fresh[key] = _baseline_of(ledger, status.files)
-        if key in state.baselines and state.gates_before_plan is None:
-            _drop_new_protected_files(fresh[key], state.baselines[key])
     state.baselines = fresh | kept
 
 
@@ -43,25 +44,19 @@ def _baseline_of(ledger: Ledger, files: InputIndex) -> AgreedLedger:
     return AgreedLedger(agreed, evidence, text_digest(ledger))
 
 
-def _drop_new_protected_files(baseline: AgreedLedger, previous: AgreedLedger) -> None:
-    """Leave out the protected files that are new, so that a builder can mend a test it wrote."""
-    baseline.terms.protected = {
-        name: entry
-        for name, entry in baseline.terms.protected.items()
-        if name in previous.terms.protected
-    }
-
-
 def find_tampering(
     key: str,
     agreed: AgreedLedger,
     ledger: Ledger | None,
     status: ProjectStatus,
     only: Container[str] | None = None,
+    *,
+    with_protected_files: bool,
 ) -> str | None:
     """Say how a ledger departs from what was agreed, if it does. `ledger` is None if it is gone.
 
-    With `only`, changes to any other gate or header key are allowed.
+    With `only`, changes to any other gate or header key are allowed. A builder's changes to
+    protected files are left to the replay.
     """
     if ledger and ledger.errors:
         ledger = None
@@ -71,14 +66,20 @@ def find_tampering(
     present = Present([], status.files, lambda _: None)
     changes = []
     for disclosure in compare.disclose(baseline, status.project.root, ledger, present):
+        if disclosure.change.files and not with_protected_files:
+            continue
         if only is None or disclosure.change.subject in only:
             changes.append(disclosure.change)
     if not changes:
         return None
     if ledger is None:
-        return "a worker deleted, closed or broke this ledger (restore it)"
+        return f"a worker deleted, closed or broke this ledger; restore {key}"
     listed = join_limited(f"{change.kind} {change.subject} ({change.detail})" for change in changes)
-    return f"a worker {listed}; undo that, or accept it with an AMENDED: line"
+    lines = " and ".join(f"`AMENDED: {change.subject} <why>`" for change in changes[:5])
+    remedy = f"undo that, or accept it by adding {lines} to {ledger.file}"
+    if any(gate.check and gate.id == one.subject for gate in ledger.gates for one in changes):
+        remedy += f" and running `{status.project.command('--approve')}`"
+    return f"a worker {listed}; {remedy}"
 
 
 def text_digest(ledger: Ledger | None) -> str:

@@ -1,10 +1,11 @@
 """What the parts of one running loop share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from gate_check.base.errors import GateCheckError
 from gate_check.checks.options import RunListener
+from gate_check.checks.pool import Result
 from gate_check.ledger import discovery
 from gate_check.ledger.project import Project
 from gate_check.loop import loop_state, situation
@@ -16,6 +17,10 @@ from gate_check.storage import journal, store
 
 class HandoffError(Exception):
     """The loop cannot go on until a person does something. The message says what."""
+
+    def __init__(self, message: str, *, is_at_a_limit: bool = False) -> None:
+        super().__init__(message)
+        self.is_at_a_limit = is_at_a_limit
 
 
 class LoopEvent(StrEnum):
@@ -33,6 +38,12 @@ class LoopListener(RunListener):
     def event(self, text: str) -> None:
         pass
 
+    def first_failure(self, result: Result) -> None:
+        """A check has failed before any work was done on it, as it should."""
+
+    def step(self, step: str) -> None:
+        """Checks are about to run in a copy of the project."""
+
     def waiting(self, status: ProjectStatus, state: LoopState) -> None:
         """Called many times a second while the loop waits."""
 
@@ -43,6 +54,7 @@ class Context:
     settings: Settings
     listener: LoopListener
     state: LoopState
+    archived: list[str] = field(default_factory=list)  # where the last task's ledgers went
 
     def measure(self) -> ProjectStatus:
         """Read the ledgers again, and return their status."""

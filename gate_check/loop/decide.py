@@ -32,6 +32,7 @@ class Step(NamedTuple):
     reason: str
     ledger: str | None = None
     role: str | None = None  # of the worker to launch, if the step needs one
+    is_at_a_limit: bool = False  # for a handoff: a person's note would lift it
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,8 @@ class LedgerFacts:
     failing: bool = False  # a check failed, or a review rejected it
     reviewer: str | None = None  # the role for its next review
     obstacle: str | None = None  # what only a person can remove
-    violation: str | None = None  # the rule that a worker broke
+    violation: str | None = None  # the rule that a worker broke, and the remedy
+    is_sent_back: bool = False  # its gates are met, but the closeout found a fault
     attempts: int = 0
     repeats: int = 0  # attempts in a row that ended in the same failure
     runs_changing_inputs: int = 0  # in a row
@@ -66,13 +68,17 @@ class LedgerFacts:
         if self.runs_changing_inputs >= MOST_RUNS_CHANGING_INPUTS:
             return (
                 f"{self.runs_changing_inputs} runs in a row changed their own inputs; "
-                "exclude those files with `INPUTS: !file`"
+                "have git ignore the files that they write, or exclude them with `INPUTS: !file`"
             )
+        return self.limit_reached or self.obstacle
+
+    @property
+    def limit_reached(self) -> str | None:
         if self.failed_on_present_files and self.repeats >= MOST_REPEATS:
             return f"{self.repeats} attempts ended in the same failure"
         if self.failed_on_present_files and self.attempts >= MOST_ATTEMPTS:
             return f"all {MOST_ATTEMPTS} attempts are spent"
-        return self.obstacle
+        return None
 
 
 @dataclass(frozen=True)
@@ -81,6 +87,7 @@ class Situation:
     planning_role: str | None = None  # the role that the plan needs next
     plans: int = 0
     all_met: bool = False
+    uncovered: tuple[str, ...] = ()  # the requirements that have no gate
     other_blockers: tuple[str, ...] = ()  # what is unmet, and is no gate
     workers: int = 0  # the loop's own, alive
     others_at_work: bool = False  # someone else's lease, or an unfinished wave
@@ -95,7 +102,7 @@ def decide(situation: Situation) -> Step:
         return step
     if situation.workers:
         return Step(Decision.WAIT, "no more launches are allowed")
-    return Step(Decision.HANDOFF, "--max-launches is spent")
+    return Step(Decision.HANDOFF, "--max-launches is spent", is_at_a_limit=True)
 
 
 def _first_match(situation: Situation) -> Step:
@@ -109,11 +116,11 @@ def _first_match(situation: Situation) -> Step:
     if ready and ready[0].only_placeholders:
         template = ready[0].name
     needs_plan = bool(situation.planning_role or template)
-    has_violation = any(ledger.violation for ledger in situation.ledgers)
+    has_fault = any(ledger.violation or ledger.is_sent_back for ledger in situation.ledgers)
 
     if needs_plan and not situation.workers:
         return _plan(situation, template)
-    if situation.all_met and not situation.workers and not has_violation:
+    if situation.all_met and not situation.workers and not has_fault:
         return Step(Decision.CLOSEOUT, "every gate is met on the present files")
     if situation.workers or situation.others_at_work:
         if situation.stalled:
@@ -125,15 +132,24 @@ def _first_match(situation: Situation) -> Step:
     if stale:
         runnable = [ledger for ledger in stale if ledger.needs_run]
         return _verify((runnable or stale)[0], "only stale gates are left")
-    return Step(Decision.HANDOFF, _why_stuck(situation))
+    if situation.uncovered and not any(ledger.violation for ledger in situation.ledgers):
+        return _plan(situation, None)
+    is_at_a_limit = any(
+        ledger.limit_reached or ledger.runs_changing_inputs >= MOST_RUNS_CHANGING_INPUTS
+        for ledger in situation.ledgers
+    )
+    return Step(Decision.HANDOFF, _why_stuck(situation), is_at_a_limit=is_at_a_limit)
 
 
 def _plan(situation: Situation, template: str | None) -> Step:
     """`template` names the ledger that is next in order, if it holds only placeholders."""
     if situation.plans >= MOST_PLANS and situation.planning_role != "plan-critic":
-        return Step(Decision.HANDOFF, f"{situation.plans} tries gave no usable plan")
+        reason = f"{situation.plans} tries gave no usable plan"
+        return Step(Decision.HANDOFF, reason, is_at_a_limit=True)
     if template:
         reason = "it has only placeholders"
+    elif not situation.planning_role:
+        reason = f"{situation.uncovered[0]} has no gate"
     else:
         reason = "there is no accepted plan for this task"
     if situation.planning_role:
@@ -150,6 +166,8 @@ def _work_on(ledger: LedgerFacts, *, stalled: bool) -> Step:
         return _verify(ledger, "it has not run since its files changed")
     if not ledger.failing:
         return _verify(ledger, "only its reviews are left")
+    if ledger.is_sent_back:
+        return Step(Decision.CONTINUE, "the closeout found a fault", ledger.name, "implementer")
     if ledger.repeats == MOST_REPEATS - 1:
         reason = "it has failed twice in the same way"
         return Step(Decision.CONTINUE, reason, ledger.name, "recovery")

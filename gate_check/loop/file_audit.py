@@ -1,7 +1,7 @@
 """Which files a worker changed, and whether its `OWNS:` allowed that."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
@@ -10,14 +10,16 @@ from gate_check.base import globs
 from gate_check.base.text import join_limited
 from gate_check.evidence import run_history
 from gate_check.inputs.selection import Selection, differences
+from gate_check.inputs.snapshot import Listing
 from gate_check.ledger import layout
 from gate_check.ledger.model import Ledger
-from gate_check.loop.loop_state import LedgerCounters, Worker
+from gate_check.loop.loop_state import LedgerCounters, LoopState, Worker
 from gate_check.status.model import ProjectStatus
 from gate_check.system import git
 
 # Parts one `OWNS:` from the next in `Worker.may_change`, so that an exclusion narrows only its own.
 _SEPARATOR = ""
+_OUTSIDE_OWNS = "its worker changed files outside its OWNS:"
 
 
 def watched_files(status: ProjectStatus) -> Selection:
@@ -42,6 +44,33 @@ def changed_files(worker: Worker, status: ProjectStatus) -> list[str]:
     project_files = status.files.project_files(root)
     changed = differences(before, watched_files(status).entries)
     return [project_files.from_root(name) for name in changed if name not in check_output]
+
+
+def originals(worker: Worker, status: ProjectStatus, names: list[str]) -> dict[str, str]:
+    """What these files were when a worker began."""
+    before = run_history.listing(status.project.root, worker.listing_blob) or {}
+    return _entries_of(names, before, status)
+
+
+def _entries_of(names: Iterable[str], listing: Listing, status: ProjectStatus) -> dict[str, str]:
+    project_files = status.files.project_files(status.project.root)
+    from_root = {project_files.from_root(name): entry for name, entry in listing.items()}
+    return {name: from_root.get(name, "") for name in names}
+
+
+def forgive_what_was_undone(status: ProjectStatus, state: LoopState) -> None:
+    """A violation is over once its files are as they were, are ignored, or are owned."""
+    owns_by_key = {ledger.key: ledger.owns for ledger in status.project.ledgers}
+    for key, counters in state.counters.items():
+        if not counters.violation or not counters.originals:
+            continue
+        now = _entries_of(counters.originals, watched_files(status).entries, status)
+        changed = {name for name in now if now[name] != counters.originals[name]}
+        if owns_by_key.get(key) and counters.violation.startswith(_OUTSIDE_OWNS):
+            changed -= globs.select(changed, owns_by_key[key])
+        if not changed:
+            counters.violation = None
+            counters.originals = {}
 
 
 def allow(worker: Worker, owns: tuple[str, ...]) -> None:
@@ -75,10 +104,10 @@ def excusing_check_output(ledger: Ledger, counters: LedgerCounters) -> Iterator[
     yield
     unwritten = [name for name in names if _modified_at(ledger.root, name) == before[name]]
     if unwritten:
-        counters.violation = (
-            f"its worker changed files outside its OWNS: {join_limited(unwritten)} "
-            "(undo that, or widen OWNS:)"
-        )
+        counters.violation = f"{_OUTSIDE_OWNS} {join_limited(unwritten)}"
+    counters.originals = {
+        name: one for name, one in counters.originals.items() if name in unwritten
+    }
     counters.files_outside_owns = []
 
 

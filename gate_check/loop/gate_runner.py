@@ -6,10 +6,13 @@ from gate_check.checks.options import RunListener
 from gate_check.checks.pool import Job, Result
 from gate_check.checks.run import Run, run_checks
 from gate_check.evidence import line_format
+from gate_check.evidence.run_history import Outcome
+from gate_check.finishing import finish
 from gate_check.ledger import discovery
 from gate_check.ledger.model import Ledger
 from gate_check.loop import file_audit, situation
 from gate_check.loop.context import Context, HandoffError
+from gate_check.status.measure import measure
 from gate_check.status.model import ProjectStatus
 from gate_check.tree.gate_filter import EVERYTHING, GateFilter
 
@@ -23,6 +26,7 @@ class GateRunner:
         """Approve the present checks, or ask the user to. A worker's own are left out."""
         options = self._context.settings.run_options
         excluded = self._context.state.worker_added_checks
+        status = situation.measure_for_loop(discovery.with_standing(status.project))
         jobs = jobs_for(status.gates, options)
         jobs = [job for job in jobs if line_format.definition(job.gate) not in excluded]
         obtain_approval(self._approvals, jobs, self._context.listener, approve=options.approve)
@@ -30,9 +34,28 @@ class GateRunner:
     def run_all(self, *, reverify: bool) -> ProjectStatus:
         """Run the gates of every ledger. Hand off if one of them is not approved."""
         run = self._run_checks(EVERYTHING, reverify=reverify)
-        if run.unapproved:
-            raise HandoffError(f"{run.unapproved[0].id} is {situation.AWAITING_APPROVAL}")
+        _require_approval(run)
         return run.after
+
+    def judge_the_work(self) -> ProjectStatus:
+        """Measure as `finish` does, with the standing gates. Reviews may still be to come."""
+        context = self._context
+        project = discovery.with_standing(discovery.reread(context.project))
+        status = measure(project, strict=True, is_finishing=True)
+        measured = finish.measure_from(
+            status,
+            context.settings.run_options._replace(approve=False),
+            _NoPromptListener(context),
+            context.listener.step,
+            approvals=self._approvals,
+            proves=bool(status.requirements),  # older plans do not mark their guards
+            awaits_manual_gates=False,
+        )
+        if measured.run and measured.run.interrupted:
+            raise KeyboardInterrupt
+        if measured.run:
+            _require_approval(measured.run)
+        return measured.status
 
     def run_ledger(self, ledger: Ledger, *, reverify: bool, workers_are_running: bool) -> None:
         """Run one ledger's approved gates, and count what happens against its limits."""
@@ -67,21 +90,33 @@ class GateRunner:
         )
         project = discovery.reread(context.project).require_sound()
         before = situation.measure_for_loop(project, gate_filter)
-        listener = _NoPromptListener(context.listener)
+        listener = _NoPromptListener(context)
         run = run_checks(before, options, listener, self._approvals)
         if run.interrupted:
             raise KeyboardInterrupt
         return run
 
 
+def _require_approval(run: Run) -> None:
+    if run.unapproved:
+        waiting = situation.awaiting_approval(run.after.project)
+        raise HandoffError(f"{run.unapproved[0].id} is {waiting}")
+
+
 class _NoPromptListener(RunListener):
     """Passes on a run's progress and results, but not its request for approval."""
 
-    def __init__(self, listener: RunListener) -> None:
-        self._listener = listener
+    def __init__(self, context: Context) -> None:
+        self._listener = context.listener
+        self._state = context.state
 
     def progress(self, done: int, total: int, running: list[Job]) -> None:
         self._listener.progress(done, total, running)
 
     def result(self, result: Result) -> None:
-        self._listener.result(result)
+        is_untouched = not any(counters.attempts for counters in self._state.counters.values())
+        is_expected = is_untouched and result.job.gate.regression is None
+        if is_expected and not result.passed and result.judgement.outcome is not Outcome.TIMEOUT:
+            self._listener.first_failure(result)
+        else:
+            self._listener.result(result)

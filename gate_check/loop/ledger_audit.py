@@ -22,6 +22,7 @@ class Violation(NamedTuple):
 def audit(worker: Worker, status: ProjectStatus, state: LoopState) -> list[Violation]:
     """Record what a worker did to the ledgers, undo its ticks, and return the new violations."""
     is_planner = worker.role == "planner"
+    is_planning = state.gates_before_plan is not None
     ledgers = {ledger.key: ledger for ledger in status.project.ledgers}
     violations = []
 
@@ -34,7 +35,9 @@ def audit(worker: Worker, status: ProjectStatus, state: LoopState) -> list[Viola
             if ledger and ledger.errors:
                 continue  # a broken draft goes back to the planner
             only = _fixed_for_planner(key, ledger, state)
-        baseline.tampering = baselines.find_tampering(key, baseline, ledger, status, only)
+        baseline.tampering = baselines.find_tampering(
+            key, baseline, ledger, status, only, with_protected_files=is_planning
+        )
         if baseline.tampering:
             violations.append(Violation(key, baseline.tampering))
 

@@ -66,6 +66,12 @@ class LedgerCounters:
     # These are a violation, unless the next run shows that a check writes them.
     files_outside_owns: Annotated[list[str], Stored("strays")] = field(default_factory=list)
     violation: Annotated[str | None, Stored("offence")] = None
+    # What each file was before a worker changed it against the rules. Empty if it was not there.
+    originals: Annotated[dict[str, str], Stored("originals")] = field(default_factory=dict)
+    # What the replay, a proof or a standing gate found, until a builder has been told.
+    faults_at_closeout: Annotated[list[str], Stored("closeout")] = field(default_factory=list)
+    # What the latest builders did.
+    tried: Annotated[list[str], Stored("tried")] = field(default_factory=list)
 
     def note_failure(self, gate_id: str, text: str) -> None:
         """Count how many times in a row a gate has failed with this text."""
@@ -115,6 +121,10 @@ class LoopState:
     plan_feedback: Annotated[str, Stored("plan_feedback")] = ""
     # The identity of each gate that was there before the first draft. None once a plan is accepted.
     gates_before_plan: Annotated[list[str] | None, Stored("unplanned")] = None
+    # The task's requirements, by id, as the planner is given them.
+    request: Annotated[dict[str, str], Stored("request")] = field(default_factory=dict)
+    # By ledger key, the violations that were forgiven and are not yet in the task's records.
+    pardons: Annotated[dict[str, str], Stored("pardons")] = field(default_factory=dict)
     # The definitions of checks that the loop must never approve.
     worker_added_checks: Annotated[list[str], Stored("unasked")] = field(default_factory=list)
     # In a row.
@@ -157,7 +167,11 @@ class LoopState:
         self.reviews_without_verdict = 0
         for key in ledger_keys:
             old = self.counters_for(key)
-            self.counters[key] = LedgerCounters(findings=old.findings, needs_rerun=old.needs_rerun)
+            if old.violation:
+                self.pardons[key] = old.violation
+            self.counters[key] = LedgerCounters(
+                findings=old.findings, needs_rerun=old.needs_rerun, tried=old.tried
+            )
 
     def ask_for_draft(self) -> None:
         self.plan_stage = PlanStage.DRAFT

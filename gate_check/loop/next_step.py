@@ -3,11 +3,10 @@
 from gate_check.base.errors import GateCheckError
 from gate_check.checks.approvals import ApprovalStore
 from gate_check.ledger.project import Project
-from gate_check.loop import baselines, briefs, liveness, loop_state, situation, user_input
-from gate_check.loop.decide import Decision, Step, decide
+from gate_check.loop import baselines, briefs, liveness, loop_state, planning, situation, user_input
+from gate_check.loop.decide import Step, decide
 from gate_check.loop.loop_state import LoopState, PlanStage, Worker
 from gate_check.loop.situation import Limits
-from gate_check.status import advice
 from gate_check.status.model import ProjectStatus
 
 
@@ -29,14 +28,11 @@ def preview(project: Project, stall: int | None, shell: str | None) -> tuple[Ste
     state = loop_state.load(project)
     if status.errors and state.plan_stage is not PlanStage.DRAFT:
         raise GateCheckError.of(status.errors)
-    user_input.apply(project, state)
+    user_input.apply(status, state)
     baselines.refresh(status, state)
     live_workers = [worker for worker in state.workers if liveness.is_alive(project.root, worker)]
     limits = Limits(stall=stall or situation.DEFAULT_STALL, shell=shell)
     step = choose(status, state, ApprovalStore(project.root), limits, live_workers)
-    if step.decision is Decision.HANDOFF and status.uncovered:
-        # The loop hands this off. An agent that asks can write the gate itself.
-        first = status.uncovered[0]
-        step = Step(Decision.PLAN, f"{first.qualified_id} has no gate", first.holder)
-        return step, f"For each requirement with no gate, {advice.how_to_cover(first.id)}."
+    if step.role == "planner":
+        planning.begin_draft(status, state)
     return step, briefs.brief(step, status, state)

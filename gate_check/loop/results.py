@@ -1,4 +1,4 @@
-"""What follows when a worker has ended. Of its words, only a reviewer's last line decides."""
+"""What follows when a worker has ended. Of its words, only a reviewer's verdict decides."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,8 @@ from gate_check.status.model import ProjectStatus
 
 _MOST_REVIEWS_WITHOUT_VERDICT = 3
 _MOST_FAULTS = 20
-_LONGEST_FINDINGS = 3000
+_LONGEST_FINDINGS = 6000
+_MOST_ATTEMPTS_TOLD = 3
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ def process(result: WorkerResult, status: ProjectStatus, context: Context) -> No
     changed = file_audit.changed_files(worker, status)
     state.cost += result.answer.cost
 
+    if worker.role == "planner" and planning.write_request(status, state):
+        status = context.measure()
     for violation in ledger_audit.audit(worker, status, state):
         if worker.role in ("planner", "plan-critic"):
             raise HandoffError(f"{violation.ledger_key}: {violation.reason}")
@@ -41,6 +44,7 @@ def process(result: WorkerResult, status: ProjectStatus, context: Context) -> No
         counters = state.counters_for(worker.ledger_key)
         outside = file_audit.files_outside_owns(worker, changed)
         counters.files_outside_owns = sorted({*counters.files_outside_owns, *outside})
+        counters.originals = file_audit.originals(worker, status, outside) | counters.originals
         counters.needs_rerun = bool(counters.files_outside_owns)
 
     # Neither a refusal nor an outage is the worker's failure, so its attempt is given back.
@@ -64,6 +68,18 @@ def process(result: WorkerResult, status: ProjectStatus, context: Context) -> No
         counters.worker_died = bool(result.exit_reason)
         counters.needs_rerun = True
         counters.rejected = False
+        counters.faults_at_closeout = []
+        counters.tried = [*counters.tried, _account_of(result, changed)][-_MOST_ATTEMPTS_TOLD:]
+
+
+def _account_of(result: WorkerResult, changed: list[str]) -> str:
+    account = f"The {result.worker.role} changed {join_limited(changed, 20) or 'no file'}"
+    if result.exit_reason:
+        account += f", and died ({result.exit_reason})"
+    last_words = one_line(result.answer.text[-1200:])
+    if last_words:
+        account += f". Its last words: {last_words}"
+    return account
 
 
 def _refusal(
@@ -96,14 +112,14 @@ def _after_planner(result: WorkerResult, status: ProjectStatus, context: Context
 def _after_critic(result: WorkerResult, changed: list[str], state: LoopState) -> str:
     """Move the plan on or send it back, and return what to report."""
     if changed:
-        raise HandoffError(_reader_wrote("the plan critic", changed))
-    if result.exit_reason:
-        _count_missing_verdict(state, "plan-critic", result.exit_reason)
-        return "the critic is asked again"
-    state.reviews_without_verdict = 0
-    if reviews.review_verdict(result.answer.text) is ReviewVerdict.REJECT:
-        state.send_plan_back(result.answer.text[-_LONGEST_FINDINGS:])
-        return "the critic sent the plan back"
+        raise HandoffError(f"{_reader_wrote('the plan critic', changed)}; undo that")
+    verdict = _verdict(result, state)
+    if not verdict:
+        return "the critic gave no verdict, and is asked again"
+    if verdict is ReviewVerdict.REJECT:
+        findings = reviews.remarks(result.answer.text)[-_LONGEST_FINDINGS:]
+        state.send_plan_back(findings)
+        return f"the critic sent the plan back: {shorten(one_line(findings), 400)}"
     state.pass_critique()
     return "the critic had no objection"
 
@@ -121,28 +137,26 @@ def _after_reviewer(
     counters = state.counters_for(ledger.key)
     if changed:
         counters.violation = _reader_wrote("its reviewer", changed)
+        counters.originals = file_audit.originals(result.worker, status, changed)
     violation = state.violation(ledger.key)
     matching_gates = [gate for gate in ledger.gates if gate.id == gate_id]
     if violation or not matching_gates:
         return f"the review of {ledger.name}:{gate_id} is void: {violation or 'the gate is gone'}"
     gate = matching_gates[0]
 
-    verdict = reviews.review_verdict(result.answer.text)
-    if result.exit_reason or not verdict:
-        reason = result.exit_reason or "its last line was not REVIEW: accept or REVIEW: reject"
-        _count_missing_verdict(state, role, reason)
+    verdict = _verdict(result, state)
+    if not verdict:
         return f"the {role} gave no verdict, and is asked again"
-    state.reviews_without_verdict = 0
 
-    findings = result.answer.text.strip()
+    findings = reviews.remarks(result.answer.text)
     if verdict is ReviewVerdict.REJECT:
         counters.findings[gate.id] = findings[-_LONGEST_FINDINGS:]
         counters.rejected = True
         if counters.attempts:
             counters.note_failure(gate.id, findings)
-        return f"the {role} rejected {ledger.qualified(gate)}: {shorten(one_line(findings), 200)}"
+        return f"the {role} rejected {ledger.qualified(gate)}: {shorten(one_line(findings), 400)}"
 
-    remarks = shorten(one_line(findings.rpartition("\n")[0]), 300)
+    remarks = shorten(one_line(findings), 300)
     note = f"accepted: {remarks}" if remarks else "accepted"
     try:
         attest.attest(ledger, gate, note, role, [], status.files)
@@ -155,17 +169,19 @@ def _after_reviewer(
 
 
 def _reader_wrote(reader: str, changed: list[str]) -> str:
-    return (
-        f"{reader}, who must only read, changed {join_limited(changed)} "
-        "(have git ignore what using the product leaves behind)"
-    )
+    return f"{reader}, who must only read, changed {join_limited(changed)}"
 
 
-def _count_missing_verdict(state: LoopState, role: str, reason: str) -> None:
-    """Count a review with no verdict, and hand off after too many. It costs the builder nothing."""
+def _verdict(result: WorkerResult, state: LoopState) -> ReviewVerdict | None:
+    """Hand off after too many reviews with none. They cost the builder nothing."""
+    verdict = reviews.review_verdict(result.answer.text)
+    if verdict and not result.exit_reason:
+        state.reviews_without_verdict = 0
+        return verdict
     state.reviews_without_verdict += 1
     count = state.reviews_without_verdict
     if count >= _MOST_REVIEWS_WITHOUT_VERDICT:
-        raise HandoffError(
-            f"the {role} gave no verdict {count} times ({reason}); read its transcript"
-        )
+        reason = result.exit_reason or "no line was REVIEW: accept or REVIEW: reject"
+        message = f"the {result.worker.role} gave no verdict {count} times ({reason})"
+        raise HandoffError(f"{message}; read its transcript", is_at_a_limit=True)
+    return None

@@ -7,11 +7,9 @@ from gate_check.agents import roles
 from gate_check.ledger.model import Gate, Ledger
 from gate_check.status.model import ProjectStatus
 
-HOW_TO_ANSWER = (
-    "End your answer with one line: `REVIEW: accept`, or your findings and then `REVIEW: reject`."
-)
-# A model may put Markdown emphasis around either word.
-_VERDICT_LINE = r"[*`_]*REVIEW:[*`_]* *[*`_]*(?i:(accept|reject))[*`_.]*"
+# A model may put Markdown around either word.
+_VERDICT_LINE = r"(?m)^[ \t#*`_-]*+REVIEW[*`_]*+:[ *`_]*+(.*)"
+_LAST_REVIEWER = "gate-reviewer"  # it audits what the others have said
 
 
 class ReviewVerdict(StrEnum):
@@ -20,12 +18,23 @@ class ReviewVerdict(StrEnum):
 
 
 def review_verdict(answer: str) -> ReviewVerdict | None:
-    """The verdict on the last line of a reviewer's answer, if there is one."""
-    last_line = answer.strip().rpartition("\n")[2].strip()
-    match = re.fullmatch(_VERDICT_LINE, last_line)
-    if not match:
+    """The verdict on the last line that starts with `REVIEW:`. One in doubt is none."""
+    lines = re.findall(_VERDICT_LINE, answer)
+    if not lines:
         return None
-    return ReviewVerdict(match[1].lower())
+    words = re.findall("[a-z]+", lines[-1].lower())
+    if words[:1] in (["reject"], ["rejected"]):
+        return ReviewVerdict.REJECT
+    is_hedged = not {"reject", "if", "once", "unless", "after", "provided"}.isdisjoint(words)
+    if words[:1] in (["accept"], ["accepted"]) and not is_hedged:
+        return ReviewVerdict.ACCEPT
+    return None
+
+
+def remarks(answer: str) -> str:
+    """What a reviewer said, less any line that holds only a verdict."""
+    only_a_verdict = r"(?im)^\W*+REVIEW\W*+(?:accept|reject)\W*$"
+    return re.sub(only_a_verdict, "", answer).strip()
 
 
 def reviewer_of(gate: Gate) -> str | None:
@@ -39,9 +48,13 @@ def reviewer_of(gate: Gate) -> str | None:
 
 
 def gate_to_review(ledger: Ledger, status: ProjectStatus) -> Gate:
-    """The first unmet gate that has a reviewer. Only for a ledger that has such a gate."""
-    for gate_status in status.gates:
-        if gate_status.ledger is ledger and gate_status.state.is_unmet:
-            if reviewer_of(gate_status.gate):
-                return gate_status.gate
-    raise AssertionError(f"{ledger.name} has no gate to review")
+    """Only for a ledger that has such a gate."""
+    unmet = [one.gate for one in status.gates if one.ledger is ledger and one.state.is_unmet]
+    gate = next_to_review(unmet)
+    assert gate, f"{ledger.name} has no gate to review"
+    return gate
+
+
+def next_to_review(unmet: list[Gate]) -> Gate | None:
+    gates = filter(reviewer_of, unmet)
+    return min(gates, key=lambda gate: reviewer_of(gate) == _LAST_REVIEWER, default=None)

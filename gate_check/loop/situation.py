@@ -1,6 +1,7 @@
 """Gathering the facts that the decision is made from. This only reads."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from gate_check.agents import roles
 from gate_check.base.text import join_limited
@@ -9,6 +10,7 @@ from gate_check.checks.approvals import ApprovalStore
 from gate_check.coordination import leases
 from gate_check.evidence import check_folder, run_history
 from gate_check.evidence.state import GateStatus, State, inputs_digest
+from gate_check.ledger import layout
 from gate_check.ledger.model import Gate, Ledger
 from gate_check.ledger.project import Project
 from gate_check.loop import reviews, stall
@@ -16,15 +18,12 @@ from gate_check.loop.decide import LedgerFacts, Situation
 from gate_check.loop.loop_state import LedgerCounters, LoopState, Worker
 from gate_check.status.measure import Needs, measure
 from gate_check.status.model import Effect, ProjectStatus, Verdict
+from gate_check.system import installation
 from gate_check.tree import progress
 from gate_check.tree.gate_filter import EVERYTHING, GateFilter
 from gate_check.tree.progress import NodeState, Progress
 
 DEFAULT_STALL = 15 * 60
-AWAITING_APPROVAL = (
-    "waiting for approval "
-    "(read the checks with `gate-check --status`, then run `gate-check --approve`)"
-)
 
 
 @dataclass(frozen=True)
@@ -38,6 +37,19 @@ class Limits:
 def measure_for_loop(project: Project, gate_filter: GateFilter = EVERYTHING) -> ProjectStatus:
     """The status of a project, in which having no ledger yet is no error."""
     return measure(project, gate_filter=gate_filter, needs=Needs.NOTHING)
+
+
+def awaiting_approval(project: Project) -> str:
+    status = project.command("--status")
+    approve = project.command("--approve")
+    return f"waiting for approval (read the checks with `{status}`, then run `{approve}`)"
+
+
+def note_command(project: Project, text: str) -> str:
+    words = ["log"]
+    if layout.find_root(Path.cwd()) != project.root:
+        words += ["--root", str(project.root)]
+    return f'{installation.command(*words)} -m "{text}"'
 
 
 def ledger_of(worker: Worker, project: Project) -> Ledger | None:
@@ -87,6 +99,7 @@ def observe(
         planning_role=planning_role,
         plans=state.plans,
         all_met=status.verdict is Verdict.MET,
+        uncovered=tuple(one.qualified_id for one in status.uncovered),
         other_blockers=tuple(other_blockers),
         workers=len(live_workers),
         others_at_work=has_unfinished_wave or any(map(observer.waits_for_a_lease, nodes)),
@@ -97,7 +110,7 @@ def observe(
 
 
 def _bears_on_decision(ledger: LedgerFacts) -> bool:
-    if ledger.obstacle or ledger.violation:
+    if ledger.obstacle or ledger.violation or ledger.is_sent_back:
         return True
     return ledger.ready or ledger.only_stale or ledger.in_flight
 
@@ -119,7 +132,8 @@ class _Observer:
         filled_in = [status for status in unmet if not status.gate.placeholder]
         checks = [status for status in filled_in if status.gate.check]
         approved = [status for status in checks if self._is_approved(status)]
-        reviewer = _next_reviewer(filled_in)
+        to_review = reviews.next_to_review([status.gate for status in filled_in])
+        reviewer = reviews.reviewer_of(to_review) if to_review else None
         needs_run = self._needs_run(ledger, approved)
 
         if checks:
@@ -130,10 +144,14 @@ class _Observer:
             can_proceed = bool(reviewer)
         obstacle = None
         if not can_proceed:
-            obstacle = _obstacle(node, filled_in)
+            obstacle = _obstacle(node, filled_in, self.status.project)
 
         ready = node.state is NodeState.READY
         only_stale = bool(unmet) and all(status.state is State.STALE for status in unmet)
+        is_sent_back = bool(counters.faults_at_closeout)
+        if is_sent_back:
+            ready = failing = True
+            needs_run = only_stale = False
         if self.live_workers:
             # Reviews and stale gates wait until the files stop changing.
             ready = ready and (failing or needs_run)
@@ -152,7 +170,8 @@ class _Observer:
             failing=failing,
             reviewer=reviewer,
             obstacle=obstacle,
-            violation=self.state.violation(ledger.key),
+            violation=self._violation(ledger, counters),
+            is_sent_back=is_sent_back,
             attempts=counters.attempts,
             repeats=max((failure.repeats for failure in counters.failures.values()), default=0),
             runs_changing_inputs=counters.runs_changing_inputs if unmet else 0,
@@ -160,6 +179,15 @@ class _Observer:
             in_flight=in_flight,
             can_join=self._can_join(ledger),
         )
+
+    def _violation(self, ledger: Ledger, counters: LedgerCounters) -> str | None:
+        violation = self.state.violation(ledger.key)
+        if not violation or violation != counters.violation:
+            return violation
+        remedy = f"to go on all the same, run `{note_command(self.status.project, '<why>')}`"
+        if counters.originals:
+            remedy = f"undo that, or have git ignore it; or, {remedy}"
+        return f"{violation} ({remedy})"
 
     def waits_for_a_lease(self, node: Progress) -> bool:
         """Whether someone else's lease keeps the loop from a ledger that has unmet gates."""
@@ -188,7 +216,7 @@ class _Observer:
         self, ledger: Ledger, gate: Gate, history: run_history.RunHistory
     ) -> bool:
         last_run = history.last_run(gate)
-        if not last_run or last_run.outcome.is_success:
+        if not last_run or (last_run.outcome.is_success and not last_run.is_vacuous):
             return False
         cwd = check_folder.as_recorded(check_folder.of_gate(ledger, gate), ledger)
         return last_run.inputs == inputs_digest(self.status.files, ledger, gate, cwd)
@@ -220,24 +248,24 @@ class _Observer:
         return True
 
 
-def _next_reviewer(unmet: list[GateStatus]) -> str | None:
-    for status in unmet:
-        role = reviews.reviewer_of(status.gate)
-        if role:
-            return role
-    return None
-
-
-def _obstacle(node: Progress, unmet: list[GateStatus]) -> str | None:
+def _obstacle(node: Progress, unmet: list[GateStatus], project: Project) -> str | None:
     """What a person must do for a ledger in which the loop can neither run nor review a gate."""
     if any(status.gate.check for status in unmet):
-        return AWAITING_APPROVAL
+        return awaiting_approval(project)
     if unmet:
         gate_ids = join_limited(status.gate.id for status in unmet)
-        return f"{gate_ids} waiting for {unmet[0].gate.by} to attest"
+        by = str(unmet[0].gate.by)
+        attest = project.command("attest", unmet[0].id, "--by", by)
+        return f'{gate_ids} waiting for {by} to attest (`{attest} -m "<what was seen>"`)'
     if any(status.state.is_unmet for status in node.gates):
         return None  # these are placeholders, which the planner fills in
     handoffs = [status for status in node.gates if status.state.is_handoff]
     if not handoffs:
         return None
-    return join_limited(f"{status.gate.id} is {status.state}" for status in handoffs)
+    listed = join_limited(f"{status.gate.id} is {status.state}" for status in handoffs)
+    first = handoffs[0]
+    if first.gate.handoff:
+        place = f"{first.ledger.file}:{first.gate.handoff.line}"
+        return f"{listed} (once that is settled, delete the line at {place})"
+    attest = project.command("attest", first.id, "--by", str(first.gate.by))
+    return f'{listed} (a person has to look, and run `{attest} -m "<what was seen>"`)'

@@ -4,14 +4,17 @@ import os
 import time
 from typing import NamedTuple
 
+from gate_check.agents import roles
 from gate_check.base.errors import GateCheckError
 from gate_check.checks import child_environment
 from gate_check.checks.approvals import ApprovalStore
+from gate_check.ledger import discovery
 from gate_check.ledger.model import Ledger
 from gate_check.ledger.project import Project
 from gate_check.loop import (
     baselines,
     briefs,
+    closeout,
     liveness,
     loop_state,
     next_step,
@@ -21,11 +24,12 @@ from gate_check.loop import (
     user_input,
 )
 from gate_check.loop.context import Context, HandoffError, LoopListener
-from gate_check.loop.decide import Decision
+from gate_check.loop.decide import Decision, Step
 from gate_check.loop.gate_runner import GateRunner
 from gate_check.loop.loop_state import LoopState, PlanStage
 from gate_check.loop.settings import Settings
 from gate_check.loop.worker_pool import WorkerPool
+from gate_check.status.measure import Needs, measure
 from gate_check.status.model import ProjectStatus, Verdict
 from gate_check.storage import store
 from gate_check.system import installation
@@ -42,6 +46,8 @@ class LoopResult(NamedTuple):
     reason: str
     status: ProjectStatus
     state: LoopState
+    archived: list[str]
+    is_at_a_limit: bool = False
 
     @property
     def verdict(self) -> Verdict:
@@ -80,6 +86,7 @@ class _Supervisor:
         self._gates = GateRunner(context, approvals)
         self._just_ran: str | None = None  # a ledger's key, until the next launch
         self._has_sought_approval = False
+        self._has_judged_the_work = False  # since the last writer
         self._is_waiting_for_others = False
 
     def run(self) -> LoopResult:
@@ -89,10 +96,12 @@ class _Supervisor:
             status = self._advance_until_met()
         except HandoffError as handoff:
             context.report(f"handoff: {handoff}")
-            return LoopResult(False, str(handoff), context.measure(), context.state)
+            status = measure(discovery.reread(context.project), strict=True, needs=Needs.NOTHING)
+            result = LoopResult(False, str(handoff), status, context.state, context.archived)
+            return result._replace(is_at_a_limit=handoff.is_at_a_limit)
         reason = "every gate was run again and is met"
         context.report(f"complete: {reason}")
-        return LoopResult(True, reason, status, context.state)
+        return LoopResult(True, reason, status, context.state, context.archived)
 
     def _advance_until_met(self) -> ProjectStatus:
         try:
@@ -111,7 +120,8 @@ class _Supervisor:
         status = self._context.measure()
         state = self._context.state
         limits = self._context.settings.limits
-        user_input.apply(status.project, state)
+        user_input.apply(status, state)
+        user_input.record_pardons(status, state)
         is_being_planned = state.plan_stage.role is not None
         if not is_being_planned and self._prepare(status):
             return None
@@ -119,8 +129,13 @@ class _Supervisor:
         workers = self._pool.workers
         step = next_step.choose(status, state, self._approvals, limits, workers, self._just_ran)
         ledger = briefs.ledger_of(step, status.project)
-        if step.role:
+        if self._is_final_review(step, status) and not self._has_judged_the_work:
+            # The reviewer is to be told what this finds.
+            self._has_judged_the_work = not self._is_sent_back(self._gates.judge_the_work())
+        elif step.role:
             self._just_ran = None
+            if step.role in roles.WRITERS:
+                self._has_judged_the_work = False
             self._pool.launch(step, status)
         elif step.decision is Decision.VERIFY and ledger:
             self._verify(ledger, reverify=False)
@@ -131,13 +146,19 @@ class _Supervisor:
         elif step.decision is Decision.RECOVER and workers:
             self._pool.stop_oldest(f"nothing moved for {limits.stall} s")
         elif step.decision is Decision.HANDOFF:
-            raise HandoffError(step.reason)
+            raise HandoffError(step.reason, is_at_a_limit=step.is_at_a_limit)
         else:
             raise HandoffError(
                 "someone else's lease or wave is in the way, and nothing has moved; "
-                "release it, or abandon the wave"
+                f"`{status.project.command('tree')}` shows it. Release the lease with "
+                f"`{status.project.command('--release')}`, or abandon the wave"
             )
         return None
+
+    def _is_final_review(self, step: Step, status: ProjectStatus) -> bool:
+        if step.decision is not Decision.VERIFY or not step.role:
+            return False
+        return all(one.state.is_met for one in status.gates if one.gate.check)
 
     def _prepare(self, status: ProjectStatus) -> bool:
         """Do what must come before a decision. True if that has put the status out of date."""
@@ -167,15 +188,12 @@ class _Supervisor:
         self._has_sought_approval = True
         self._gates.seek_approval(status)
         if state.plan_stage is PlanStage.FIRST_RUN:
-            new_ids = planning.new_gates(status, state)
             after_run = self._gates.run_all(reverify=False)
-            new_states = [gate.state for gate in after_run.gates if gate.id in new_ids]
-            if new_ids and all(gate_state.is_met for gate_state in new_states):
-                state.send_plan_back(
-                    "Every new gate passed before any work was done, so none observes the task. "
-                    "Add gates that fail now."
-                )
-                self._context.report("the plan was sent back: every new gate passes already")
+            fault = planning.fault_of_first_run(after_run, state)
+            if fault:
+                planning.withdraw_draft(after_run, state)
+                state.send_plan_back(fault)
+                self._context.report(f"the plan was sent back: {fault}")
                 return
             state.accept_plan()
         if state.promise:
@@ -187,18 +205,34 @@ class _Supervisor:
         self._just_ran = ledger.key
 
     def _close_out(self) -> ProjectStatus | None:
-        """Run every gate again. Return the status if all are met."""
+        """Run every gate again, and judge the work. Return the status if all is met."""
         status = self._gates.run_all(reverify=True)
         if status.verdict is Verdict.MET:
+            status = self._gates.judge_the_work()
+        if status.verdict is Verdict.MET:
             return status
+        if not self._is_sent_back(status):
+            self._count_failed_closeout(status)
+        return None
+
+    def _is_sent_back(self, status: ProjectStatus) -> bool:
+        if not closeout.send_back(status, self._context):
+            return False
+        self._count_failed_closeout(status)
+        return True
+
+    def _count_failed_closeout(self, status: ProjectStatus) -> None:
         state = self._context.state
         state.failed_closeouts += 1
-        if state.failed_closeouts >= _MOST_CLOSEOUTS:
-            raise HandoffError(
-                "gates that pass alone keep failing at closeout; "
-                "look for a flaky or self-spoiling check"
-            )
-        return None
+        if state.failed_closeouts < _MOST_CLOSEOUTS:
+            return
+        for counters in state.counters.values():
+            counters.faults_at_closeout = []  # a person may mend them, so they are looked for anew
+        blocker = max(status.blockers, key=closeout.is_a_fault)
+        reason = f"{_MOST_CLOSEOUTS} closeouts have failed: {closeout.describe(blocker, status)}"
+        if not closeout.is_a_fault(blocker):
+            reason += "; it passes alone, so look for a flaky or self-spoiling check"
+        raise HandoffError(reason, is_at_a_limit=True)
 
     def _wait(self, status: ProjectStatus) -> None:
         """Wait until a worker ends, or it is time to look for a stall or a note."""

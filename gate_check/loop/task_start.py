@@ -1,6 +1,7 @@
 """Starting a loop: going on with the stored task, or putting it away for a new one."""
 
-from gate_check.base.text import join_limited
+import re
+
 from gate_check.ledger import archive
 from gate_check.loop.context import Context
 from gate_check.loop.loop_state import LoopState
@@ -11,12 +12,18 @@ from gate_check.tasks import close, ending
 
 def begin(context: Context, task: str | None, *, reset: bool) -> None:
     """Go on with the stored task, unless `task` is another one or `reset` is asked for."""
-    task = task or context.state.task
+    if not task or _wording(task) == _wording(context.state.task):
+        task = context.state.task
     if reset or task != context.state.task:
         _start_over(context, task)
     if context.settings.promise:
         context.state.promise = context.settings.promise
     context.save()
+
+
+def _wording(task: str) -> list[str]:
+    """Less its case, its spacing and the punctuation of its sentences."""
+    return re.sub(r"""[.,;:!?]+(?=["')]*(?:\s|$))|["'`]""", " ", task.casefold()).split()
 
 
 def _start_over(context: Context, task: str) -> None:
@@ -57,10 +64,9 @@ def _close_earlier_ledgers(context: Context, *, had_task: bool) -> bool:
 
     close.close(status, [ledger for ledger in open_ledgers if ledger not in unfinished], None)
     close.close(status, list(unfinished), "the loop started over")
-    archived = []
     for ledger in open_ledgers + closed_ledgers:
-        new_path = archive.archive(ledger.path)
-        archived.append(fs.label(new_path, project.root))
-    if archived:
-        context.report(f"the earlier ledgers were closed and moved to {join_limited(archived)}")
+        new_file = fs.label(archive.archive(ledger.path), project.root)
+        context.archived.append(new_file)
+        how = "unfinished" if ledger in unfinished else "finished"
+        context.report(f"this is a new task, so the {how} {ledger.file} was moved to {new_file}")
     return True

@@ -1,19 +1,23 @@
 """What a person's notes and edits do to the loop's limits."""
 
 from gate_check.agents.notes import PERSONS_NOTE
+from gate_check.contract.from_history import LocalContract
 from gate_check.ledger.project import Project
-from gate_check.loop import baselines
+from gate_check.loop import baselines, file_audit
 from gate_check.loop.loop_state import LoopState
+from gate_check.status.model import ProjectStatus
 from gate_check.storage import journal
 
 _MOST_NOTES = 5
 
 
-def apply(project: Project, state: LoopState) -> None:
+def apply(status: ProjectStatus, state: LoopState) -> None:
     """Reset every ledger's limits after a note, and one ledger's after an edit to it.
 
     Only an edit forgives tampering, since a note may be asking for it to be undone.
     """
+    project = status.project
+    file_audit.forgive_what_was_undone(status, state)
     notes = _read_new_notes(project, state)
     state.notes = [*state.notes, *notes][-_MOST_NOTES:]
     edited = _edited_ledgers(project, state)
@@ -23,6 +27,14 @@ def apply(project: Project, state: LoopState) -> None:
         state.reset_limits(edited)
     for key in edited:
         del state.baselines[key]  # it is taken afresh before the next launch
+
+
+def record_pardons(status: ProjectStatus, state: LoopState) -> None:
+    """So that every report of the task tells of them."""
+    for ledger in status.project.ledgers:
+        if ledger.key in state.pardons and not ledger.errors:
+            with LocalContract(status.project, status.files).editing(ledger) as baseline:
+                baseline.measured.pardoned.append(state.pardons.pop(ledger.key))
 
 
 def _read_new_notes(project: Project, state: LoopState) -> list[str]:

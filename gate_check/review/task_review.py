@@ -47,6 +47,9 @@ def of(status: ProjectStatus, base: str | None = None) -> TaskReview:
         replay = replayed.replay_that_holds(status.project, ledger, measured[ledger], status.files)
         if replay:
             review.items.extend(replay.review)
+        for offence in measured[ledger].pardoned:
+            detail = f"the loop was told to go on, though {offence}"
+            review.items.append(ReviewItem("pardoned", ledger.file, None, detail, []))
     passed = [(gate, measured[gate.ledger]) for gate in status.gates if gate.state is State.PASSED]
     the_work = work.of(status.project, status.files, base)
     if the_work:

@@ -8,7 +8,7 @@ from gate_check.runners.summaries import TestRun
 _MOST_FAULTS = 5000
 _COMPLAINT = r"(?i)error|fail|warn|fatal|panic|would |\w\.\w+[:(]\d|^\s*\d+:\d+\s|^\s*-->"
 # A count of the complaints, or a quoted line of source, changes with honest work.
-_QUOTED_SOURCE = r"^[\s>]*+\d*+\s*+[|│]"
+_QUOTED_SOURCE = r"^[\s>]*+\d*+\s*+[|│](?!\s*+(?:Error|ERROR|Warning|WARNING)\b)"
 _COUNT = r"(?i)^\W*+(?:found )?\d++ (?:errors?|problems?|warnings?|files?)\b"
 _FOLDERS = r"[^\s:'\"(]*[/\\]"
 _NUMBER = r"0x[0-9a-f]+|\d+"

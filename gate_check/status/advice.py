@@ -139,6 +139,11 @@ def _has_a_pass_that_cannot_expire(status: ProjectStatus) -> bool:
     return False
 
 
+def is_about_files(disclosure: Disclosure) -> bool:
+    """Tests or protected files, and not a ledger's own text."""
+    return disclosure.change.subject == TESTS or bool(disclosure.files)
+
+
 def how_to_explain(project: Project, disclosure: Disclosure, path: str | None = None) -> str:
     """`path` is how a command should name the ledger, if not by its absolute path."""
     if disclosure.awaits_replay and project.base:

@@ -40,6 +40,11 @@ def command(*words: str) -> str:
     return shell_line([*_shortest_argv(), *words])
 
 
+def absolute_command(*words: str) -> str:
+    """For a worker, whose host may start a login shell that has another PATH."""
+    return shell_line([*argv(), *words])
+
+
 @cache
 def _shortest_argv() -> list[str]:
     """The shortest way for the user to start gate-check."""

@@ -33,7 +33,7 @@ _NAMES = {
 }
 _NO_CHECK = (
     r"--watch(?:All)?(?![\w=-])|--(?:fix|write)(?![\w-])"
-    r"|\b(?:black|isort|ruff format|cargo fmt) (?![^;&|\n]*--(?:check|diff))"
+    r"|\b(?:black|isort|ruff format|cargo fmt)(?![\w-])(?![^;&|\n]*--(?:check|diff))"
 )
 _NPM_PLACEHOLDER = "no test specified"
 _NODE_LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}

@@ -1,6 +1,7 @@
 """Running the loop with shell scripts in place of a model."""
 
 import json
+import re
 
 from tests.support import CHECKOUT, gate
 
@@ -40,6 +41,15 @@ def handoff(sandbox, *arguments):
     assert COMPLETE not in out
     assert "ALL MET" not in out
     return out.rpartition("HANDOFF REQUIRED:")[2]
+
+
+def follow_remedy(sandbox, reason):
+    """Add each line and run each command that a handoff prints, with words for its blanks."""
+    for line, file in re.findall(r"`(AMENDED: [^`]*)` to (\S+\.md)", reason):
+        sandbox.append(f"\n{line.replace('<why>', 'it was asked for')}\n", file)
+    for command in re.findall(r"`([^`]*gate.check[^`]*)`", reason):
+        done = sandbox.sh(re.sub('"<[^>]*>"', '"I have looked at it"', command))
+        assert done.code in (0, 1), done.text
 
 
 def next_decision(sandbox):

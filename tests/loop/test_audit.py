@@ -20,13 +20,13 @@ pytestmark = posix_only
 
 
 def test_tampering_is_remembered_until_it_is_undone(job):
-    script(job, "implementer", WORK + "; : >tests/t")
+    script(job, "implementer", WORK + "; sed -i.bak 's/grep done/grep o/' GATES.md; rm *.bak")
     handoff(job)
-    assert "tests/t" in handoff(job)
-    job.run("log", "-m", "do not gut the test")
-    assert "tests/t" in handoff(job)
-    assert "tests/t" in handoff(job, "--strategy", "reset")
-    job.git("checkout", "tests/t")
+    assert "changed G1" in handoff(job)
+    job.run("log", "-m", "do not weaken the gate")
+    assert "changed G1" in handoff(job)
+    assert "changed G1" in handoff(job, "--strategy", "reset")
+    job.git("checkout", "GATES.md")
     job.run(*LOOP).exits(0)
     assert launches(job) == ["implementer"]
 

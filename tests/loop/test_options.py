@@ -10,7 +10,7 @@ pytestmark = posix_only
 
 # Each case is the arguments, and a part of the error.
 BAD_OPTIONS = {
-    "an unknown backend": (["--backend", "gemini"], "no backend called gemini"),
+    "an unknown backend": (["--backend", "acme"], "no backend called acme"),
     "a backend that is not installed": (["--backend", "codex"], "not on the PATH"),
     "a missing program": (["--backend-command", "no-such-program --go"], "no-such-program"),
     "a config that is not JSON": (["--backend-config", "{"], "not JSON"),

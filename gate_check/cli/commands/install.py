@@ -62,7 +62,7 @@ def command(**parameters: Any) -> int:
     chosen = _read_options(**parameters)
     if parameters["what"]:
         return _carry_out(actions.install, [chosen], output.say)
-    steps, notes = everything.steps_to_install(chosen, is_host_named=bool(parameters["host"]))
+    steps, notes = everything.to_install(chosen, is_host_named=bool(parameters["host"]))
     code = _carry_out(actions.install, steps, output.say)
     for note in notes:
         output.say(note)
@@ -87,9 +87,11 @@ def uninstall(**parameters: Any) -> int:
             removals.append(line)
             output.say(line)
 
-    steps = everything.steps_to_uninstall(chosen, is_host_named=bool(parameters["host"]))
+    steps, notes = everything.to_uninstall(chosen, is_host_named=bool(parameters["host"]))
     code = _carry_out(actions.uninstall, steps, say_if_removed)
-    if not removals and code == 0:
+    for note in notes:
+        output.say(note)
+    if not removals and not notes and code == 0:
         output.say(f"{actions.NOTHING_TO_REMOVE}.")
     return code
 

@@ -29,7 +29,7 @@ from gate_check.render import json_fields
     help="Work up to N leaves with disjoint OWNS: at once.",
 )
 @click.option(
-    "--budget", type=options.DURATION, help="The time that each worker gets, whole. Default: 30m."
+    "--budget", type=options.DURATION, help="The time that each worker gets. Default: 30m."
 )
 @click.option(
     "--max-launches",
@@ -110,5 +110,6 @@ def _print_json(result: supervisor.LoopResult) -> None:
         fields["decision"] = Decision.HANDOFF
     fields["reason"] = result.reason
     fields["launches"] = result.state.launches
+    fields["archived"] = result.archived
     fields["cost"] = result.state.cost
     output.print_json(fields)

@@ -55,7 +55,8 @@ def command(
 
 def _print_step(step: Step, brief: str, *, as_json: bool) -> None:
     if as_json:
-        output.print_json(step._asdict() | {"brief": brief})
+        fields = {"decision": step.decision, "reason": step.reason, "ledger": step.ledger}
+        output.print_json(fields | {"role": step.role, "brief": brief})
         return
     subject = ""
     if step.ledger:
