@@ -55,8 +55,10 @@ def test_with_no_newer_python_it_says_so_and_a_hook_does_not_block(folder, old_p
 
 
 def test_a_python_that_does_not_start_is_passed_over(folder, old_python, new_folder):
-    for name in ("python3.12", "python3.12.exe"):
-        folder.write(f"../broken/{name}", "#!/bin/sh\nexit 127\n").chmod(0o755)
+    if WINDOWS:
+        folder.write("../broken/python3.12.exe", "")
+    else:
+        folder.write("../broken/python3.12", "#!/bin/sh\nexit 127\n").chmod(0o755)
     launch(folder, old_python, [folder.base / "broken", new_folder], "--version").exits(0)
 
 

@@ -122,3 +122,9 @@ def test_a_printed_remedy_works(folder, shell):
     refused = folder.call([sys.executable, launcher, "--root", "my app\\sub"])
     remedy = re.search(r"they call, then: (.*)", refused.out)[1]
     assert "ALL MET" in paste(folder, shell, remedy).exits(0).out
+
+
+@windows_only
+def test_a_check_can_call_gate_check(folder):
+    folder.ledger(gate("G1", "gate-check --version", "gate-check"))
+    folder.pass_all()
