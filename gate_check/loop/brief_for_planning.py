@@ -19,12 +19,13 @@ def paragraphs(
     """`folder` goes before the names of new ledgers."""
     guide = installation.asset("templates/planning-guide.txt").read_text(encoding="utf-8")
     parts = [guide.strip(), _what_to_write(template, status, state, folder)]
-    if state.request:
+    held = {requirement.id for requirement in status.requirements}
+    if not held.issuperset(state.request):
         lines = "\n".join(request_block.lines_of(list(state.request.items())))
         fence = backticks_around(lines, 3)
         block = f"{keys.REQUEST}:\n\n{fence}text\n{lines}\n{fence}"
         parts.append(quoted(f"Put this, word for word, under the title of {folder}GATES.md", block))
-    elif status.uncovered:
+    if status.uncovered:
         uncovered = "\n".join(f"{one.qualified_id}: {one.text}" for one in status.uncovered)
         remedy = advice.how_to_cover(status.uncovered[0].id)
         parts.append(quoted(f"These requirements have no gate. For each, {remedy}", uncovered))

@@ -8,7 +8,7 @@ from gate_check.ledger.project import Project
 from gate_check.loop import brief_for_building, brief_for_planning, brief_for_reviewing
 from gate_check.loop.brief_parts import quoted
 from gate_check.loop.decide import Decision, Step
-from gate_check.loop.loop_state import LedgerCounters, LoopState, PlanStage
+from gate_check.loop.loop_state import LedgerCounters, LoopState
 from gate_check.status.model import ProjectStatus
 
 _ON_YOUR_OWN = (
@@ -61,7 +61,7 @@ def _what_was_asked(status: ProjectStatus, state: LoopState) -> list[str]:
     paragraphs = []
     if state.task:
         paragraphs.append(quoted("The task, in the user's words", state.task))
-    if status.requirements and state.plan_stage is not PlanStage.DRAFT:
+    if status.requirements:
         lines = [f"{one.id}: {one.text}" for one in status.requirements]
         paragraphs.append(quoted("Its requirements", "\n".join(lines)))
     return paragraphs

@@ -1,10 +1,12 @@
 """What the replay, the proofs and the standing gates have found, and who has to mend it."""
 
-from gate_check.base.text import one_line, shorten
+from gate_check.base.text import mask_secrets, shorten
 from gate_check.evidence import run_history
+from gate_check.evidence.run_history import ProofVerdict
 from gate_check.evidence.state import GateStatus
 from gate_check.ledger.model import Ledger
 from gate_check.loop.context import Context, HandoffError
+from gate_check.review import task_review
 from gate_check.status import advice
 from gate_check.status.model import Blocker, Effect, ProjectStatus
 from gate_check.tasks import request
@@ -21,11 +23,30 @@ def send_back(status: ProjectStatus, context: Context) -> bool:
     for blocker in faults:
         if not _is_for_a_builder(blocker):
             raise HandoffError(describe(blocker, status))
-    for blocker in faults:
-        counters = context.state.counters_for(_ledger_to_mend(blocker, status).key)
-        counters.faults_at_closeout.append(_for_the_builder(blocker, status))
-        context.report(f"sent back: {blocker.id}: {shorten(one_line(blocker.reason), 400)}")
-    return bool(faults)
+    to_mend = [(_ledger_to_mend(one, status), _for_the_builder(one, status)) for one in faults]
+    if not context.state.failed_closeouts:
+        to_mend += [(one.ledger, _needs_no_work(one)) for one in _in_doubt(status)]
+    for ledger, fault in to_mend:
+        context.state.counters_for(ledger.key).faults_at_closeout.append(fault)
+        first_line = mask_secrets(fault.partition("\n")[0])
+        context.report(f"sent back: {shorten(first_line, 400)}")
+    return bool(to_mend)
+
+
+def _in_doubt(status: ProjectStatus) -> list[GateStatus]:
+    """They failed only while their tests were missing. That blocks nothing, so it is asked once."""
+    if not status.requirements:
+        return []
+    proofs = task_review.of(status).proofs
+    met = [one for one in status.gates if one.state.is_met and one.gate.regression is None]
+    return [one for one in met if proofs.get(one.gate) is ProofVerdict.VACUOUS]
+
+
+def _needs_no_work(status: GateStatus) -> str:
+    return (
+        f"{status.id} also passes with the work taken out, so it shows nothing. "
+        "Make the tests that it runs depend on the work."
+    )
 
 
 def describe(blocker: Blocker, status: ProjectStatus) -> str:
@@ -65,10 +86,7 @@ def _for_the_builder(blocker: Blocker, status: ProjectStatus) -> str:
         return "\n".join([describe(blocker, status), *changed_lines])
     assert blocker.gate_status
     if blocker.gate_status.is_vacuous:
-        return (
-            f"{blocker.id} also passes with the work taken out, so it shows nothing. "
-            "Make the tests that it runs depend on the work."
-        )
+        return _needs_no_work(blocker.gate_status)
     return _failure_of_standing_gate(blocker.gate_status)
 
 

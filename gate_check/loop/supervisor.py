@@ -209,10 +209,11 @@ class _Supervisor:
         status = self._gates.run_all(reverify=True)
         if status.verdict is Verdict.MET:
             status = self._gates.judge_the_work()
+        if self._is_sent_back(status):
+            return None
         if status.verdict is Verdict.MET:
             return status
-        if not self._is_sent_back(status):
-            self._count_failed_closeout(status)
+        self._count_failed_closeout(status)
         return None
 
     def _is_sent_back(self, status: ProjectStatus) -> bool:
