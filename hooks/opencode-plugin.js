@@ -4,7 +4,7 @@ import { spawnSync } from "node:child_process"
 const GATE_CHECK_COMMANDS = JSON.parse(String.raw`@COMMANDS@`)
 const TIMEOUT_MS = 30000
 // `opencode run` exits as soon as a session is idle, which is too late to send the agent back.
-const IS_HEADLESS = process.argv.slice(0, 4).includes("run")
+const IS_HEADLESS = process.argv.includes("run")
 // By folder, the copy of this plugin that was loaded last. Any other does nothing.
 const copies = (globalThis[Symbol.for("gate-check")] ??= new Map())
 
@@ -64,7 +64,9 @@ export const GateCheck = async ({ client, directory }) => {
     // It was interrupted, it failed, a permission was refused, or it only wrote a summary.
     if (!reply?.finish || reply.finish === "tool-calls" || reply.error || reply.summary) return
     const text = callStopHook(session, false)
-    if (text && !IS_HEADLESS) {
+    if (text && IS_HEADLESS) {
+      tellTheUser(text) // the reply had no text, so there was no moment to send it back
+    } else if (text) {
       const body = messageFor(session, { text, metadata: { gateCheck: "block" } })
       client.session.promptAsync({ path: { id: session.id }, body })
     }

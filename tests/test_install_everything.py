@@ -131,6 +131,7 @@ def test_a_teams_hook_and_a_strict_commit_hook_are_left_by_both(project):
     project.run("install", "stop-hook", "--host", "codex", "--scope", "api").exits(0)
     project.run("install", "pre-commit").exits(0)
     project.write(".cursor/hooks.json", "// not valid, and not ours")
+    project.commit()
     before = project.bytes_under()
     for command in ("install", "uninstall"):
         assert "so it stays" in project.run(command).exits(0).out
@@ -150,6 +151,26 @@ def test_the_commit_hook_stays_while_another_host_is_served(project):
 def test_any_program_called_agent_is_not_cursor(project):
     project.write("../tools/agent", "").chmod(0o755)
     assert "No agent host was found" in project.run("install").exits(0).out
+
+
+def test_no_path_of_this_machine_gets_into_a_commit(project):
+    have(project, *HOMES)
+    project.write(".gemini/settings.json", "{}")
+    project.commit()
+    assert "settings.json is committed" in project.run("install").exits(0).out
+    assert project.git("status", "--porcelain") == ""
+    project.run("install", "stop-hook", "--host", "cursor", "--shared").exits(0)
+    assert project.git("status", "--porcelain") == "?? .cursor/\n"
+
+
+@posix_only
+def test_a_commit_hook_of_a_moved_installation_is_mended_and_keeps_its_option(project):
+    project.run("install").exits(0)
+    hook = project.read(".git/hooks/pre-commit")
+    project.write(".git/hooks/pre-commit", hook.replace("/scripts/gate-check", "/moved/gate-check"))
+    assert "install pre-commit --allow-unmet" in project.run("doctor").exits(1).out
+    project.run("install").exits(0)
+    assert project.read(".git/hooks/pre-commit") == hook
 
 
 def test_an_option_of_one_part_needs_its_word(project):

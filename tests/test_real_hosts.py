@@ -18,7 +18,7 @@ SESSION = {
     "codex": "codex exec --sandbox workspace-write --trust --dangerously-bypass-hook-trust",
     "gemini": "GEMINI_CLI_TRUST_WORKSPACE=true gemini --approval-mode yolo --prompt",
     "copilot": "copilot --trust-folder --allow-all-tools --allow-all-paths --silent --prompt",
-    "opencode": "opencode run --title test",
+    "opencode": "opencode --model mock/mock-model --log-level ERROR run --title test",
 }
 SKILL_LISTING = {"claude": "- gate-check: Finish", "codex": "gate-check/SKILL.md"}
 both_hosts = pytest.mark.parametrize("host", ["claude", "codex"])
@@ -89,6 +89,7 @@ def test_a_model_that_never_complies_is_released_by_two_copies_as_by_one(repo, i
     done, requests = isolated(f"{install} --global; {differ}; {install}; {SESSION[host]} hi", [])
     done.exits(0)
     assert len(requests) == 7
+    assert ["last reminder" in request for request in requests[-2:]] == [False, True]
     log = repo.run("log").out
     assert (log.count("stop-block"), log.count("stop-release")) == (6, 1)
 
@@ -135,6 +136,13 @@ def test_opencode_is_not_sent_back_for_what_it_says_before_a_tool_call(repo, iso
     assert len(requests) == len(steps)
     assert "not done" not in "".join(requests)
     assert "stop-block" not in repo.run("log").out
+
+
+def test_opencodes_user_is_told_of_a_turn_that_ends_with_no_text(repo, isolated):
+    repo.ledger(CHECK)
+    script = f"gate-check install stop-hook --host opencode; {SESSION['opencode']} hi"
+    done, _ = isolated(script, [say("")])
+    assert "GATES:G1 (open)" in done.err
 
 
 def test_opencode_is_sent_back_when_it_stays_open(repo, isolated):

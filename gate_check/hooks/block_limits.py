@@ -34,15 +34,21 @@ class StopOutcome(StrEnum):
 class CountedStop(NamedTuple):
     outcome: StopOutcome
     is_repeat: bool = False  # another copy of the hook has counted it
+    is_last_block: bool = False  # unless the agent makes progress
 
 
-def would_block(pending: Pending, payload: Payload) -> bool:
+def preview(pending: Pending, payload: Payload) -> CountedStop:
     """What `count_stop` would decide with no pause. It stores nothing."""
     if not pending.count or pending.turn.is_excused:
-        return False
+        return CountedStop(StopOutcome.ALLOW)
     blocks = sessions.load(pending.root).blocks
     counts = blocks.get(sessions.name(payload.session), BlockCounts())
-    return _advance(counts, payload, pending) is StopOutcome.BLOCK
+    outcome = _advance(counts, payload, pending)
+    return CountedStop(outcome, is_last_block=_is_at_a_limit(counts))
+
+
+def _is_at_a_limit(counts: BlockCounts) -> bool:
+    return counts.since_progress >= BLOCKS_WITHOUT_PROGRESS or counts.in_turn >= BLOCKS_IN_ONE_TURN
 
 
 def count_stop(pending: Pending, payload: Payload, *, is_paused: bool) -> CountedStop:
@@ -79,7 +85,8 @@ def count_stop(pending: Pending, payload: Payload, *, is_paused: bool) -> Counte
     # With no count there is no limit, so only a turn's first stop is refused.
     if outcome is StopOutcome.BLOCK and not is_saved and payload.continuing is not False:
         return CountedStop(StopOutcome.CANNOT_COUNT)
-    return CountedStop(outcome, is_repeat)
+    is_last = _is_at_a_limit(record.blocks.get(session, BlockCounts()))
+    return CountedStop(outcome, is_repeat, is_last)
 
 
 def _note_copy(counts: BlockCounts, stop_id: str) -> bool:

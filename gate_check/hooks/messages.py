@@ -86,7 +86,7 @@ def _label(blocker: Blocker) -> str:
     return shorten(one_line(f"{redacted(blocker.id)} ({state})"), 120)
 
 
-def for_the_agent(pending: Pending, payload: Payload) -> str:
+def for_the_agent(pending: Pending, payload: Payload, *, is_last: bool = False) -> str:
     commands = next_steps.Commands(pending.root, real_folder(payload.cwd or ".") or Path.cwd())
     status = pending.status
     if not status:
@@ -110,6 +110,10 @@ def for_the_agent(pending: Pending, payload: Payload) -> str:
     if status.requirements or is_turn_known or pending.is_only_for_standing_gates:
         pause = installation.command("pause", *commands.root_option())
         sentences.append(f'To ask the user first, `{pause} -m "<question>"`.')
+    if is_last:  # some hosts show the user nothing of a release
+        sentences.append(
+            "This is the last reminder. If you stop, tell the user what is still open."
+        )
     return " ".join(sentences)
 
 

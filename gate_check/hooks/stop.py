@@ -14,7 +14,7 @@ from gate_check.base.errors import GateCheckError
 from gate_check.base.text import join_limited, one_line, shorten
 from gate_check.coordination import notices, sessions
 from gate_check.hooks import messages, turns
-from gate_check.hooks.block_limits import StopOutcome, count_stop, would_block
+from gate_check.hooks.block_limits import StopOutcome, count_stop, preview
 from gate_check.hooks.pending import Concern, Pending, survey, unmeasured
 from gate_check.hosts.protocol import HOOK_TIMEOUT_SECONDS, Payload, StopDecision
 from gate_check.status import remember
@@ -44,7 +44,7 @@ def answer(payload: Payload, roots: list[Path], scope: str | None) -> StopDecisi
     reasons = []
     block_reason = None
     for pending in _surveys(payload, roots, scope, conversation):
-        outcome, is_repeat = count_stop(pending, payload, is_paused=bool(question))
+        outcome, is_repeat, is_last = count_stop(pending, payload, is_paused=bool(question))
         if not is_repeat:
             _remember(pending, outcome)
         sentences += messages.for_the_user(pending, outcome)
@@ -52,7 +52,7 @@ def answer(payload: Payload, roots: list[Path], scope: str | None) -> StopDecisi
         if outcome is StopOutcome.CANNOT_COUNT:
             sentences += store.take_warnings()  # they say why, and what to do
         if outcome is StopOutcome.BLOCK:
-            block_reason = messages.for_the_agent(pending, payload)
+            block_reason = messages.for_the_agent(pending, payload, is_last=is_last)
             break
     if not sentences and not reasons:
         return StopDecision(block_reason)
@@ -68,8 +68,9 @@ def _provisional_answer(
     if any(notices.is_paused(root, session, _last_prompted(conversation)) for root in roots):
         return StopDecision()
     for pending in _surveys(payload, roots, scope, conversation):
-        if would_block(pending, payload):
-            return StopDecision(messages.for_the_agent(pending, payload))
+        outcome, _, is_last = preview(pending, payload)
+        if outcome is StopOutcome.BLOCK:
+            return StopDecision(messages.for_the_agent(pending, payload, is_last=is_last))
     return StopDecision()
 
 

@@ -1,5 +1,6 @@
 """What `install` and `uninstall` do for each part, and what they say about it."""
 
+import os
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
 from gate_check.hosts.protocol import Event, Hooks, Host
-from gate_check.install import agent_hooks, git_hook, hook_lines, managers, skill
+from gate_check.install import agent_hooks, git_exclude, git_hook, hook_lines, managers, skill
 from gate_check.install.agent_hooks import Reach
 from gate_check.install.managers.manager import Manager
 from gate_check.ledger import layout
@@ -133,7 +134,13 @@ def _install_stop_hook(options: InstallOptions, say: Say) -> None:
     file, *earlier_files = settings_files(options)
     portable = options.reach is Reach.SHARED
     lines = hook_lines.write(options.host, hooks, options.scope, portable=portable)
+    is_new = not os.path.lexists(file)
     update = agent_hooks.update(hooks, file, lines)
+    is_excluded = False
+    if portable:
+        git_exclude.set_excluded(file, excluded=False)
+    elif options.is_one_of_many and options.reach is Reach.LOCAL and is_new:
+        is_excluded = git_exclude.set_excluded(file, excluded=True)
     say(_installed("the gate-check Stop hook", file, update.changed))
     for earlier in earlier_files:
         if agent_hooks.update(hooks, earlier, {}).changed:
@@ -149,7 +156,9 @@ def _install_stop_hook(options: InstallOptions, say: Say) -> None:
         say("  warning: everyone needs gate-check on their PATH")
     elif portable:
         say("  warning: the path is for this machine only")
-    elif options.reach is Reach.LOCAL:
+    elif is_excluded:
+        say("  note: the path is for this machine only, so git was told to ignore the file")
+    elif options.reach is Reach.LOCAL and (update.changed or not options.is_one_of_many):
         name = fs.label(file, project_root())
         say(f"  note: the path is for this machine only, so keep {name} out of git")
     if options.reach is not Reach.GLOBAL or hooks.asks_trust_in_every_hook:
@@ -184,6 +193,8 @@ def _uninstall_stop_hook(options: InstallOptions, say: Say) -> None:
     for file in files:
         update = agent_hooks.update(hooks, file, {})
         is_any_changed |= update.changed
+        if update.changed and options.reach is not Reach.GLOBAL:
+            git_exclude.set_excluded(file, excluded=False)
         if update.removed_ours:
             say(_removed("the gate-check Stop hook", file, changed=True))
         if update.removed_unlazys:

@@ -10,10 +10,10 @@ from gate_check.coordination import sessions
 from gate_check.hosts import registry
 from gate_check.hosts.protocol import Event, Hooks, Host
 from gate_check.hosts.settings import InstalledHook
-from gate_check.install import agent_hooks, hook_lines, trial
+from gate_check.install import agent_hooks, git_exclude, hook_lines, trial
 from gate_check.install.agent_hooks import Reach
 from gate_check.install.findings import Finding, Level
-from gate_check.system import git, installation, programs, worktree
+from gate_check.system import installation, programs, worktree
 
 _PAYLOAD = '{"session_id": "doctor", "source": "resume", "stop_hook_active": false}'
 _PROMPT = "a trial prompt"
@@ -151,8 +151,7 @@ class _HostExaminer:
 
     def _why_not_run(self, file: Path, command: str) -> str | None:
         """Refuse a command that came with a clone, unless we would write the same one."""
-        top = worktree.find_top(file.parent)
-        if not top or file.is_relative_to(self._host.home()) or not _is_tracked(top, file):
+        if file.is_relative_to(self._host.home()) or not git_exclude.is_tracked(file):
             return None
         if hook_lines.is_this_installations(command):
             return None
@@ -175,10 +174,6 @@ class _HostExaminer:
         if note:
             return [Finding(subject, Level.NOTE, note)]
         return []
-
-
-def _is_tracked(top: Path, file: Path) -> bool:
-    return bool(git.run(top, "ls-files", "--", f":(literal){git.name_of(file, top)}"))
 
 
 def _why_no_prompt_is_kept(command: str | list[str]) -> str | None:

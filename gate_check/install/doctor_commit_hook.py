@@ -8,7 +8,7 @@ from gate_check.install.findings import Diagnosis, Level
 from gate_check.install.git_hook import HookFile
 from gate_check.install.managers.framework import Framework
 from gate_check.install.managers.lefthook import Lefthook
-from gate_check.install.managers.manager import Manager
+from gate_check.install.managers.manager import ALLOW_UNMET, Manager
 from gate_check.system import git, installation
 
 _CALL_OF_A_MANAGER = r"(?m)^[^#\n]*\b(?:lefthook|pre.commit) run\b"
@@ -60,7 +60,10 @@ def _in_gits_folder(top: Path, hook: HookFile) -> Diagnosis:
         fault = hook.why_our_answer_is_lost()
     if fault:
         return Level.PROBLEM, fault
-    return _try(hook.file, hook.call, f"run: {installation.command('install', 'pre-commit')}")
+    words = ["install", "pre-commit"]
+    if ALLOW_UNMET in hook.text:
+        words.append(ALLOW_UNMET)
+    return _try(hook.file, hook.call, f"run: {installation.command(*words)}")
 
 
 def _try(file: Path, call: str, remedy: str) -> Diagnosis:

@@ -9,7 +9,7 @@ from gate_check.agents import caller
 from gate_check.base.errors import GateCheckError
 from gate_check.hosts import registry, settings
 from gate_check.hosts.protocol import Host
-from gate_check.install import actions, agent_hooks, git_hook, hook_lines, managers
+from gate_check.install import actions, agent_hooks, git_exclude, git_hook, hook_lines, managers
 from gate_check.install.actions import InstallOptions, Part
 from gate_check.install.agent_hooks import Reach
 from gate_check.install.managers.manager import ALLOW_UNMET
@@ -24,6 +24,11 @@ class Plan(NamedTuple):
 def to_install(options: InstallOptions, *, is_host_named: bool) -> Plan:
     hosts = _chosen_hosts(options, is_host_named) or list(filter(_is_present, registry.ALL))
     plan = _for_hosts(hosts, options)
+    for step in list(plan.steps):
+        file = _committed_file(step)
+        if file:
+            plan.steps.remove(step)
+            plan.notes.append(f"{file} is committed, so it got no hook. Add --shared or --global.")
     if not hosts:
         names = registry.names_in_prose()
         plan.notes.append(f"No agent host was found ({names}). Name one with --host.")
@@ -33,6 +38,9 @@ def to_install(options: InstallOptions, *, is_host_named: bool) -> Plan:
     top = worktree.find_top(Path.cwd())
     if not top:
         plan.notes.append("No commit hook was installed, since this folder is outside git.")
+    elif _has_a_moved_shim(top):
+        allow_unmet = ALLOW_UNMET in _commit_hooks_text(top)
+        plan.steps.append(replace(options, part=Part.PRE_COMMIT, allow_unmet=allow_unmet))
     elif _commit_hooks_text(top):
         plan.notes.append("The commit hook is already installed, and stays as it is.")
     else:
@@ -100,6 +108,26 @@ def _file_with_a_chosen_hook(step: InstallOptions) -> Path | None:
     except GateCheckError:
         pass  # the step will name the fault
     return None
+
+
+def _committed_file(step: InstallOptions) -> Path | None:
+    """It must not get a path of this machine."""
+    if step.part is not Part.STOP_HOOK or step.reach is not Reach.LOCAL:
+        return None
+    try:
+        file = actions.settings_files(step)[0]
+        if git_exclude.is_tracked(file) and not _may_be_installed(step):
+            return file
+    except GateCheckError:
+        pass  # the step will name the fault
+    return None
+
+
+def _has_a_moved_shim(top: Path) -> bool:
+    """Whether our commit hook calls another installation, which may be gone."""
+    text = _commit_hooks_text(top)
+    is_our_shim = bool(text) and git_hook.place_of_shim(top).has_our_shim
+    return is_our_shim and hook_lines.program() not in text and "--root" not in text
 
 
 def _may_be_installed(step: InstallOptions) -> bool:

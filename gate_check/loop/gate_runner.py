@@ -14,6 +14,7 @@ from gate_check.loop import file_audit, situation
 from gate_check.loop.context import Context, HandoffError
 from gate_check.status.measure import measure
 from gate_check.status.model import ProjectStatus
+from gate_check.storage import store
 from gate_check.tree.gate_filter import EVERYTHING, GateFilter
 
 
@@ -40,6 +41,8 @@ class GateRunner:
     def judge_the_work(self) -> ProjectStatus:
         """Measure as `finish` does, with the standing gates. Reviews may still be to come."""
         context = self._context
+        for warning in store.take_warnings():  # old ones would be taken for faults in measuring
+            context.report(f"warning: {warning}")
         project = discovery.with_standing(discovery.reread(context.project))
         status = measure(project, strict=True, is_finishing=True)
         measured = finish.measure_from(

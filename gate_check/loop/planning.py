@@ -95,9 +95,10 @@ def fault_of_first_run(status: ProjectStatus, state: LoopState) -> str | None:
     passing = [one for one in checks if one.state.is_met]
     if not new_ids or any(one.id not in new_ids for one in passing):
         return None  # work has been done, and may have met the new gates too
-    if len(passing) == len(checks):
+    new_checks = [one for one in checks if one.id in new_ids]
+    if len(passing) == len(new_checks or checks):
         return (
-            "No gate's check fails before the work, so none observes the task. "
+            "No new check fails before the work, so none observes the task. "
             "Add checks that fail now."
         )
     if passing and status.requirements:

@@ -53,6 +53,7 @@ def test_a_checks_output_and_a_builders_own_test_are_no_violation(job):
         "implementer",
         "echo exit 1 >tests/new",
         "echo true >tests/new; echo by hand >result.xml",
+        "echo 'AMENDED: TESTS my first try at the test was wrong' >>GATES.md",
     )
     job.run(*LOOP).exits(0)
 
