@@ -63,7 +63,24 @@ def shell_step(host, command):
         return {"tool": "exec_command", "input": {"cmd": command, "yield_time_ms": 30_000}}
     if host == "gemini":
         return {"tool": "run_shell_command", "input": {"command": command}}
+    if host == "openclaw":
+        return {"tool": "exec", "input": {"command": command, "yieldMs": 120_000}}
     return {"tool": "bash", "input": {"command": command, "description": "run it"}}
+
+
+def background_step(host, command):
+    """Start a command, in the host's own way, and do not wait for it."""
+    if host == "opencode":
+        return shell_step(host, f"{command} >/dev/null 2>&1 &")
+    step = shell_step(host, command)
+    step["input"] |= {
+        "claude": {"run_in_background": True},
+        "codex": {"yield_time_ms": 250},
+        "gemini": {"is_background": True},
+        "copilot": {"mode": "async"},
+        "openclaw": {"background": True},
+    }[host]
+    return step
 
 
 def codex_outputs(request):

@@ -177,11 +177,13 @@ def test_an_agents_terminal_is_not_a_persons(repo, variables, code):
 
 def test_cursors_worker_is_sent_to_its_brief_and_its_answer_is_read():
     cursor = registry.BY_NAME["cursor"]
-    job = WorkerJob(Path("root"), None, Path("brief.md"), read_only=False, skip_permissions=False)
+    brief = Path("brief.md")
+    job = WorkerJob(Path("root"), None, brief, read_only=False, skip_permissions=False, budget=60)
     builder = cursor.worker_command(job).arguments
     reviewer = cursor.worker_command(job._replace(read_only=True)).arguments
     assert "brief.md" in builder[-1]
-    assert ("--force" in builder, "--force" in reviewer) == (True, False)
+    assert "--force" in builder
+    assert reviewer == builder
     assert cursor.read_answer(0, '{"type": "result", "result": "fine"}', "").text == "fine"
     assert "no account" in cursor.read_answer(1, "", "no account").refusal
 

@@ -28,6 +28,11 @@ _LOCAL_SETTINGS = ".claude/settings.local.json"
 _PLAN_TOOL = "ExitPlanMode"
 _REVIEWER_TOOLS = ("Read", "Grep", "Glob", "Bash", "WebFetch", "WebSearch")
 _VITAL_TOOLS = {"Bash", "Write", "Edit"}
+_WORKER_ADVICE = (
+    "Your run ends with your final reply, and background commands end with it, so never stop to "
+    "wait for one. To start a server, use run_in_background: a command that ends in & is denied. "
+    "Write scratch files with Bash, in a folder from mktemp -d."
+)
 
 
 class _Hooks(common.DefaultHooks):
@@ -119,7 +124,7 @@ def home() -> Path:
 
 def worker_command(job: WorkerJob) -> WorkerCommand:
     words = ["--print", "--output-format", "stream-json", "--verbose"]
-    words += common.model_option(job.model)
+    words += ["--append-system-prompt", _WORKER_ADVICE, *common.model_option(job.model)]
     if job.read_only:
         words += ["--permission-mode", "dontAsk"]
         words += ["--disallowedTools", "Write,Edit,NotebookEdit"]
@@ -127,8 +132,23 @@ def worker_command(job: WorkerJob) -> WorkerCommand:
     elif job.skip_permissions:
         words.append("--dangerously-skip-permissions")
     else:
-        words += ["--permission-mode", "acceptEdits", "--allowedTools", "Bash"]
-    return WorkerCommand(words)
+        words += ["--permission-mode", "acceptEdits", "--allowedTools", "Bash,Read"]
+    return WorkerCommand(words, has_answered=_has_answered)
+
+
+def _has_answered(events: list[Json]) -> bool:
+    """Whether a turn has ended, and no agent is left whose news would begin another."""
+    turn_has_ended = False
+    tasks: list[object] = []
+    for event in events:
+        if event.get("type") == "result":
+            turn_has_ended = not event.get("queued_turn_count")
+        elif event.get("type") == "assistant" or event.get("subtype") == "init":
+            turn_has_ended = False
+        elif event.get("subtype") == "background_tasks_changed":
+            tasks = _items(event, "tasks")
+    awaits_an_agent = any(common.is_agent(str(dig(task, "task_type"))) for task in tasks)
+    return turn_has_ended and not awaits_an_agent
 
 
 def read_answer(code: int, out: str, err: str) -> Answer:
@@ -136,28 +156,59 @@ def read_answer(code: int, out: str, err: str) -> Answer:
 
 
 def _read_events(events: list[Json]) -> Answer:
-    result: Json = {}
-    for event in events:
-        if event.get("type") == "result":
-            result = event
-    text = str(result.get("result") or "")
-    # The result's subtype is `success` even after an API error.
+    """A background task that ends begins another turn, and each turn has a result."""
+    replies = []
+    cost = 0.0
     outage = None
-    if result.get("terminal_reason") == "api_error" or result.get("api_error_status"):
-        outage = common.excerpt(text) or "API error"
-    cost = common.cost(result.get("total_cost_usd"))
-    return Answer(text, cost, outage, denied=_denied_tools(result))
+    for result in events:
+        if result.get("type") != "result":
+            continue
+        text = str(result.get("result") or "")
+        cost = common.cost(result.get("total_cost_usd"))  # of all turns so far
+        outage = None
+        # The subtype is `success` even after an API error.
+        if result.get("subtype") == "success" and result.get("is_error"):
+            outage = text or "API error"
+        elif text:
+            replies.append(text)
+    return Answer("\n".join(replies), cost, outage, denied=_denied_tools(events))
 
 
-def _denied_tools(result: Json) -> str | None:
-    """Say which vital tools were denied. Claude exits 0 even if all of them were."""
-    denials = result.get("permission_denials")
-    if not isinstance(denials, list):
-        return None
-    tools = {str(dig(denial, "tool_name")) for denial in denials} & _VITAL_TOOLS
+def _denied_tools(events: list[Json]) -> str | None:
+    """Say which vital tools the settings denied. Claude exits 0 even if all of them were.
+
+    What it denies of its own accord, such as a command that ends in `&`, can be done another way,
+    and no setting would allow it.
+    """
+    calls = _calls_denied_by_rules(events)
+    tools = set()
+    for event in events:
+        for denial in _items(event, "permission_denials"):
+            if str(dig(denial, "tool_use_id")) in calls:
+                tools.add(str(dig(denial, "tool_name")))
+    tools &= _VITAL_TOOLS
     if not tools:
         return None
     return (
-        f"claude was denied {', '.join(sorted(tools))}; allow them in Claude's settings "
-        "(look under permissions.deny), or give --skip-permissions"
+        f"claude was denied {', '.join(sorted(tools))}; remove the rule from permissions.deny or "
+        "permissions.ask in Claude's settings"
     )
+
+
+def _calls_denied_by_rules(events: list[Json]) -> set[str]:
+    calls = set()
+    for event in events:
+        # A rule under `ask` shows only here.
+        if event.get("decision_reason_type") == "rule":
+            calls.add(str(event.get("tool_use_id")))
+        for outcome in _items(event, "tool_result_meta"):
+            if dig(outcome, "refused_by") == "rule":
+                calls.add(str(dig(outcome, "id")))
+    return calls
+
+
+def _items(event: Json, key: str) -> list[object]:
+    value = event.get(key)
+    if isinstance(value, list):
+        return value
+    return []

@@ -163,7 +163,8 @@ class _Roles:
     ) -> str:
         keys = {"name": name, "description": description, "developer_instructions": prompt}
         if read_only:
-            keys["sandbox_mode"] = "read-only"
+            # In `read-only` there is no temporary folder, which even `--status` needs.
+            keys["sandbox_mode"] = "workspace-write"
         lines = [f"{key} = {json.dumps(value)}\n" for key, value in keys.items()]
         return f"# {comment}\n" + "".join(lines)
 
@@ -187,10 +188,9 @@ def home() -> Path:
 
 
 def worker_command(job: WorkerJob) -> WorkerCommand:
+    """A reviewer is not given `read-only`, which has no temporary folder."""
     words = ["exec", "--json"]
-    if job.read_only:
-        words += ["--sandbox", "read-only"]
-    elif job.skip_permissions:
+    if job.skip_permissions and not job.read_only:
         words.append("--dangerously-bypass-approvals-and-sandbox")
     else:
         words += ["--sandbox", "workspace-write"]
@@ -209,7 +209,7 @@ def _read_events(events: list[Json]) -> Answer:
     for event in events:
         # Items of type `error` include mere warnings, so only a failed turn is an outage.
         if event.get("type") == "turn.failed":
-            outage = common.excerpt(str(dig(event, "error", "message")))
+            outage = str(dig(event, "error", "message"))
         elif event.get("type") == "item.completed":
             item = event.get("item")
             if dig(item, "type") == "agent_message":
@@ -221,5 +221,5 @@ def _read_events(events: list[Json]) -> Answer:
                 )
     if text is None and outage is None and events[-1].get("type") == "error":
         # It ended while it was still reconnecting.
-        outage = common.excerpt(str(events[-1].get("message")))
+        outage = str(events[-1].get("message"))
     return Answer(text or "", outage=outage, denied=denied)

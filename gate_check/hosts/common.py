@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,9 +14,6 @@ if TYPE_CHECKING:
     from gate_check.hosts.settings import InstalledHook
 
 _FROM_THE_HOST = "<task-notification>"
-_LOGGED_OUT = (
-    r"(?i)not logged in|/login|api[ _]key|unauthorized|\b40[13]\b|missing environment variable"
-)
 
 
 class DefaultHooks:
@@ -111,7 +107,11 @@ def _is_running_agent(task: object) -> bool:
         return False
     if task.get("status", "running") not in ("running", "pending"):
         return False
-    kind = str(task.get("type"))
+    return is_agent(str(task.get("type")))
+
+
+def is_agent(kind: str) -> bool:
+    """Whether a background task of this kind is an agent."""
     return "agent" in kind or "workflow" in kind or "teammate" in kind
 
 
@@ -143,21 +143,26 @@ def model_option(model: str | None) -> list[str]:
 def read_json_output(
     host: str, code: int, out: str, err: str, read_events: Callable[[list[Json]], Answer]
 ) -> Answer:
-    """Read a worker that prints JSON objects. `read_events` is given at least one."""
-    events = _events(out)
+    """Read a worker that prints JSON objects.
+
+    `read_events` is given at least one. It reports any error as an outage, in the host's own words.
+    """
+    from gate_check.hosts import worker_errors
+
+    events = json_events(out)
     if not events:
         if code <= 0:
             return Answer(out)
         complaint = excerpt(err or out)
+        answer = worker_errors.classify(host, Answer(out, outage=complaint))
+        if answer.refusal or answer.failure:
+            return answer
         return Answer(out, refusal=f"{host} did not start work (exit {code}: {complaint})")
     answer = read_events(events)
-    if answer.outage and re.search(_LOGGED_OUT, answer.outage):
-        refusal = f"{host} is not logged in ({answer.outage}); log in"
-        return answer._replace(outage=None, refusal=refusal)
-    return answer
+    return worker_errors.classify(host, answer)
 
 
-def _events(out: str) -> list[Json]:
+def json_events(out: str) -> list[Json]:
     """The objects in the output: one a line, or a single one that is spread over lines."""
     if out.startswith("{\n"):
         pieces = [out]

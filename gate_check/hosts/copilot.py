@@ -113,7 +113,23 @@ def worker_command(job: WorkerJob) -> WorkerCommand:
         words.append("--deny-tool=write")
     elif job.skip_permissions:
         words.append("--allow-all-urls")
-    return WorkerCommand(words)
+    return WorkerCommand(words, has_answered=_has_answered)
+
+
+def _has_answered(events: list[Json]) -> bool:
+    """Whether it is idle, and no subagent is left whose news would wake it."""
+    is_idle = False
+    subagents = set()
+    for event in events:
+        kind = event.get("type")
+        call = str(dig(event, "data", "toolCallId"))
+        if kind == "subagent.started":
+            subagents.add(call)
+        elif kind in ("subagent.completed", "subagent.failed"):
+            subagents.discard(call)
+        elif kind in ("assistant.idle", "assistant.turn_start") and not event.get("agentId"):
+            is_idle = kind == "assistant.idle"
+    return is_idle and not subagents
 
 
 def read_answer(code: int, out: str, err: str) -> Answer:
@@ -121,13 +137,17 @@ def read_answer(code: int, out: str, err: str) -> Answer:
 
 
 def _read_events(events: list[Json]) -> Answer:
-    text = ""
+    """A background shell that ends wakes it, so it may give several final replies."""
+    replies = []
     outage = None
     for event in events:
+        if event.get("agentId"):  # a subagent's
+            continue
         content = dig(event, "data", "content")
         if event.get("type") == "assistant.message" and content:
-            text = str(content)
             outage = None
+            if not dig(event, "data", "toolRequests"):
+                replies.append(str(content))
         elif event.get("type") == "session.error":
-            outage = common.excerpt(str(dig(event, "data", "message")))
-    return Answer(text, outage=outage)
+            outage = str(dig(event, "data", "message"))
+    return Answer("\n".join(replies), outage=outage)

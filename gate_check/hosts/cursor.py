@@ -117,12 +117,12 @@ def home() -> Path:
 
 
 def worker_command(job: WorkerJob) -> WorkerCommand:
-    """It takes its prompt as an argument, for which a brief may be too long."""
+    """It takes its prompt as an argument, for which a brief may be too long.
+
+    A reviewer is not given `--mode ask`, in which it could write no scratch file.
+    """
     words = ["--print", "--trust", "--output-format", "json", *common.model_option(job.model)]
-    if job.read_only:
-        words += ["--mode", "ask"]
-    else:
-        words.append("--force")
+    words.append("--force")
     words.append(f"Your whole task is in the file {job.brief}. Read it, and do as it says.")
     return WorkerCommand(words)
 

@@ -141,5 +141,5 @@ def _read_events(events: list[Json]) -> Answer:
         elif event.get("type") == "message" and event.get("role") == "assistant":
             text += common.first_text(event, "content")
         elif event.get("type") == "result" and event.get("status") == "error":
-            outage = common.excerpt(str(dig(event, "error", "message")))
+            outage = str(dig(event, "error", "message"))
     return Answer(text, outage=outage)

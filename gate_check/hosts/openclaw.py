@@ -25,6 +25,7 @@ def home() -> Path:
 
 def worker_command(job: WorkerJob) -> WorkerCommand:
     words = ["agent", "exec", "--message-file", "-", "--cwd", str(job.root), "--json"]
+    words += ["--timeout", str(job.budget)]  # its own is 600 s
     return WorkerCommand(words + common.model_option(job.model))
 
 
@@ -37,5 +38,5 @@ def _read_events(events: list[Json]) -> Answer:
     error = dig(result, "error", "message")
     outage = None
     if error and result.get("status") != "timeout":
-        outage = common.excerpt(str(error))
+        outage = str(error)
     return Answer(str(result.get("final") or ""), common.cost(result.get("costUsd")), outage)

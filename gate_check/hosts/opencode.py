@@ -89,5 +89,5 @@ def _read_events(events: list[Json]) -> Answer:
             cost += common.cost(dig(event, "part", "cost"))
         elif event.get("type") == "error":
             message = dig(event, "error", "data", "message") or dig(event, "error", "name")
-            outage = common.excerpt(str(message))
+            outage = str(message)
     return Answer(text, cost, outage)

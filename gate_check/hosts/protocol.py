@@ -3,6 +3,7 @@
 The Stop hook and `--status` import every host, so a host imports anything slow where it is used.
 """
 
+from collections.abc import Callable
 from enum import Enum
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
@@ -79,23 +80,28 @@ class WorkerJob(NamedTuple):
     root: Path
     model: str | None
     brief: Path  # it is on standard input too
-    read_only: bool
+    read_only: bool  # it must leave the project as it is, but may write scratch files elsewhere
     skip_permissions: bool
+    budget: int  # in seconds. The loop enforces it, so a host's own limit must not be shorter
 
 
 class WorkerCommand(NamedTuple):
     arguments: list[str]  # the words after the program
     variables: dict[str, str] | None = None
+    # For a program that stays alive while a background shell does: whether the events that it has
+    # printed show that nothing else is left.
+    has_answered: Callable[[list[Json]], bool] | None = None
 
 
 class Answer(NamedTuple):
     """What a worker said, and how it ended."""
 
-    text: str
+    text: str  # its last reply, or each final reply if it was woken again
     cost: float = 0
     outage: str | None = None  # the service failed, not the worker
     refusal: str | None = None  # nothing will work until a person acts
     denied: str | None = None  # the same, if the worker also got nothing done
+    failure: str | None = None  # the worker could not go on, which spends its attempt
 
 
 class Hooks(Protocol):

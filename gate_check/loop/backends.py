@@ -8,6 +8,7 @@ import re
 import shlex
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from gate_check.base import json_input
 from gate_check.base.errors import GateCheckError, cause
 from gate_check.base.text import one_line, shorten
 from gate_check.hosts import registry
-from gate_check.hosts.protocol import Answer, WorkerJob
+from gate_check.hosts.protocol import Answer, Json, WorkerJob
 from gate_check.system import fs, programs, shells
 
 HOSTS = tuple(registry.BY_NAME)
@@ -189,10 +190,11 @@ def _program_of(words: list[str]) -> str:
 class Launch(NamedTuple):
     command: str | list[str]
     variables: dict[str, str]
+    has_answered: Callable[[list[Json]], bool] | None = None  # see WorkerCommand
 
 
 def launch(
-    backend: Backend, role: str, root: Path, brief: Path, *, skip_permissions: bool
+    backend: Backend, role: str, root: Path, brief: Path, *, skip_permissions: bool, budget: int
 ) -> Launch:
     """How to start a worker. It takes its brief on standard input."""
     if backend.command:
@@ -200,12 +202,12 @@ def launch(
             return Launch(shells.cmd_exe_line(shells.default(), backend.command), {})
         return Launch([shells.default(), "-c", backend.command], {})
     host = registry.BY_NAME[backend.kind]
-    job = WorkerJob(root, backend.model, brief, role in roles.READERS, skip_permissions)
+    job = WorkerJob(root, backend.model, brief, role in roles.READERS, skip_permissions, budget)
     worker = host.worker_command(job)
     program = programs.find(host.PROGRAM)
     if not program:
         raise GateCheckError(_not_installed(host.PROGRAM))
-    return Launch([program, *worker.arguments], worker.variables or {})
+    return Launch([program, *worker.arguments], worker.variables or {}, worker.has_answered)
 
 
 def _not_installed(program: str) -> str:

@@ -67,7 +67,10 @@ class WorkerPool:
         with interrupts.deferred():
             process = WorkerProcess(root, worker, settings.backends[worker.role], brief)
             process.start(
-                self._environment, ledger_file, skip_permissions=settings.skip_permissions
+                self._environment,
+                ledger_file,
+                skip_permissions=settings.skip_permissions,
+                budget=settings.budget,
             )
             self._running[process] = files.listing
             context.save()
@@ -151,6 +154,7 @@ class WorkerPool:
     def _stop(self, process: WorkerProcess, exit_reason: str | None) -> None:
         with interrupts.deferred():
             code, answer = self._finish(process)
+            exit_reason = exit_reason or answer.failure
             if code and not exit_reason:
                 exit_reason = f"exit {code}"
             self._reap(WorkerResult(process.worker, answer, exit_reason))

@@ -2,12 +2,14 @@
 
 import os
 import sys
+import time
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO
 
 from gate_check.agents import caller
 from gate_check.base.errors import GateCheckError, cause
+from gate_check.hosts import common
 from gate_check.hosts.protocol import Answer
 from gate_check.loop import backends, liveness, transcripts
 from gate_check.loop.backends import Backend
@@ -18,6 +20,8 @@ from gate_check.system import fs, processes
 
 LARGEST_TRANSCRIPT = 128 << 20
 _ANSWER_BYTES = 4 << 20
+# A worker that has answered gets this long to exit by itself, or to begin another turn.
+_QUIET_SECONDS = 3
 
 
 class WorkerProcess:
@@ -31,6 +35,9 @@ class WorkerProcess:
         self._root = root
         self._backend = backend
         self._open_files = ExitStack()
+        self._printed_bytes = 0
+        self._next_look: float | None = None  # when to look for an answer in what it has printed
+        self._is_lingering = False
         store.prune(root, transcripts.FOLDER, most_files=2000)
         self._paths = {part: transcripts.path(root, worker, part, create=True) for part in Part}
         for part, path in self._paths.items():
@@ -38,13 +45,19 @@ class WorkerProcess:
             fs.replace(path, content, mode=0o600, durable=False)
 
     def start(
-        self, environment: dict[str, str], ledger_file: str, *, skip_permissions: bool
+        self, environment: dict[str, str], ledger_file: str, *, skip_permissions: bool, budget: int
     ) -> None:
         role = self.worker.role
         brief_file = self._paths[Part.BRIEF]
         launch = backends.launch(
-            self._backend, role, self._root, brief_file, skip_permissions=skip_permissions
+            self._backend,
+            role,
+            self._root,
+            brief_file,
+            skip_permissions=skip_permissions,
+            budget=budget,
         )
+        self._has_answered = launch.has_answered
         variables = environment | launch.variables
         variables |= {caller.ROLE_VARIABLE: role, "GATE_CHECK_LEDGER": ledger_file}
         try:
@@ -75,7 +88,23 @@ class WorkerProcess:
 
     @property
     def has_ended(self) -> bool:
-        return self._tree.process.poll() is not None
+        """Whether it has exited, or has answered and is kept alive only by a background shell."""
+        if self._tree.process.poll() is not None:
+            return True
+        if self._has_answered and self._has_just_gone_quiet():
+            self._is_lingering = self._has_answered(common.json_events(_tail(self._stdout)))
+        return self._is_lingering
+
+    def _has_just_gone_quiet(self) -> bool:
+        """True once for each pause in its output, so that a long transcript is seldom parsed."""
+        size = _size(self._stdout)
+        if size != self._printed_bytes:
+            self._printed_bytes = size
+            self._next_look = time.monotonic() + _QUIET_SECONDS
+        if self._next_look is None or time.monotonic() < self._next_look:
+            return False
+        self._next_look = None
+        return True
 
     @property
     def has_printed_too_much(self) -> bool:
@@ -85,7 +114,7 @@ class WorkerProcess:
         """End whatever is left of the worker, and return its exit code and its answer."""
         with self._open_files:
             self._tree.end()  # so that nothing edits the files while they are judged
-            code = self._tree.process.returncode
+            code = 0 if self._is_lingering else self._tree.process.returncode
             stdout = _tail(self._stdout)
             stderr = _tail(self._stderr)
             return code, backends.read_answer(self._backend, code, stdout, stderr)

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""A scripted model for the real claude, codex, gemini, copilot and opencode. Standard library only.
+"""A scripted model for the real clients that install.sh installs. Standard library only.
 
 usage (inside isolate.sh): mock_model.py STEPS_JSON COMMAND [ARG ...]
 
@@ -10,9 +10,11 @@ STEPS_JSON is a list, one step per model request; once it runs out the reply is 
     {"text": "..."}                     a final message
     {"tool": "Bash", "input": {...}}    a tool call (codex also takes "namespace")
                                         in copilot and opencode, a "text" may come before it
-    {"status": 400}                     an HTTP error
+    {"status": 400}                     an HTTP error. It may have an "error", which is the object
+                                        to send, and "repeat": true, to answer every retry too
 The shell tool is Bash {command} in claude, exec_command {cmd} in codex, run_shell_command
-{command} in gemini, and bash {command, description} in copilot and opencode.
+{command} in gemini, bash {command, description} in copilot and opencode, and exec {command} in
+openclaw.
 """
 
 import json
@@ -26,6 +28,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 PORT = 8765  # always free: every run has its own network namespace
+DEFAULT_ERROR = {"type": "invalid_request_error", "message": "mock error"}
 CODEX_CONFIG = f"""\
 model = "mock-model"
 model_provider = "mock"
@@ -60,6 +63,20 @@ OPENCODE_CONFIG = {
             "npm": "@ai-sdk/openai-compatible",
             "options": {"baseURL": f"http://127.0.0.1:{PORT}/v1", "apiKey": "dummy-not-a-key"},
             "models": {"mock-model": {"cost": {"input": 1, "output": 1}}},
+        }
+    },
+}
+OPENCLAW_CONFIG = {
+    "agents": {"defaults": {"model": {"primary": "mock/mock-model"}}},
+    "plugins": {"enabled": False},  # they only make it slower to start
+    "models": {
+        "providers": {
+            "mock": {
+                "baseUrl": f"http://127.0.0.1:{PORT}/v1",
+                "apiKey": "dummy-not-a-key",
+                "api": "openai-completions",
+                "models": [{"id": "mock-model", "name": "mock-model", "contextWindow": 200_000}],
+            }
         }
     },
 }
@@ -208,14 +225,13 @@ class Handler(BaseHTTPRequestHandler):
             wants_json = (
                 body.get("generationConfig", {}).get("responseMimeType") == "application/json"
             )
-            step = (
-                self.server.steps.pop(0) if scripted else {"text": "{}" if wants_json else "done"}
-            )
+            step = {"text": "{}" if wants_json else "done"}
+            if scripted:
+                step = self.server.steps[0]
+                if not step.get("repeat"):
+                    self.server.steps.pop(0)
         if not events or "status" in step:
-            error = {
-                "type": "error",
-                "error": {"type": "invalid_request_error", "message": "mock error"},
-            }
+            error = {"type": "error", "error": step.get("error", DEFAULT_ERROR)}
             self.reply(step.get("status", 404), "application/json", json.dumps(error))
             return
         answer = events(step, body.get("model"), uuid.uuid4().hex)
@@ -272,8 +288,11 @@ def main():
     if not config.exists():
         config.write_text(CODEX_CONFIG)
     configure_gemini(Path(os.environ["HOME"], ".gemini", "settings.json"))
+    # Not in its home, where `gate-check install` would take it for a sign of the host.
+    openclaw_config = Path(os.environ["SCRATCH"], "openclaw.json")
+    openclaw_config.write_text(json.dumps(OPENCLAW_CONFIG))
     env = dict(
-        {**MORE_CLIENTS, **os.environ},
+        {**MORE_CLIENTS, "OPENCLAW_CONFIG_PATH": str(openclaw_config), **os.environ},
         ANTHROPIC_BASE_URL=f"http://127.0.0.1:{PORT}",
         ANTHROPIC_API_KEY="dummy-not-a-key",
         MOCK_API_KEY="dummy-not-a-key",
