@@ -166,6 +166,11 @@ def test_a_context_overflow_is_the_workers_failure(host):
     assert (answer.outage, answer.refusal) == (None, None)
 
 
+def test_an_overflow_that_opencode_got_over_is_no_error():
+    answer = read("opencode", "compacted")._replace(cost=0)
+    assert answer == Answer("It works.\nREVIEW: accept", has_recovered=True)
+
+
 @pytest.mark.parametrize(
     "error",
     [
@@ -237,14 +242,15 @@ def moments_of_having_answered(host, case):
     return [index for index in range(len(events)) if has_answered(events[: index + 1])]
 
 
-@pytest.mark.parametrize(("host", "end"), [("claude", "result"), ("copilot", "assistant.idle")])
-def test_a_worker_has_answered_when_only_a_shell_is_left(host, end):
+@pytest.mark.parametrize(
+    ("host", "reply", "end"),
+    [("claude", "assistant", "result"), ("copilot", "assistant.message", "assistant.idle")],
+)
+def test_a_worker_has_answered_when_only_a_shell_is_left(host, reply, end):
     kinds = [event["type"] for event in events_of(host, "woken")]
     moments = moments_of_having_answered(host, "woken")
     assert moments[0] == kinds.index(end)
-    last_reply = max(
-        i for i, kind in enumerate(kinds) if kind in ("assistant", "assistant.message")
-    )
+    last_reply = max(i for i, kind in enumerate(kinds) if kind == reply)
     assert last_reply not in moments
 
 

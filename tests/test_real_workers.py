@@ -28,9 +28,7 @@ def mend(host):
 @pytest.mark.parametrize("host", ["claude", "codex", "gemini", "copilot", "opencode", "openclaw"])
 def test_a_reviewer_uses_scratch_files_and_leaves_a_server_running(repo, host):
     repo.ledger(gate("G1", BY="qa"))
-    scratch = "cd `mktemp -d` && echo scratched >note && tr a-z A-Z <note"
-    if host == "gemini":  # it refuses command substitution
-        scratch = "echo scratched >$TMPDIR/note && tr a-z A-Z <$TMPDIR/note"
+    scratch = "echo scratched >$TMPDIR/note && tr a-z A-Z <$TMPDIR/note"
     steps = [shell(host, scratch), background_step(host, "sleep 5000"), ACCEPT]
     done, requests = loop(repo, host, steps)
     assert "ORCHESTRATION COMPLETE" in done.exits(0).out
@@ -84,6 +82,14 @@ def test_a_context_overflow_spends_an_attempt(repo):
     assert "its context overflowed" in done.exits(0).out
     assert "attempt 2" in done.out
     assert "the backend is down" not in done.out
+
+
+def test_opencodes_verdict_counts_after_it_has_compacted_its_context(repo):
+    repo.ledger(gate("G1", BY="qa"))
+    overflow = provider_errors.step("opencode", "overflow") | {"repeat": False}
+    done, _ = loop(repo, "opencode", [overflow, ACCEPT])
+    assert "died" not in done.exits(0).out
+    assert repo.states() == ["attested"]
 
 
 def test_openclaw_builds_and_is_given_the_budget(repo):

@@ -82,12 +82,18 @@ def _read_events(events: list[Json]) -> Answer:
     text = ""
     cost = 0.0
     outage = None
+    has_recovered = False
     for event in events:
-        if event.get("type") == "text":
+        if event.get("type") == "text" and not dig(event, "part", "synthetic"):
             text = str(dig(event, "part", "text") or "")
         elif event.get("type") == "step_finish":
             cost += common.cost(dig(event, "part", "cost"))
+        elif event.get("type") == "step_start" and outage:
+            # It goes on after some errors, as by compacting its context, but still exits 1.
+            outage = None
+            has_recovered = True
         elif event.get("type") == "error":
             message = dig(event, "error", "data", "message") or dig(event, "error", "name")
             outage = str(message)
-    return Answer(text, cost, outage)
+            has_recovered = False
+    return Answer(text, cost, outage, has_recovered=has_recovered)

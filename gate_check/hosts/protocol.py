@@ -102,6 +102,7 @@ class Answer(NamedTuple):
     refusal: str | None = None  # nothing will work until a person acts
     denied: str | None = None  # the same, if the worker also got nothing done
     failure: str | None = None  # the worker could not go on, which spends its attempt
+    has_recovered: bool = False  # its exit code is for an error that it got over
 
 
 class Hooks(Protocol):

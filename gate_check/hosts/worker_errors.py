@@ -18,7 +18,7 @@ class _PermanentError(NamedTuple):
 
 _LONGEST_ERROR = 4000
 _CONTEXT_OVERFLOW = (
-    r"(prompt|input) is too long",
+    r"(prompt|input) [ia]s too (long|large)",
     r"context[ _](window|length|overflow|limit)",
     r"token count.{0,30} exceeds",
 )

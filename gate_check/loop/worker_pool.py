@@ -155,7 +155,7 @@ class WorkerPool:
         with interrupts.deferred():
             code, answer = self._finish(process)
             exit_reason = exit_reason or answer.failure
-            if code and not exit_reason:
+            if code and not exit_reason and not answer.has_recovered:
                 exit_reason = f"exit {code}"
             self._reap(WorkerResult(process.worker, answer, exit_reason))
         if answer.outage:

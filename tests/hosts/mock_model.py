@@ -11,7 +11,7 @@ STEPS_JSON is a list, one step per model request; once it runs out the reply is 
     {"tool": "Bash", "input": {...}}    a tool call (codex also takes "namespace")
                                         in copilot and opencode, a "text" may come before it
     {"status": 400}                     an HTTP error. It may have an "error", which is the object
-                                        to send, and "repeat": true, to answer every retry too
+                                        to send, and "repeat": true, to answer all later requests too
 The shell tool is Bash {command} in claude, exec_command {cmd} in codex, run_shell_command
 {command} in gemini, bash {command, description} in copilot and opencode, and exec {command} in
 openclaw.
@@ -226,10 +226,12 @@ class Handler(BaseHTTPRequestHandler):
                 body.get("generationConfig", {}).get("responseMimeType") == "application/json"
             )
             step = {"text": "{}" if wants_json else "done"}
-            if scripted:
-                step = self.server.steps[0]
-                if not step.get("repeat"):
-                    self.server.steps.pop(0)
+            if self.server.repeated_step:
+                step = self.server.repeated_step
+            elif scripted:
+                step = self.server.steps.pop(0)
+            if step.get("repeat"):
+                self.server.repeated_step = step
         if not events or "status" in step:
             error = {"type": "error", "error": step.get("error", DEFAULT_ERROR)}
             self.reply(step.get("status", 404), "application/json", json.dumps(error))
@@ -282,6 +284,7 @@ def main():
     server = ThreadingHTTPServer(("127.0.0.1", PORT), Handler)
     server.steps = json.loads(sys.argv[1])
     server.log = Path(os.environ["SCRATCH"], "requests.jsonl")
+    server.repeated_step = None
     server.lock = threading.Lock()
     threading.Thread(target=server.serve_forever, daemon=True).start()
     config = Path(os.environ["CODEX_HOME"], "config.toml")

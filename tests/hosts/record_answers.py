@@ -28,7 +28,7 @@ DROPPED_KEYS = {
     *("messaging_socket_path", "toolTelemetry", "stack"),
 }
 DROPPED_EVENTS = r"model\.|session\.(skills|mcp|tools|background)|.*(_delta|_partial_result)$"
-WAIT_FOR_VERDICT = "until grep -q REVIEW: $SCRATCH/out; do sleep 0.1; done"
+WAIT_FOR_VERDICT = "until grep -q REVIEW[:] $SCRATCH/out; do sleep 0.1; done; sleep 2"
 # Clients retry some errors for minutes.
 FEW_RETRIES = "export CLAUDE_CODE_MAX_RETRIES=1"
 
@@ -55,6 +55,9 @@ def cases(host):
         found["logged-out"] = ([], "unset MOCK_API_KEY")
     if host == "gemini":
         found["logged-out"] = ([], "unset GEMINI_API_KEY")
+    if host == "opencode":
+        overflow = provider_errors.step(host, "overflow") | {"repeat": False}
+        found["compacted"] = ([overflow, VERDICT], "")
     if host == "openclaw":
         found["logged-out"] = ([], "unset OPENCLAW_CONFIG_PATH")
     return found
