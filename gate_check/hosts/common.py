@@ -154,11 +154,7 @@ def read_json_output(
     if not events:
         if code <= 0:
             return Answer(out)
-        complaint = excerpt(err or out)
-        answer = worker_errors.classify(host, Answer(out, outage=complaint))
-        if answer.refusal or answer.failure:
-            return answer
-        return Answer(out, refusal=f"{host} did not start work (exit {code}: {complaint})")
+        return worker_errors.without_events(host, code, out, err)
     answer = read_events(events)
     return worker_errors.classify(host, answer)
 
@@ -171,13 +167,6 @@ def json_events(out: str) -> list[Json]:
         pieces = out.split("\n")
     parsed = [json_input.parse_object(piece) for piece in pieces]
     return [event for event in parsed if event is not None]
-
-
-def excerpt(text: str) -> str:
-    """A host's own words, cut to fit in one of our messages."""
-    from gate_check.base.text import one_line, shorten
-
-    return shorten(one_line(text), 300)
 
 
 def cost(value: object) -> float:

@@ -1,5 +1,6 @@
 """OpenClaw. It takes the skill and can be a worker, but has no hooks and no agent files."""
 
+import re
 from pathlib import Path
 
 from gate_check.base.json_input import dig
@@ -30,13 +31,17 @@ def worker_command(job: WorkerJob) -> WorkerCommand:
 
 
 def read_answer(code: int, out: str, err: str) -> Answer:
-    return common.read_json_output(NAME, code, out, err, _read_events)
+    return common.read_json_output(NAME, code, out, err, lambda events: _read_events(events, err))
 
 
-def _read_events(events: list[Json]) -> Answer:
+def _read_events(events: list[Json], log: str) -> Answer:
     result = events[-1]
     error = dig(result, "error", "message")
     outage = None
     if error and result.get("status") != "timeout":
         outage = str(error)
+        # It calls a usage limit a rate limit. Only its log has the provider's words.
+        provider_errors = re.findall(r"rawError=(.+)", log)
+        if provider_errors and "rate limit" in outage:
+            outage = provider_errors[-1]
     return Answer(str(result.get("final") or ""), common.cost(result.get("costUsd")), outage)

@@ -6,7 +6,7 @@ Hosts pass on the words of whichever provider they use, so one table serves them
 import re
 from typing import NamedTuple
 
-from gate_check.hosts import common
+from gate_check.base.text import one_line, shorten
 from gate_check.hosts.protocol import Answer
 
 
@@ -86,7 +86,7 @@ def classify(host: str, answer: Answer) -> Answer:
     if not answer.outage:
         return answer
     error = answer.outage[:_LONGEST_ERROR]
-    words = common.excerpt(error)
+    words = _excerpt(error)
     if _shows(error, _CONTEXT_OVERFLOW):
         return answer._replace(outage=None, failure=f"its context overflowed: {words}")
     if not _shows(error, _BRIEF_LIMIT):
@@ -95,6 +95,21 @@ def classify(host: str, answer: Answer) -> Answer:
                 refusal = f"{host} {permanent.cause} ({words}); {permanent.remedy}"
                 return answer._replace(outage=None, refusal=refusal)
     return answer._replace(outage=words)
+
+
+def without_events(host: str, code: int, out: str, err: str) -> Answer:
+    """The answer of a worker that failed and printed no JSON. It is never an outage."""
+    # Only the start is read, since the rest may be a page of help that names keys and models.
+    complaint = _excerpt(err or out)
+    answer = classify(host, Answer(out, outage=complaint))
+    if answer.refusal or answer.failure:
+        return answer
+    return Answer(out, refusal=f"{host} did not start work (exit {code}: {complaint})")
+
+
+def _excerpt(text: str) -> str:
+    """A host's own words, cut to fit in one of our messages."""
+    return shorten(one_line(text), 300)
 
 
 def _shows(error: str, signs: tuple[str, ...]) -> bool:

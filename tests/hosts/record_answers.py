@@ -83,9 +83,12 @@ def record(host, steps, preparation):
         done, _ = try_session(project, script, steps)
         out = without_paths(project.read("../out"), project.base)
         events = common.json_events(out)
+        err_lines = without_paths(done.err, project.base).splitlines(keepends=True)
+        if events:
+            err_lines = [line for line in err_lines if "rawError=" in line]
         return {
             "code": done.code,
-            "stderr": "" if events else without_paths(done.err, project.base)[-1000:],
+            "stderr": "".join(err_lines)[-1000:],
             "events": [trimmed(event) for event in events if is_kept(event)],
         }
 
