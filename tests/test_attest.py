@@ -71,7 +71,7 @@ def test_what_an_attestation_expires_with(repo):
     )
     assert repo.states() == ["open", "open", "open", "blocked"]
     for gate_id in ("G1", "G2", "G3", "G4"):
-        repo.run("attest", gate_id, "-m", "seen", "--by", "qa").exits(0)
+        repo.run("attest", gate_id, "-m", "seen", "--by", "the owner").exits(0)
     repo.write("app.txt", "edited")
     assert repo.states() == ["attested", "attested", "stale", "attested"]
     repo.write("ui.css", "b")

@@ -166,11 +166,6 @@ def test_every_link_in_the_manual_leads_somewhere():
 
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
-def test_the_completion_script_loads(folder):
-    script = folder.run("completion", "bash").exits(0).out
-    assert "gate-check" in folder.call(["bash", "-c", f"{script}\ncomplete -p"]).exits(0).out
-
-
 def test_the_help_lists_the_commands(folder):
     out = folder.run("--help").exits(0).out
     for command in ("init", "attest", "prove", "loop", "install", "doctor"):

@@ -7,7 +7,6 @@ import click
 
 from gate_check.base.errors import GateCheckError
 from gate_check.base.text import words_of
-from gate_check.cli import COMPLETION_VARIABLE
 from gate_check.system import installation
 
 GROUPS = {
@@ -63,24 +62,3 @@ def _in_unlazys_words(error: click.UsageError) -> str:
         message = error.format_message()
     message = words_of(message).removeprefix("Option ")
     return message.replace("requires an argument", "needs a value").rstrip(".")
-
-
-class _AllCommands(click.Group):
-    """To click, a group with the checker's options. Only completion needs to see it that way."""
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return NAMES
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in NAMES:
-            return None
-        return load(cmd_name)
-
-
-def complete(instruction: str) -> int:
-    """Print a shell's completion script, or the answer that the script asks for."""
-    from click.shell_completion import shell_complete
-
-    group = _AllCommands("gate-check")
-    group.params = [param for param in load("run").params if isinstance(param, click.Option)]
-    return shell_complete(group, {}, "gate-check", COMPLETION_VARIABLE, instruction)

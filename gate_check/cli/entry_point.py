@@ -17,14 +17,16 @@ def main(arguments: list[str]) -> int:
 
 def _dispatch(arguments: list[str]) -> int:
     instruction = os.environ.get(COMPLETION_VARIABLE)
+    if instruction:
+        from gate_check.cli import completion
+
+        return completion.answer(instruction)
     options = FAST_PATHS.get(tuple(arguments))
-    if options is not None and not instruction:
+    if options is not None:
         return _check_without_click(options)
 
     from gate_check.cli import command_table
 
-    if instruction:
-        return command_table.complete(instruction)
     return command_table.dispatch(arguments)
 
 

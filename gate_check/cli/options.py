@@ -88,8 +88,15 @@ class Shard(click.ParamType[tuple[int, int]]):
         return index, total
 
 
+def _complete_gates(context: click.Context, parameter: click.Parameter, typed: str) -> list[Any]:
+    from gate_check.cli import completion
+
+    return completion.gates(context, typed, with_ledgers=parameter.name == "only")
+
+
 DURATION = Number(values.LONGEST_TIMEOUT, duration=True)
 files = click.argument("files", nargs=-1, metavar="[FILE]...", type=click.Path(readable=False))
+gate_id = click.argument("gate_id", metavar="ID", shell_complete=_complete_gates)
 root = click.option(
     "--root",
     metavar="DIR",
@@ -104,6 +111,7 @@ only = click.option(
     "--only",
     metavar="ID",
     multiple=True,
+    shell_complete=_complete_gates,
     help="A gate, or a ledger with its descendants. Repeatable.",
 )
 shard = click.option(

@@ -15,7 +15,7 @@ from gate_check.status.measure import measure
 
 
 @options.command("attest")
-@click.argument("gate_id", metavar="ID")
+@options.gate_id
 @click.option("-m", "--message", metavar="TEXT", required=True, help="What was observed, and how.")
 @click.option(
     "--attach",

@@ -3,8 +3,6 @@
 import os
 from pathlib import Path
 
-import click
-
 from gate_check.base.text import without_colour
 from gate_check.cli import options, output
 from gate_check.cli.output import key_lines, say
@@ -18,7 +16,7 @@ from gate_check.storage import store
 
 
 @options.command("show")
-@click.argument("gate_id", metavar="ID")
+@options.gate_id
 @options.project
 @options.as_json
 @options.files
