@@ -103,6 +103,10 @@ def test_what_is_stored_of_stops_and_of_a_sessions_own_failures_is_read_and_writ
 def test_what_the_loop_stores_of_a_request_and_its_faults_is_read_and_written_again():
     stored = json.loads((CHECKOUT / "tests/data/format-1-additions/loop.json").read_bytes())
     assert_holds(written_again(LoopState, stored["state"]), stored["state"])
+    state = json.loads(
+        (CHECKOUT / "tests/data/format-1-additions/loop-completed.json").read_bytes()
+    )
+    assert_holds(written_again(LoopState, state), state)
     assert_holds(written_again(Measurements, stored["measured"]), stored["measured"])
 
 

@@ -121,5 +121,9 @@ class Amendments:
         return Counter(_lines_of(ledger)) - Counter(self.spent)
 
 
+def has_line_for(ledger: Ledger, subject: str) -> bool:
+    return any(line.startswith(f"{subject} ") for line in _lines_of(ledger))
+
+
 def _lines_of(ledger: Ledger) -> list[str]:
     return [line.text for line in lines_in(ledger)]

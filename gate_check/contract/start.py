@@ -46,6 +46,15 @@ class Start:
         return start
 
     @classmethod
+    def after_present_edits(cls, ledger: Ledger) -> "Start":
+        """For a ledger that is about to be written. What is uncommitted now is the user's."""
+        start = cls.now(ledger.root)
+        top = worktree.find_top(ledger.root)
+        if top:
+            start.earlier_work |= earlier_work.older_than(start.time, ledger, top, start.head)
+        return start
+
+    @classmethod
     def at_prompt(cls, ledger: Ledger, prompt: "Prompt") -> "Start":
         """For a ledger that is about to be written. The agent may have begun without it."""
         top = worktree.find_top(ledger.root)

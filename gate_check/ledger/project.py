@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gate_check.base.errors import GateCheckError, Problem
 from gate_check.base.text import join_limited, plural
-from gate_check.ledger import retired
+from gate_check.ledger import layout, retired
 from gate_check.ledger.model import Gate, Ledger, stem
 from gate_check.system import fs, installation
 
@@ -49,6 +49,13 @@ class Project:
         if len(self.scopes) == 1:
             return self.scopes[0]
         return None
+
+    @property
+    def root_ledger_path(self) -> Path:
+        """Where the task's root ledger is, or would be."""
+        if self.scope:
+            return layout.scope_folder(self.root, self.scope) / layout.ROOT_LEDGER
+        return self.root / layout.ROOT_LEDGER
 
     @property
     def retired_folder(self) -> Path | None:

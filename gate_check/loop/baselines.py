@@ -4,7 +4,7 @@ from collections.abc import Container
 
 from gate_check.base import digests
 from gate_check.base.text import join_limited
-from gate_check.contract import compare, terms
+from gate_check.contract import amendments, compare, terms
 from gate_check.contract.baseline import Baseline
 from gate_check.contract.compare import Present
 from gate_check.inputs.index import InputIndex
@@ -77,6 +77,8 @@ def find_tampering(
     listed = join_limited(f"{change.kind} {change.subject} ({change.detail})" for change in changes)
     lines = " and ".join(f"`AMENDED: {change.subject} <why>`" for change in changes[:5])
     remedy = f"undo that, or accept it by adding {lines} to {ledger.file}"
+    if any(amendments.has_line_for(ledger, change.subject) for change in changes):
+        remedy += " (a worker's own line does not count)"
     if any(gate.check and gate.id == one.subject for gate in ledger.gates for one in changes):
         remedy += f" and running `{status.project.command('--approve')}`"
     return f"a worker {listed}; {remedy}"

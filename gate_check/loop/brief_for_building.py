@@ -58,10 +58,13 @@ def _rules(ledger: Ledger) -> str:
     file = visible(ledger.file)
     rules = []
     if ledger.owns:
-        rules.append(f"Change only these paths: {visible(', '.join(ledger.owns))}.")
+        rules.append(
+            f"Change only these paths: {visible(', '.join(ledger.owns))}. The one exception is an "
+            "existing test that no other ledger owns, which you may update as described below."
+        )
     rules += [
         "Write the tests for what you build or mend, among them any test that a CHECK names and "
-        "that is not there yet. Each must fail without your work.",
+        "that is not there yet. A test of new behaviour must fail without your work.",
         "Add tests freely. The existing tests will be run again as they were, on your work. If "
         "the task changes behaviour that one of them pins, update that test, and add the line "
         f"`AMENDED: TESTS <which requirement asks for it>` at the end of {file}. Otherwise they "
@@ -75,7 +78,8 @@ def _rules(ledger: Ledger) -> str:
     rules += [
         "Do not add, edit, remove or tick a gate. A gate with no CHECK is for a reviewer, who "
         "comes after you, so it stays open.",
-        f"Run the checks with `{installation.absolute_command(ledger.file)}`.",
+        f"Run the checks with `{installation.absolute_command(ledger.file)}`, which ticks those "
+        "that pass.",
         "If a gate cannot be met, as when its check is wrong, add `BLOCKED: <id> <reason>` or "
         f"`ABANDON: <id> <reason>` at the end of {file}, and stop. A person will then decide.",
     ]

@@ -11,6 +11,7 @@ from gate_check.status import advice
 from gate_check.status.model import Blocker, Effect, ProjectStatus
 from gate_check.tasks import request
 
+FINAL_GATE = "the whole request is done as the user meant it"
 _MOST_CHANGED_LINES = 30
 
 
@@ -31,6 +32,13 @@ def send_back(status: ProjectStatus, context: Context) -> bool:
         first_line = mask_secrets(fault.partition("\n")[0])
         context.report(f"sent back: {shorten(first_line, 400)}")
     return bool(to_mend)
+
+
+def needs_a_reviewer(status: ProjectStatus) -> bool:
+    """Whether something is worth a look, in a request's plan that has nobody look."""
+    if not status.requirements or any(not one.gate.check for one in status.gates):
+        return False
+    return any(item.kind != "pardoned" for item in task_review.of(status).items)
 
 
 def _in_doubt(status: ProjectStatus) -> list[GateStatus]:

@@ -8,12 +8,14 @@ from pathlib import Path
 
 from gate_check.base import globs
 from gate_check.base.text import join_limited
+from gate_check.contract import amendments, work
 from gate_check.evidence import run_history
 from gate_check.inputs.selection import Selection, differences
 from gate_check.inputs.snapshot import Listing
 from gate_check.ledger import layout
 from gate_check.ledger.model import Ledger
 from gate_check.loop.loop_state import LedgerCounters, LoopState, Worker
+from gate_check.runners.file_roles import Role
 from gate_check.status.model import ProjectStatus
 from gate_check.system import git
 
@@ -91,6 +93,24 @@ def files_outside_owns(worker: Worker, changed: list[str]) -> list[str]:
             owns = globs.split_list(",".join(pieces))
             outside -= globs.select(changed, owns)
     return sorted(outside)
+
+
+def without_amended_tests(names: list[str], status: ProjectStatus) -> list[str]:
+    """With a reason, a builder may update an agreed test that nobody owns. The replay judges it."""
+    ledgers = status.project.ledgers
+    if not names or not any(amendments.has_line_for(one, amendments.TESTS) for one in ledgers):
+        return names
+    the_work = work.of(status.project, status.files)
+    if not the_work:
+        return names
+    tests = set()
+    for name in the_work.changed:
+        if name in the_work.before and the_work.role_of(name) in (Role.TEST, Role.SUPPORT):
+            tests.add(the_work.project_files.from_root(name))
+    for ledger in ledgers:
+        if ledger.owns:
+            tests -= globs.select(tests, ledger.owns)
+    return [name for name in names if name not in tests]
 
 
 @contextmanager

@@ -139,6 +139,8 @@ class LoopState:
     cost: Annotated[float, Stored("cost")] = 0
     notes: Annotated[list[str], Stored("notes")] = field(default_factory=list)
     notes_read_at: Annotated[str, Stored("notes_read_at")] = ""
+    # The last run of the loop ended with a closeout that succeeded.
+    is_complete: Annotated[bool, Stored("complete")] = False
 
     def counters_for(self, ledger_key: str) -> LedgerCounters:
         return self.counters.setdefault(ledger_key, LedgerCounters())
@@ -177,8 +179,8 @@ class LoopState:
         self.plan_stage = PlanStage.DRAFT
 
     def submit_draft(self, *, has_new_gates: bool) -> None:
-        """Pass a sound draft on. With no new gate, there is nothing for the critic to read."""
-        if has_new_gates:
+        """Pass a sound draft on. With no new gate and no task, the critic has nothing to judge."""
+        if has_new_gates or self.task:
             self.plan_stage = PlanStage.CRITIQUE
         else:
             self.plan_stage = PlanStage.FIRST_RUN

@@ -92,11 +92,11 @@ def fault_of_first_run(status: ProjectStatus, state: LoopState) -> str | None:
     """Why a plan that has just been run, with no work done, does not observe the task."""
     new_ids = new_gates(status, state)
     checks = [one for one in status.gates if one.gate.check and one.gate.regression is None]
-    passing = [one for one in checks if one.state.is_met]
-    if not new_ids or any(one.id not in new_ids for one in passing):
-        return None  # work has been done, and may have met the new gates too
+    if not new_ids or _has_work_been_done(checks, new_ids, state):
+        return None  # it may have met the new gates too
     new_checks = [one for one in checks if one.id in new_ids]
-    if len(passing) == len(new_checks or checks):
+    passing = [one for one in new_checks if one.state.is_met]
+    if all(one.state.is_met for one in new_checks or checks):
         return (
             "No new check fails before the work, so none observes the task. "
             "Add checks that fail now."
@@ -107,6 +107,13 @@ def fault_of_first_run(status: ProjectStatus, state: LoopState) -> str | None:
             "each a check that fails now, or `REGRESSION:` if it guards what already works."
         )
     return None
+
+
+def _has_work_been_done(checks: list[GateStatus], new_ids: set[str], state: LoopState) -> bool:
+    """A gate that passed before a task was given says nothing about that task."""
+    if state.task:
+        return any(counters.tried for counters in state.counters.values())
+    return any(one.state.is_met and one.id not in new_ids for one in checks)
 
 
 def withdraw_draft(status: ProjectStatus, state: LoopState) -> None:

@@ -2,7 +2,7 @@
 
 import os
 
-from gate_check.ledger import archive, edit, layout, markup, syntax
+from gate_check.ledger import archive, edit, markup, syntax
 from gate_check.ledger.model import Ledger
 from gate_check.ledger.project import Project
 from gate_check.ledger.source import Splice
@@ -13,11 +13,7 @@ from gate_check.tasks import imported_text
 def add_gate(project: Project, promise: str) -> None:
     """Add the gate, unless it is there already. Start a root ledger if none is open."""
     title = imported_text.as_title(promise)
-    folder = project.root
-    if project.scope:
-        folder = layout.scope_folder(project.root, project.scope)
-    path = folder / layout.ROOT_LEDGER
-
+    path = project.root_ledger_path
     for ledger in project.ledgers:
         if ledger.path == path:
             edit.update(ledger, lambda current: _append_gate(current, title))

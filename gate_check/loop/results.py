@@ -43,6 +43,7 @@ def process(result: WorkerResult, status: ProjectStatus, context: Context) -> No
     if worker.role in roles.BUILDERS and worker.ledger_key:
         counters = state.counters_for(worker.ledger_key)
         outside = file_audit.files_outside_owns(worker, changed)
+        outside = file_audit.without_amended_tests(outside, status)
         counters.files_outside_owns = sorted({*counters.files_outside_owns, *outside})
         counters.originals = file_audit.originals(worker, status, outside) | counters.originals
         counters.needs_rerun = bool(counters.files_outside_owns)
@@ -62,7 +63,7 @@ def process(result: WorkerResult, status: ProjectStatus, context: Context) -> No
     elif worker.reviewed_gate and ledger:
         context.report(_after_reviewer(result, ledger, changed, status, state))
     elif worker.role == "plan-critic":
-        context.report(_after_critic(result, changed, state))
+        context.report(_after_critic(result, changed, status, state))
     elif worker.role in roles.BUILDERS and worker.ledger_key:
         counters = state.counters_for(worker.ledger_key)
         counters.worker_died = bool(result.exit_reason)
@@ -109,10 +110,17 @@ def _after_planner(result: WorkerResult, status: ProjectStatus, context: Context
         state.submit_draft(has_new_gates=bool(planning.new_gates(status, state)))
 
 
-def _after_critic(result: WorkerResult, changed: list[str], state: LoopState) -> str:
+def _after_critic(
+    result: WorkerResult, changed: list[str], status: ProjectStatus, state: LoopState
+) -> str:
     """Move the plan on or send it back, and return what to report."""
     if changed:
         raise HandoffError(f"{_reader_wrote('the plan critic', changed)}; undo that")
+    is_rejected = reviews.review_verdict(result.answer.text) is ReviewVerdict.REJECT
+    if not is_rejected and not planning.new_gates(status, state):
+        # These gates are a person's, so they stand unless the critic objects.
+        state.pass_critique()
+        return "the plan adds no gate, so the task is judged by the gates that were there"
     verdict = _verdict(result, state)
     if not verdict:
         return "the critic gave no verdict, and is asked again"

@@ -9,6 +9,9 @@ from gate_check.status.model import ProjectStatus
 
 # A model may put Markdown around either word.
 _VERDICT_LINE = r"(?m)^[ \t#*`_-]*+REVIEW[*`_]*+:[ *`_]*+(.*)"
+# A remark may follow it after punctuation. A further word makes it part of a sentence.
+_ACCEPT = r"\W*accept(?:ed)?+[ *`_]*+(?!\w)"
+_HEDGES = {"reject", "if", "once", "unless", "after", "provided"}
 _LAST_REVIEWER = "gate-reviewer"  # it audits what the others have said
 
 
@@ -20,13 +23,19 @@ class ReviewVerdict(StrEnum):
 def review_verdict(answer: str) -> ReviewVerdict | None:
     """The verdict on the last line that starts with `REVIEW:`. One in doubt is none."""
     lines = re.findall(_VERDICT_LINE, answer)
-    if not lines:
+    verdicts = [_verdict_of(line.lower()) for line in lines]
+    if not verdicts:
         return None
-    words = re.findall("[a-z]+", lines[-1].lower())
+    if verdicts[-1] is ReviewVerdict.ACCEPT and ReviewVerdict.REJECT in verdicts:
+        return None
+    return verdicts[-1]
+
+
+def _verdict_of(line: str) -> ReviewVerdict | None:
+    words = re.findall("[a-z]+", line)
     if words[:1] in (["reject"], ["rejected"]):
         return ReviewVerdict.REJECT
-    is_hedged = not {"reject", "if", "once", "unless", "after", "provided"}.isdisjoint(words)
-    if words[:1] in (["accept"], ["accepted"]) and not is_hedged:
+    if re.match(_ACCEPT, line) and _HEDGES.isdisjoint(words):
         return ReviewVerdict.ACCEPT
     return None
 

@@ -100,6 +100,8 @@ class _Supervisor:
             result = LoopResult(False, str(handoff), status, context.state, context.archived)
             return result._replace(is_at_a_limit=handoff.is_at_a_limit)
         reason = "every gate was run again and is met"
+        context.state.is_complete = True
+        context.save()
         context.report(f"complete: {reason}")
         return LoopResult(True, reason, status, context.state, context.archived)
 
@@ -210,6 +212,10 @@ class _Supervisor:
         if status.verdict is Verdict.MET:
             status = self._gates.judge_the_work()
         if self._is_sent_back(status):
+            return None
+        if status.verdict is Verdict.MET and closeout.needs_a_reviewer(status):
+            promise.add_gate(discovery.reread(self._context.project), closeout.FINAL_GATE)
+            self._context.report("something is worth a look, so a verifier's gate was added")
             return None
         if status.verdict is Verdict.MET:
             return status

@@ -15,7 +15,9 @@ from gate_check.system import installation
 _MOST_LEDGERS_IN_A_COMMAND = 40
 
 
-def unfinished_among(ledgers: Sequence[Ledger], status: ProjectStatus) -> dict[Ledger, str]:
+def unfinished_among(
+    ledgers: Sequence[Ledger], status: ProjectStatus, *, was_judged: bool = False
+) -> dict[Ledger, str]:
     """Those that need a reason to be closed, each with the cause."""
     gates_of = defaultdict(list)
     for gate in status.every_gate:
@@ -30,6 +32,8 @@ def unfinished_among(ledgers: Sequence[Ledger], status: ProjectStatus) -> dict[L
         cause = why_unfinished(ledger, gates_of[ledger], disclosures, status.carried_over)
         if not cause and ledger in covering and ledger.is_open:
             cause = NEEDS_FINISH
+        if cause == NEEDS_FINISH and was_judged and not status.uncovered:
+            continue
         if cause:
             causes[ledger] = cause
     return causes

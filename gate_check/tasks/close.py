@@ -42,13 +42,16 @@ def close(
     ledgers: Sequence[Ledger],
     reason: str | None,
     deleted: Sequence[Place] = (),
+    *,
+    was_judged: bool = False,
 ) -> Closed:
     """Mark the ledgers as closed, and end their contracts, leases and owners.
 
-    Without a reason, nothing is closed unless all is finished.
+    Without a reason, nothing is closed unless all is finished. `was_judged` says that the loop's
+    closeout has stood in for `finish`.
     """
     contract = LocalContract(status.project, status.files)
-    unfinished = unfinished_among(ledgers, status)
+    unfinished = unfinished_among(ledgers, status, was_judged=was_judged)
     refusals = _refusals(contract, unfinished, deleted, reason)
     if refusals:
         raise GateCheckError.of(refusals)

@@ -147,3 +147,30 @@ def test_a_planner_may_fill_in_a_template_and_sharpen_a_manual_gate(repo):
     script(repo, "plan-critic", ACCEPT)
     script(repo, "implementer", WORK)
     repo.run(*LOOP, "a task").exits(0)
+
+
+def test_the_critic_judges_a_plan_that_adds_no_gate(job):
+    script(job, "plan-critic", "echo 'nothing shows the task\nREVIEW: reject'")
+    script(job, "implementer", WORK)
+    assert "no usable plan" in handoff(job, "add mul")
+
+
+def test_a_persons_gates_stand_unless_the_critic_objects(job):
+    script(job, "implementer", WORK)
+    assert "the plan adds no gate" in job.run(*LOOP, "finish src/a").exits(0).out
+
+
+def test_an_old_gate_that_passes_does_not_excuse_a_plan_that_passes(job):
+    job.append("\n" + gate("G2", "test -e src/a"))
+    script(job, "planner", f"cat >>GATES.md <<'END'\n\n{gate('G3', 'ls src')}END\n", "true")
+    script(job, "plan-critic", ACCEPT)
+    script(job, "implementer", WORK)
+    assert "no usable plan" in handoff(job, "add mul")
+
+
+def test_what_is_quoted_in_a_task_must_be_the_same(finished):
+    script(finished, "planner", writing("GATES.md", gate("G1", "grep hello src/b")))
+    script(finished, "implementer", "echo hello >src/b")
+    finished.run(*LOOP, 'Say "hello".').exits(0)
+    assert "retyped" in finished.run(*LOOP, "say 'hello'").exits(0).out
+    assert "no usable plan" in handoff(finished, 'Say "Hello!"')

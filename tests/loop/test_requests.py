@@ -189,3 +189,78 @@ def test_a_task_that_is_typed_a_little_differently_is_the_same_task(shop):
     script(shop, "planner", "true")
     other = shop.run(*LOOP, "--json", "Make label() say -stall. Add a README.").json
     assert other["archived"] == ["gates/closed/GATES.1.md"]
+
+
+def ask_for_a_licence(shop):
+    plan = gate("G1", "test -s LICENCE", COVERS="R1") + GUARD + FINAL
+    script(shop, "planner", writing("GATES.md", plan))
+    script(shop, "implementer", "echo MIT >LICENCE")
+    return shop.run(*LOOP, "Add a licence.").exits(0).out
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_a_completed_task_is_not_held_against_the_next(shop, is_committed):
+    base = shop.git("rev-parse", "HEAD").strip()
+    shop.run(*LOOP, TASK).exits(0)
+    if is_committed:
+        shop.commit()
+    out = ask_for_a_licence(shop)
+    assert "unfinished" not in out
+    assert "Changes to what was agreed" not in out
+    shop.commit()
+    assert all(
+        one["explained"] for one in shop.run("report", "--json", "--base", base).json["disclosures"]
+    )
+
+
+def test_the_users_uncommitted_edits_are_not_the_builders(shop):
+    shop.sh(WORK + UPDATE_THE_TEST).exits(0)
+    assert "Changes to what was agreed" not in ask_for_a_licence(shop)
+    assert launches(shop).count("implementer") == 1
+
+
+def test_starting_over_does_not_make_a_weakened_test_agreed(shop):
+    script(shop, "implementer", WORK + UPDATE_THE_TEST)
+    handoff(shop, TASK)
+    script(shop, "planner", writing("GATES.md", gate("G1", "test -s LICENCE", COVERS="R1") + GUARD))
+    script(shop, "implementer", "echo MIT >LICENCE")
+    assert "test_label" in handoff(shop, "Add a licence.")
+
+
+def test_a_planners_commit_hides_nothing(shop):
+    plan = writing("GATES.md", README.replace("R2", "R1") + GUARD)
+    script(shop, "planner", plan + WORK + UPDATE_THE_TEST + "rm README; git commit -qam plan")
+    script(shop, "implementer", "echo hello >README")
+    assert "test_label" in handoff(shop, "Add a README.")
+
+
+def test_a_doubt_goes_to_a_verifier_though_the_plan_has_none(shop):
+    check = "python -B -c 'from shop import tax'"
+    script(shop, "planner", writing("GATES.md", gate("G1", check, COVERS="R1")))
+    stub = "printf 'def tax():\\n    raise NotImplementedError\\n' >>shop.py"
+    script(shop, "implementer", stub, "true")
+    script(shop, "verifier", "echo 'tax is a stub\nREVIEW: reject'")
+    handoff(shop, "Add a tax.")
+    assert "Code is left unimplemented" in brief_of(shop, "verifier")
+
+
+@pytest.mark.parametrize(("explain", "code"), [(EXPLAIN, 0), ("", 1)])
+def test_a_leaf_may_amend_a_test_that_nobody_owns(shop, explain, code):
+    root = writing("GATES.md", GUARD + FINAL)
+    leaf = writing("gates/leaf-1.md", "OWNS: shop.py, README\n\n" + LABEL + README)
+    script(shop, "planner", root + leaf)
+    explain = explain.replace("GATES.md", "gates/leaf-1.md")
+    script(shop, "implementer", WORK + UPDATE_THE_TEST + explain)
+    shop.run(*LOOP, TASK).exits(code)
+
+
+def test_a_worker_can_neither_add_to_the_request_nor_reword_it(shop):
+    add = "gate-check request -m 'Add more.' 2>../said; "
+    reword = "sed -i.bak 's/Add a README/Add anything/' GATES.md; rm *.bak; "
+    own_reason = "echo 'AMENDED: R2 clearer' >>GATES.md"
+    script(shop, "implementer", WORK + UPDATE_THE_TEST + EXPLAIN + add + reword + own_reason)
+    reason = handoff(shop, TASK)
+    assert "adds nothing to the request" in shop.read("../said")
+    assert "a worker's own line does not count" in reason
+    follow_remedy(shop, reason)
+    shop.run(*LOOP).exits(0)

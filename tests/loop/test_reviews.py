@@ -25,6 +25,8 @@ def test_a_review_rejects_then_accepts(job):
     [
         pytest.param("echo 'REVIEW: accept if it is mended'", id="a condition"),
         pytest.param("echo 'REVIEW: accept\nREVIEW: unsure'", id="a later line"),
+        pytest.param("echo '`REVIEW: accept` would need a mend'", id="the start of a sentence"),
+        pytest.param("echo 'REVIEW: reject\nREVIEW: accept'", id="both verdicts"),
         pytest.param("echo 'I cannot say REVIEW: accept'", id="inside a sentence"),
         pytest.param(f"{ACCEPT}; exit 1", id="the reviewer fails"),
         pytest.param(f"echo x >>src/a; {ACCEPT}", id="the reviewer edits a file"),

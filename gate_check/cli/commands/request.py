@@ -54,6 +54,9 @@ def command(
             raise click.UsageError("--restore cannot be combined with -m, -F or --all")
         return _restore(project.require_sound(), as_json=as_json)
 
+    if caller.worker_role():
+        remedy = "write `BLOCKED: <id> <reason>` if the task cannot be done as it stands"
+        raise GateCheckError(f"a worker of the loop adds nothing to the request; {remedy}")
     finished = None
     if not project.ledgers and not project.named:
         finished = last_finished.find(project.root, scope)
