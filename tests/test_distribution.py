@@ -83,7 +83,7 @@ def test_installed_it_does_the_readmes_jobs(newcomer, source, route):
     shutil.move(newcomer.root / "examples/payment-migration", project.root)
     shutil.rmtree(newcomer.root)
     ledger = project.read()
-    project.sh("rm GATES.md; git init -q").exits(0)
+    project.sh("rm GATES.md; git init -q; mkdir ~/.claude").exits(0)
     for command in "".join(uses).splitlines():
         project.sh(command).exits(0)
         if " init" in command:
