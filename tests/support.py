@@ -147,6 +147,16 @@ class Sandbox:
     def sh(self, script, **options):
         return self.call(["sh", "-c", script], **options)
 
+    def in_a_terminal(self, script, env=None):
+        """The exit code of a script that a person types. POSIX only."""
+        import pexpect
+
+        full_env = self.env | (env or {})
+        shell = pexpect.spawn("sh", ["-c", script], cwd=self.root, env=full_env, timeout=300)
+        shell.read()
+        shell.close()
+        return shell.exitstatus
+
     def start(self, *arguments, stdin=subprocess.DEVNULL, env=None):
         return subprocess.Popen(
             [*GATE_CHECK, *map(str, arguments)],

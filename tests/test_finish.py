@@ -112,7 +112,7 @@ def test_a_weakened_test_needs_one_line_and_a_further_one_needs_another(repo):
     repo.edit("8)", "12)", TESTS)
     assert WEAKENED in disclosures_in(finished(repo, 1))
     repo.append("\nAMENDED: TESTS double was meant to triple\n")
-    repo.run("attest", "G2", "-m", "the sums look right to me").exits(0)
+    repo.run("attest", "G2", "-m", "the sums look right to me", "--by", "Ann").exits(0)
     out = repo.run("finish").exits(0).out
     assert "meant to subtract" in out
     assert "meant to triple" in out

@@ -81,7 +81,7 @@ def test_fix_keeps_a_new_key_and_writes_it_in_its_form(extended):
     )
     extended.run("lint", "--fix").exits(0)
     assert extended.read() == (
-        "TEAM: shop\n\n- [ ] G1: it builds\n  TICKET: 12\n  IMAGE: a b\n  LABELS: ui, api\n"
+        "TEAM: shop\n\n- [ ] G1: it builds\n  TICKET: 12\n  IMAGE: `a b`\n  LABELS: ui, api\n"
     )
 
 
@@ -109,7 +109,7 @@ def test_an_outline_may_hold_a_new_key(extended):
     extended.write("plan.md", "- it builds\n  TEAM: shop\n  CHECK: make\n  TICKET: 12\n")
     extended.run("init", "--from", "plan.md").exits(0)
     leaf = extended.read("gates/leaf-1.md")
-    assert "TEAM: shop\n\n- [ ] G1: it builds\n  CHECK: make\n  TICKET: 12\n" in leaf
+    assert "TEAM: shop\n\n- [ ] G1: it builds\n  CHECK: `make`\n  TICKET: 12\n" in leaf
 
 
 def test_terms_keep_the_text_and_order_that_stored_digests_cover():

@@ -1,9 +1,8 @@
 """What `printed=` hides, and what it leaves alone."""
 
-import json
-
 import pytest
 
+from gate_check.evidence import line_format
 from tests.support import gate, python
 
 
@@ -11,7 +10,7 @@ def printed(sandbox, line, **variables):
     sandbox.write("said.txt", line)
     sandbox.ledger(gate("G1", python("print(open('said.txt').read())")))
     sandbox.run("--approve", env=variables).exits(0)
-    return json.loads(sandbox.read().partition("printed=")[2])
+    return line_format.parse_pass(sandbox.read().partition("EVIDENCE: ")[2].strip()).printed
 
 
 @pytest.mark.parametrize("name", ["MYSQL_PWD", "db_pwd", "DBPWD", "ADMIN_PW", "SESSION_COOKIE"])

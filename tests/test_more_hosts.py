@@ -183,12 +183,9 @@ def test_a_caller_that_is_not_known_is_not_taken_for_a_person(repo, variable):
 @posix_only
 @pytest.mark.parametrize(("variables", "code"), [({}, 0), ({"GEMINI_CLI": "1"}, 2)])
 def test_an_agents_terminal_is_not_a_persons(repo, variables, code):
-    import pexpect
-
     repo.ledger(gate("G1", BY="human"))
     command = shlex.join([*GATE_CHECK, "attest", "G1", "-m", "saw it work"])
-    _, status = pexpect.run(command, cwd=repo.root, env=repo.env | variables, withexitstatus=True)
-    assert status == code
+    assert repo.in_a_terminal(command, variables) == code
 
 
 @posix_only

@@ -248,8 +248,8 @@ def test_the_command_for_a_person_works_as_printed(repo):
     command = re.search("your own terminal: `(.*)`", out)[1]
 
     command = re.sub(r"(?<!\S)~", str(CHECKOUT.home()), command)  # not the sandbox's home
-    repo.sh(command).exits(2)
-    repo.sh(command.replace("<what you saw>", "the columns line up")).exits(0)
+    assert repo.in_a_terminal(command) == 2
+    assert repo.in_a_terminal(command.replace("<what you saw>", "the columns line up")) == 0
     assert "Needs you" not in repo.run("report", "plan/my gates.md").exits(0).out
 
 
