@@ -67,7 +67,7 @@ def install(host):
 @needs_clients
 @every_host
 def test_the_plugin_gives_the_skill_and_sends_a_false_done_back(repo, source, host):
-    launcher = f"{sys.executable} '{source}/scripts/gate-check'"
+    launcher = f"python3 '{source}/scripts/gate-check'"
     work = f"{launcher} request && echo 'CONTEXT: R1' >>GATES.md; echo mended >app.txt"
     steps = [
         {"text": "done!"},
@@ -89,7 +89,7 @@ def test_the_plugin_gives_the_skill_and_sends_a_false_done_back(repo, source, ho
 @needs_clients
 @pytest.mark.parametrize("host", ASK_AGAIN)
 def test_the_plugin_restates_the_gates_after_a_resume(repo, source, host):
-    pause = f"{sys.executable} '{source}/scripts/gate-check' pause -m 'Which app?'"
+    pause = f"python3 '{source}/scripts/gate-check' pause -m 'Which app?'"
     steps = [shell_step(host, pause), {"text": "which?"}, {"text": "that one"}]
     script = f"{install(host)}; {ASK[host]} 'Mend it.'; {ASK_AGAIN[host]} 'What is left?'"
     _, requests = session(repo, script, steps)

@@ -3,6 +3,8 @@
 import hashlib
 import json
 
+_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+
 
 def of_bytes(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
@@ -14,4 +16,4 @@ def of_text(text: str) -> str:
 
 def of_values(*values: object) -> str:
     """Hash the values as one compact JSON array, written as JavaScript writes it."""
-    return of_text(json.dumps(values, ensure_ascii=False, separators=(",", ":")))
+    return of_text(_COMPACT.encode(values))

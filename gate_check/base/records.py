@@ -7,6 +7,7 @@ Each field says what it is stored as, so renaming a field never changes a stored
 
 import json
 import math
+from collections.abc import Iterable
 from dataclasses import MISSING, fields, is_dataclass
 from enum import Enum
 from functools import cache
@@ -89,8 +90,12 @@ def _decode(shape: Any, value: Any) -> Any:
             return None
         return _decode(arguments[0], value)
     if origin is list and type(value) is list:
+        if _are_all(arguments[0], value):
+            return value
         return [_decode_at(index, arguments[0], item) for index, item in enumerate(value)]
     if origin is dict and type(value) is dict:
+        if _are_all(arguments[1], value.values()):
+            return value
         return {key: _decode_at(key, arguments[1], item) for key, item in value.items()}
     if origin is None:
         if is_dataclass(shape) and type(value) is dict:
@@ -100,6 +105,11 @@ def _decode(shape: Any, value: Any) -> Any:
         if issubclass(shape, tuple) and type(value) is list:
             return _decode_row(shape, value)
     raise ShapeError("is of the wrong type")
+
+
+def _are_all(shape: Any, values: Iterable[object]) -> bool:
+    """Whether they need no decoding, as most do not."""
+    return set(map(type, values)) <= {shape} and shape is not float
 
 
 def _decode_at(key: object, shape: Any, value: object) -> Any:

@@ -2,6 +2,7 @@
 
 import os
 from collections import defaultdict
+from functools import cache
 from typing import NamedTuple
 
 from gate_check.base import clock
@@ -32,6 +33,7 @@ class Recorder:
         self._moment = moment
         self._files = files
         self._contract = LocalContract(project, files)
+        self._as_recorded = cache(check_folder.as_recorded)
         self._path = os.environ.get("PATH", "")
 
     def save(self, results: list[Result]) -> None:
@@ -44,7 +46,7 @@ class Recorder:
 
     def _bind(self, result: Result) -> _Bound:
         job = result.job
-        cwd = check_folder.as_recorded(job.resolved.cwd, job.ledger)
+        cwd = self._as_recorded(job.resolved.cwd, job.ledger)
         inputs = state.inputs_digest(self._files, job.ledger, job.gate, cwd)
         definition = line_format.definition(job.gate)
         return _Bound(result, Pass(definition, cwd, inputs, result.judgement.printed))

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from functools import cache
 from typing import NamedTuple
 
 from gate_check.base import digests
@@ -71,13 +72,17 @@ def definition(gate: Gate) -> str:
     For a runnable gate it is unlazy's. A manual gate is defined by its title and by who judges it.
     """
     if gate.check:
-        expect = gate.expect or ""
-        return digests.of_values("unlazy.gate-definition", 1, gate.check, expect, gate.cwd)
+        return _runnable_definition(gate.check, gate.expect or "", gate.cwd)
     # Earlier releases took the title to the letter, and their attestations still hold.
     to_the_letter = _manual_definition(words_of(gate.title), gate.by)
     if f"; definition={to_the_letter};" in gate.evidence:
         return to_the_letter
     return _manual_definition(markup.wording(gate.title), gate.by and markup.wording(gate.by))
+
+
+@cache
+def _runnable_definition(check: str, expect: str, cwd: str | None) -> str:
+    return digests.of_values("unlazy.gate-definition", 1, check, expect, cwd)
 
 
 def _manual_definition(title: str, by: str | None) -> str:

@@ -30,6 +30,8 @@ class InputIndex:
         self._ledgers = ledgers
         self._from_disk = source is None
         self._snapshots = _Snapshots(source, early)
+        self._selections: dict[tuple[Path, tuple[str, ...], Purpose], Selection] = {}
+        self._folders: dict[Path, str] = {}
         self._projects: dict[tuple[Path, Path | None], ProjectFiles] = {}
 
     @classmethod
@@ -54,8 +56,11 @@ class InputIndex:
     def _select(self, ledger: Ledger, patterns: tuple[str, ...], purpose: Purpose) -> Selection:
         if patterns == NO_INPUTS:
             return NOTHING
-        files = self._files_of(ledger.root, ledger.retired_folder)
-        return files.select(patterns, ledger.origin, purpose)
+        key = (ledger.path, patterns, purpose)
+        if key not in self._selections:
+            files = self._files_of(ledger.root, ledger.retired_folder)
+            self._selections[key] = files.select(patterns, ledger.origin, purpose)
+        return self._selections[key]
 
     def select(self, ledger: Ledger, patterns: tuple[str, ...]) -> Selection:
         """The files that `INPUTS:` globs name. No globs mean the default."""
@@ -73,7 +78,10 @@ class InputIndex:
 
     def digest(self, ledger: Ledger, patterns: tuple[str, ...], *about: str) -> str:
         """What evidence records as `inputs=`. `about` is the gate's definition and directory."""
-        folder = git.name_of(ledger.origin.parent, self.project_files(ledger.root).top)
+        if ledger.path not in self._folders:
+            top = self.project_files(ledger.root).top
+            self._folders[ledger.path] = git.name_of(ledger.origin.parent, top)
+        folder = self._folders[ledger.path]
         files_digest = self.select(ledger, patterns).digest
         return digests.of_values("gate-check.inputs", 1, about, folder, patterns, files_digest)[:32]
 
