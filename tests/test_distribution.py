@@ -17,7 +17,22 @@ SKILL = (CHECKOUT / "SKILL.md").read_text(encoding="utf-8")
 
 
 def code_blocks(text, language):
-    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+    blocks = re.findall(rf"(?ms)^(`{{3,}}){language}\n(.*?)^\1$", text)
+    return [content for _, content in blocks]
+
+
+def follow(sandbox, transcript):
+    """Run each command, which must print what is shown. `...` stands for any lines."""
+    for step in re.split(r"(?m)^\$ ", transcript)[1:]:
+        command, _, shown = step.partition("\n")
+        pattern = re.escape(shown).replace(re.escape("...\n"), "(?:.*\n)*")
+        assert re.fullmatch(pattern, sandbox.sh(command).out), command
+
+
+def put_on_path(sandbox):
+    launcher = f'#!/bin/sh\nexec "{sys.executable}" -m gate_check "$@"\n'
+    sandbox.write("../bin/gate-check", launcher).chmod(0o755)
+    sandbox.env["PATH"] = f"{sandbox.base}/bin:{sandbox.env['PATH']}"
 
 
 @pytest.fixture(scope="module")
@@ -58,12 +73,9 @@ def newcomer(folder, source):
 def test_the_readmes_first_command_and_its_transcript(newcomer):
     main_job, tests = code_blocks(README, "sh")[0].splitlines()
     assert tests == "scripts/test", "which is how this test is run"
-    steps = code_blocks(README, "console")[0].split("$ ")[1:]
-    assert steps[0].startswith(main_job + "\n")
-    for step in steps:
-        command, _, shown = step.partition("\n")
-        pattern = re.escape(shown).replace(re.escape("...\n"), "(?:.*\n)*")
-        assert re.fullmatch(pattern, newcomer.sh(command).out), command
+    transcript = code_blocks(README, "console")[0]
+    assert transcript.startswith(f"$ {main_job}\n")
+    follow(newcomer, transcript)
     assert newcomer.git("status", "--porcelain") == ""
     assert list(newcomer.home.glob(".cache/gate-check/libraries-*/click"))
 
@@ -71,6 +83,18 @@ def test_the_readmes_first_command_and_its_transcript(newcomer):
     newcomer.sh(main_job).exits(0)
     for command in walk.splitlines():
         newcomer.sh(command).exits(1 if "# exits 1" in command else 0)
+
+
+def test_the_readmes_shortcut_is_caught_as_shown(repo):
+    shutil.copytree(CHECKOUT / "examples/split-bill", repo.root, dirs_exist_ok=True)
+    repo.commit()
+    put_on_path(repo)
+    assert code_blocks(README, "markdown") == [repo.read()]
+    _, shortcut, real_fix = code_blocks(README, "console")
+    follow(repo, shortcut)
+    repo.run("finish").exits(1)
+    follow(repo, real_fix)
+    assert not repo.exists("GATES.md")
 
 
 @pytest.mark.parametrize("route", ["wheel", "git"])
@@ -113,10 +137,7 @@ class Refund(unittest.TestCase):
 
 
 def test_every_command_in_the_skill_runs(repo):
-    repo.write(
-        "../bin/gate-check", f'#!/bin/sh\nexec "{sys.executable}" -m gate_check "$@"\n'
-    ).chmod(0o755)
-    repo.env["PATH"] = f"{repo.base}/bin:{repo.env['PATH']}"
+    put_on_path(repo)
     matches = re.findall(r"(?m)^(gate-check\b.*)|`(gate-check [^`]*)`", SKILL)
     commands = [whole_line or code_span for whole_line, code_span in matches]
     assert len(commands) > 10

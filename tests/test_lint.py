@@ -149,7 +149,7 @@ def test_a_ledger_that_does_not_parse_is_an_error(folder):
     assert "  ERROR line 3: " in folder.run("lint").exits(2).out
 
 
-@pytest.mark.parametrize("example", ["payment-migration", "expense-report"])
+@pytest.mark.parametrize("example", ["payment-migration", "expense-report", "split-bill"])
 def test_the_examples_are_sound(folder, example):
     done = folder.run("lint", "--strict", "--root", CHECKOUT / "examples" / example).exits(0)
     assert done.out == "LINT OK\n"
