@@ -158,6 +158,11 @@ def against_bare_python() -> tuple[Work, Work]:
     return ten_gate_status(1000), bare_python()
 
 
+def as_json_against_bare_python() -> tuple[Work, Work]:
+    work = ten_gate_status(1000)
+    return work._replace(command=[*work.command, "--json"]), bare_python()
+
+
 def against_git_status() -> tuple[Work, Work]:
     work = ten_gate_status(20_000)
     return work, Work(work.folder, ["git", "status"])
@@ -256,6 +261,60 @@ def many_ledger_commits(count: int) -> Work:
     return Work(folder, ["gate-check", "report", "--base", "base"])
 
 
+def shell(folder: Path, script: str) -> None:
+    run(Work(folder, ["sh", "-ec", script]))
+
+
+def task_on_a_branch(*, lines: int = 10, gate_count: int = 1, commits: int = 1) -> Path:
+    """Its gates have failed, and the work is committed. That also adds to an agreed test."""
+    folder = project(1000, {})
+    (folder / "tests").mkdir()
+    (folder / "tests/test_it.sh").write_text("grep -q new src/part0/file0.py\n")
+    (folder / ".gitignore").write_text("ignored/\n")
+    shell(folder, f"git add -A; {COMMIT}; git tag base; git checkout -qb task")
+    checks = [f"sh tests/test_it.sh && echo ok {number}" for number in range(gate_count)]
+    (folder / "GATES.md").write_text(gates(checks))
+    run(Work(folder, ["gate-check", "--approve"], exit_code=1))
+    for number in range(lines):
+        with open(folder / f"src/part0/file{number // 1000}.py", "a") as source:
+            source.write(f"\nnew_{number} = compute({number}, 'text')  # a remark")
+    shell(folder, "echo 'test -d src' >> tests/test_it.sh; git add -A")
+    shell(
+        folder, f"for n in $(seq {commits}); do echo $n >> src/part1/file100.py; {COMMIT} -a; done"
+    )
+    return folder
+
+
+def finishing(folder: Path) -> Work:
+    """Each run starts from the same open task."""
+    saved = tempfile.mkdtemp(dir=BASE)
+    shell(folder, f"cp -a GATES.md .gate-check {saved}")
+
+    def reopen() -> None:
+        shell(folder, f"rm -rf gates .gate-check; cp -a {saved}/. .")
+
+    return Work(folder, ["gate-check", "finish"], reopen)
+
+
+def finish_or_ci(size: int, dimension: str, command: str) -> Work:
+    folder = task_on_a_branch(**{dimension: size})
+    if command == "finish":
+        return finishing(folder)
+    shell(folder, f"gate-check finish; git add -A; {COMMIT}")
+    return Work(folder, ["gate-check", "ci", "--base", "base", "--approve"])
+
+
+def against_a_copy() -> tuple[Work, Work]:
+    folder = task_on_a_branch()
+    for number in range(30_000):
+        path = folder / f"ignored/package{number // 20}/file{number}.js"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"{number:>2000}")
+    target = f"{folder}-copy"
+    copying = Work(BASE, ["cp", "-a", str(folder), target], lambda: shell(BASE, f"rm -rf {target}"))
+    return finishing(folder), copying
+
+
 def scaling(name: str, rounds: int, make: Callable[..., Work], size: int, *arguments: str) -> Case:
     """A case whose baseline is the same work at a tenth of the size."""
 
@@ -270,10 +329,18 @@ CASES = [
     Case("prompt hook, no ledger", "`python -c pass`", 31, lambda: hook("prompt", {})),
     Case("prompt hook, 10 gates, 1,000 files", "`python -c pass`", 31, prompt_hook_with_a_ledger),
     Case("`--status`, 10 gates, 1,000 files", "`python -c pass`", 31, against_bare_python),
+    Case("the same, with `--json`", "`python -c pass`", 31, as_json_against_bare_python),
     Case("`--status`, 20,000 files", "`git status`", 15, against_git_status),
     Case("`--reverify`, 200 trivial gates", "a shell loop", 15, lambda: against_a_shell_loop("ok")),
     Case("the same, each with a regex", "a shell loop", 15, lambda: against_a_shell_loop("/ok/")),
     Case("`--reverify`, 16 leaves of 1 s", "a run after an edit to one", 3, against_one_leaf),
+    Case("`finish` with a replay, 30,000 ignored files", "`cp -a`", 5, against_a_copy),
+    scaling("`finish`, 50,000 changed lines", 3, finish_or_ci, 50_000, "lines", "finish"),
+    scaling("`finish`, 1,000 gates", 3, finish_or_ci, 1000, "gate_count", "finish"),
+    scaling("`finish`, 1,000 commits", 3, finish_or_ci, 1000, "commits", "finish"),
+    scaling("`ci`, 50,000 changed lines", 3, finish_or_ci, 50_000, "lines", "ci"),
+    scaling("`ci`, 1,000 gates", 3, finish_or_ci, 1000, "gate_count", "ci"),
+    scaling("`ci`, 1,000 commits", 3, finish_or_ci, 1000, "commits", "ci"),
     scaling("`--status`, 5,000 gates", 5, many_gates, 5000, "--status"),
     scaling("`--reverify`, 5,000 gates", 3, many_gates, 5000, "--reverify"),
     scaling("`tree`, 2,650 ledgers", 5, many_ledgers, 2650, "tree"),
