@@ -279,9 +279,8 @@ def task_on_a_branch(*, lines: int = 10, gate_count: int = 1, commits: int = 1) 
         with open(folder / f"src/part0/file{number // 1000}.py", "a") as source:
             source.write(f"\nnew_{number} = compute({number}, 'text')  # a remark")
     shell(folder, "echo 'test -d src' >> tests/test_it.sh; git add -A")
-    shell(
-        folder, f"for n in $(seq {commits}); do echo $n >> src/part1/file100.py; {COMMIT} -a; done"
-    )
+    commit_an_edit = f"echo $n >> src/part1/file100.py; {COMMIT} -a"
+    shell(folder, f"for n in $(seq {commits}); do {commit_an_edit}; done")
     return folder
 
 

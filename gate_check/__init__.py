@@ -3,7 +3,7 @@
 import os
 import sys
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # What our reports start with, so that one saved in a project is known not to be an input.
 JSON_MARK = {"schema": 1, "tool": "gate-check"}

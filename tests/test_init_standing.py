@@ -43,6 +43,10 @@ PROJECTS = {
         {"pyproject.toml": "[tool.mypy]\n", "tests/test_shop.py": TESTS},
         ["python -m unittest discover -s tests", "mypy ."],
     ),
+    "tests in the package": (
+        {"setup.py": "", "shop/__init__.py": "", "shop/tests.py": TESTS},
+        ["python -m unittest"],
+    ),
     "cargo": (
         {"Cargo.toml": "[workspace]\n[workspace.lints.clippy]\nall = 'deny'\n"},
         ["cargo test --workspace", "cargo clippy --workspace -- -D warnings"],

@@ -354,3 +354,8 @@ def test_a_stored_attestation_is_read_and_written_again(row, relayed):
     assert line_format.parse_attestation(line_format.rebound(line, "abc")).relayed is relayed
     # The first release accepts nothing after the last field but a space, and then anything.
     assert re.search(r"; inputs=\w+(?:; attached=[\w.-]+@[0-9a-f]{64})*(?: |$)", line)
+
+
+def test_a_title_that_was_never_filled_in_is_not_shown(repo):
+    repo.ledger(GOOD, title="Gates: <the task>")
+    assert "(task:" not in repo.run("report").exits(1).out

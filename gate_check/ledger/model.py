@@ -191,6 +191,16 @@ class Ledger:
     began_earlier: bool = False  # so the base may hold some of its work
 
     @property
+    def subject(self) -> str:
+        """Its title, less the `Gates:` of the templates. Empty if that is still a placeholder."""
+        prefix, _, rest = self.title.partition(":")
+        if prefix.strip().lower() != "gates":
+            return self.title
+        if is_placeholder(rest.strip()):
+            return ""
+        return rest.strip()
+
+    @property
     def owns(self) -> tuple[str, ...]:
         return self.header_lists.get("OWNS", ())
 

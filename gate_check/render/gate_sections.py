@@ -108,8 +108,8 @@ def checked(report: Report) -> list[Section]:
         heading: Line = ["What was checked"]
         if len(report.status.project.ledgers) > 1:
             heading += [" in ", Code(ledger.file)]
-            if verdict_line.without_prefix(ledger.title):
-                heading += [": ", Words(verdict_line.without_prefix(ledger.title))]
+            if ledger.subject:
+                heading += [": ", Words(ledger.subject)]
         if report.branch and ledger.revision == report.base:
             heading += [", as ", Code(report.branch.plan.commits.name), " has it"]
         sections.append(Section(heading, [_outcome(gate, report) for gate in gates]))

@@ -161,13 +161,5 @@ def title_of_task(status: ProjectStatus) -> str:
     """That of `GATES.md`, or with no such ledger, those of the others."""
     ledgers = status.project.task_ledgers
     roots = [ledger for ledger in ledgers if ledger.path.name == "GATES.md"]
-    titles = [without_prefix(ledger.title) for ledger in roots or ledgers]
+    titles = [ledger.subject for ledger in roots or ledgers]
     return join_limited(dict.fromkeys(filter(None, titles)), 2)
-
-
-def without_prefix(title: str) -> str:
-    """A ledger's title, less the `Gates:` that the templates begin it with."""
-    prefix, _, rest = title.partition(":")
-    if prefix.strip().lower() == "gates":
-        return rest.strip()
-    return title

@@ -210,6 +210,11 @@ def _python_tests(root: Path, pyproject: str) -> str | None:
         if not folder or _has_any(root, f"{folder}/__init__.py"):
             return "unittest"
         return f"unittest discover -s {folder}"
+    for package in fs.names_in(root):
+        if not package.isidentifier() or not _has_any(root, f"{package}/__init__.py"):
+            continue
+        if "unittest" in (_text(root / package, "tests.py") or ""):
+            return "unittest"
     return None
 
 

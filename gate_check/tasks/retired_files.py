@@ -10,7 +10,7 @@ from pathlib import Path
 from gate_check.base import digests
 from gate_check.base.errors import GateCheckError
 from gate_check.ledger import discovery, layout, retired, source
-from gate_check.ledger.model import Ledger, is_placeholder
+from gate_check.ledger.model import Ledger
 from gate_check.system import fs
 from gate_check.tree import coverage, shape
 
@@ -37,7 +37,7 @@ def _safe_character(character: str) -> str:
 
 def unused_folder_name(root: Path, ledger: Ledger) -> str:
     title = ledger.title
-    if not title or is_placeholder(title.partition(":")[2].strip()):
+    if not ledger.subject:
         title = ledger.gates[0].title  # or two branches' tasks would get one folder, and conflict
     plain = f"{time.strftime('%Y-%m-%d')}-{safe_title(title)}"
     parent = fs.real_folder(root, *retired.PARENT)

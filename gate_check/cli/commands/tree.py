@@ -100,7 +100,7 @@ def _print_outline(rows: list[drawing.Row]) -> None:
 
 def _summary(node: Progress) -> str:
     bar = "#" * (10 * node.met // max(node.total, 1))
-    title = shorten(node.node.ledger.title.removeprefix("Gates: "), 50)
+    title = shorten(node.node.ledger.subject, 50)
     summary = f" [{bar:.<10}] {node.met}/{node.total} {title}"
     if node.waits_for and node.state is NodeState.WAITING:
         summary += f" (needs {join_limited((need.name for need in node.waits_for), 3)})"
