@@ -1,6 +1,7 @@
 """Real processes in real folders, as a user would run them."""
 
 import copy
+import functools
 import json
 import os
 import subprocess
@@ -10,12 +11,13 @@ from pathlib import Path
 
 import pytest
 
+from tests import warm_start
+from tests.warm_start import COVERAGE_VARIABLE
+
 CHECKOUT = Path(__file__).resolve().parent.parent
 GATE_CHECK = [sys.executable, "-P", "-m", "gate_check"]
 WINDOWS = sys.platform == "win32"
 posix_only = pytest.mark.skipif(WINDOWS, reason="needs a POSIX system")
-# Under `scripts/test --coverage`, each Python process that has this variable measures itself.
-COVERAGE_VARIABLE = "COVERAGE_PROCESS_CONFIG"
 _INHERITED = (
     "PATH",
     "LANG",
@@ -79,6 +81,16 @@ class Done:
         return self
 
 
+def _usual_environment():
+    env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    return env | {"PYTHONPATH": str(CHECKOUT), "GIT_CONFIG_NOSYSTEM": "1"}
+
+
+@functools.cache
+def _warm_server():
+    return warm_start.Server(_usual_environment())
+
+
 class Sandbox:
     """A project folder, and a user with a home and an environment of their own."""
 
@@ -88,14 +100,13 @@ class Sandbox:
         self.home = self.base / "home"
         for folder in (self.root, self.home, self.base / "tmp"):
             folder.mkdir()
-        self.env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        self.env = _usual_environment()
         self.env |= dict.fromkeys(("HOME", "USERPROFILE"), str(self.home))
         self.env |= dict.fromkeys(("TMPDIR", "TEMP"), str(self.base / "tmp"))
         self.env |= dict.fromkeys(("GIT_AUTHOR_NAME", "GIT_COMMITTER_NAME"), "test")
         self.env |= dict.fromkeys(
             ("GIT_AUTHOR_EMAIL", "GIT_COMMITTER_EMAIL"), "test@example.invalid"
         )
-        self.env |= {"PYTHONPATH": str(CHECKOUT), "GIT_CONFIG_NOSYSTEM": "1"}
         self.env["PATH"] = os.path.dirname(sys.executable) + os.pathsep + self.env["PATH"]
 
     def at(self, folder):
@@ -141,8 +152,13 @@ class Sandbox:
         )
         return Done(process)
 
-    def run(self, *arguments, **options):
-        return self.call([*GATE_CHECK, *map(str, arguments)], **options)
+    def run(self, *arguments, stdin=b"", env=None, **options):
+        words = [str(argument) for argument in arguments]
+        if warm_start.IS_ON and not options:
+            process = _warm_server().run(words, self.root, self.env | (env or {}), stdin, 300)
+            if process:
+                return Done(process)
+        return self.call([*GATE_CHECK, *words], stdin, env, **options)
 
     def sh(self, script, **options):
         return self.call(["sh", "-c", script], **options)
