@@ -484,14 +484,17 @@ def test_only_the_standing_ledger_can_explain_what_it_protects(repo):
     ci(repo).exits(0)
 
 
-def test_an_attestation_does_not_survive_an_edit_inside_a_merge(repo):
+@pytest.mark.parametrize("name", ["app.txt", "src/gates/source.py"])
+def test_an_attestation_does_not_survive_an_edit_inside_a_merge(repo, name):
+    repo.write(name, "good\n")
+    repo.commit()
     branch(repo)
     repo.ledger(gate("G1", BY="qa"))
     repo.run("attest", "G1", "--by", "qa", "-m", "saw the app work").exits(0)
     repo.commit()
     move_main(repo)
     ci(repo).exits(0)
-    repo.write("app.txt", "rewritten\n")
+    repo.write(name, "rewritten\n")
     repo.git("commit", "-qa", "--amend", "--no-edit")
     ci(repo).exits(1)
 

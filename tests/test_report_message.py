@@ -265,8 +265,8 @@ def test_the_sections_keep_their_order_and_all_text_stays_text(folder):
         Disclosure(weakened, "GATES", "GATES.md", HOSTILE[4], lines=(*HOSTILE, *["+x"] * 50)),
         Disclosure(changed, "GATES", "GATES.md"),
         note="\n".join(HOSTILE),
-        retired_to="gates/closed/x",
     )
+    facts.retired_to = "gates/closed/x"
     facts.review = [ReviewItem("stub", HOSTILE[3], 7, HOSTILE[4], HOSTILE)] * 30
     facts.changed_files = [ChangedFile(name, "added") for name in HOSTILE * 9]
 

@@ -14,7 +14,7 @@ from gate_check.contract import diff
 from gate_check.contract.amendments import AmendedLine, lines_in
 from gate_check.contract.diff import Change, ChangeKind
 from gate_check.contract.disclosure import Disclosure
-from gate_check.contract.finished import CLOSED_FINISHED, CLOSED_STALE
+from gate_check.contract.finished import was_closed_as_finished
 from gate_check.evidence import line_format
 from gate_check.ledger import discovery, layout
 from gate_check.ledger.model import Gate, Ledger
@@ -54,15 +54,15 @@ class _Planner:
         self._versions = Versions(root, commits.top)
         all_at_fork = self._versions.at(commits.fork)
         all_on_disk = self._versions.on_disk()
-        self._at_fork = self._real(all_at_fork)
+        self._at_fork = self._without_specimens(all_at_fork)
         self._at_ref = self._at_fork
         if commits.ref != commits.fork:
-            self._at_ref = self._real(self._versions.at(commits.ref))
+            self._at_ref = self._without_specimens(self._versions.at(commits.ref))
             self.plan.notes.append(
                 f"HEAD lacks commits of {self._ref}, so the tasks that arrived there since are not "
                 "run, and its standing gates may need them; merge it in, or check the merge commit"
             )
-        self._on_disk = self._real(all_on_disk, known=self._at_fork)
+        self._on_disk = self._without_specimens(all_on_disk, known=self._at_fork)
         self._renamed_roots = self._leave_out_renamed(commits.top)
         self._now_at = versions.pairs(self._at_fork, self._on_disk)
         self._earlier = {now: self._at_fork[then] for then, now in self._now_at.items()}
@@ -85,7 +85,7 @@ class _Planner:
         found = (*self._at_fork.values(), *self._on_disk.values())
         self.plan.roots = sorted({root, *(ledger.root for ledger in found)})
 
-    def _real(self, ledgers: Ledgers, known: Ledgers | None = None) -> Ledgers:
+    def _without_specimens(self, ledgers: Ledgers, known: Ledgers | None = None) -> Ledgers:
         """Plenty of projects have a GATES.md that is about something else."""
         return {
             path: ledger
@@ -169,7 +169,7 @@ class _Planner:
             had_passed = {line_format.definition(gate) for gate in earlier.gates if gate.ticked}
         gates = []
         for gate in ledger.gates:
-            if ledger.is_standing and not self._is_for_ci(gate, ledger, earlier):
+            if ledger.is_standing and not self._is_run_or_noted(gate, ledger, earlier):
                 continue
             if line_format.definition(gate) in had_passed and gate.regression is None:
                 gate = replace(gate, implied_regression=f"what had passed at {self._ref}")
@@ -183,8 +183,8 @@ class _Planner:
             to_run.revision = path.name  # it is archived, and another has taken its place
         return to_run
 
-    def _is_for_ci(self, gate: Gate, standing: Ledger, earlier: Ledger | None) -> bool:
-        """Its attestation stays on one machine. A handoff is told once, when it is made."""
+    def _is_run_or_noted(self, gate: Gate, standing: Ledger, earlier: Ledger | None) -> bool:
+        """A manual gate is skipped, and so is one that was already handed off. Each gets a note."""
         if not gate.check:
             self.plan.notes.append(f"{standing.qualified(gate)} has no CHECK, so it is not judged")
             return False
@@ -211,11 +211,14 @@ class _Planner:
         ledger = self._at_ref[path]
         gates = []
         is_run_anyway = self._now_at.get(path) in self._own
-        for gate in ledger.gates if ledger.is_open else ():
+        candidates = []
+        if ledger.is_open:
+            candidates = ledger.gates
+        for gate in candidates:
             if ledger.is_standing:
                 must_hold = bool(gate.check) and not gate.handoff
                 if not is_run_anyway:
-                    self._is_for_ci(gate, ledger, ledger)
+                    self._is_run_or_noted(gate, ledger, ledger)
             else:
                 must_hold = self._has_passed(path, gate)
             if must_hold and not self._is_answered_for(path, gate):
@@ -304,7 +307,7 @@ def _is_given_up(ledger: Ledger) -> bool:
     """One that was closed as finished still claims that its gates are met."""
     if ledger.closed is None:
         return False
-    return ledger.is_standing or ledger.closed not in (CLOSED_FINISHED, CLOSED_STALE)
+    return ledger.is_standing or not was_closed_as_finished(ledger)
 
 
 def _without_its_pass(gate: Gate) -> Gate:

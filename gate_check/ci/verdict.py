@@ -12,7 +12,7 @@ from gate_check.contract.disclosure import Disclosure
 from gate_check.finishing import finish
 from gate_check.finishing.finish import Measured
 from gate_check.inputs.index import InputIndex
-from gate_check.ledger import discovery, layout
+from gate_check.ledger import discovery
 from gate_check.proof.trials import StepListener
 from gate_check.status.measure import Needs, measure
 from gate_check.status.model import Blocker, Effect, ProjectStatus
@@ -89,5 +89,5 @@ def _disclosures(plan: Plan, chosen: GateFilter) -> list[Disclosure]:
 
 
 def _in_git(root: Path, ref: str) -> list[Disclosure]:
-    project = discovery.with_standing(discovery.discover(root, layout.scopes(root)))
+    project = discovery.with_standing(discovery.in_every_scope(root))
     return from_git.disclosures(project, InputIndex(project.ledgers), ref)

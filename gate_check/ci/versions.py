@@ -13,7 +13,7 @@ from gate_check.system import fs, git
 
 Ledgers = dict[Path, Ledger]  # by the file that holds each
 
-_LEDGER = r"(?:^|/)(?:GATES\.md|gates/(?!\.[#_])[^/]*\.md)$"
+_LEDGER = f"(?:^|/){layout.LEDGER_PATTERN}$"
 # A ledger below one of these is a specimen, or somebody else's.
 _NOT_A_PROJECT = (
     r"(?:^|/)(?:fixtures?|templates?|tests?|testdata|__\w+__"

@@ -118,7 +118,9 @@ def _run_checks(
         from gate_check.finishing import red_before
 
         # Only an agent is held to a failure, so a person is spared the second run.
-        red_before.judge(run, chosen, progress, may_use_a_copy=bool(before.project.sessions))
+        red_before.mark_and_remeasure(
+            run, chosen, progress, may_use_a_copy=bool(before.project.sessions)
+        )
     return run
 
 

@@ -8,10 +8,8 @@ from typing import Annotated, NamedTuple
 from gate_check.base.records import Stored
 from gate_check.contract.diff import Change
 from gate_check.contract.disclosure import Disclosure
+from gate_check.ledger.keys import TESTS
 from gate_check.ledger.model import Ledger, Statement
-
-# The subject of a line that explains a change to the agreed tests.
-TESTS = "TESTS"
 
 
 class Grant(NamedTuple):

@@ -96,7 +96,7 @@ class Baseline:
         return cls(ledger.key, ledger.title, base, terms, amendments=Amendments.at_start(ledger))
 
     @property
-    def is_retired(self) -> bool:
+    def is_in_archive(self) -> bool:
         """Whether it went with its ledger into the archive, and so is part of no open task."""
         return f"/{layout.LEDGER_FOLDER}/{layout.ARCHIVE_FOLDER}/" in f"/{self.ledger_key}"
 

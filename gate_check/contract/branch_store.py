@@ -6,10 +6,11 @@ from functools import cache
 from pathlib import Path
 
 from gate_check.contract.baseline import Baseline
+from gate_check.ledger import layout
 from gate_check.storage import store
 from gate_check.system import fs, git, worktree
 
-_FOLDER = "contracts"
+_FOLDER = layout.CONTRACT_RECORDS
 DETACHED = f"{_FOLDER}/detached"
 
 
@@ -90,7 +91,7 @@ def others_in(root: Path, folder: str, known_keys: list[str]) -> list[Baseline]:
         if name in known:
             continue
         baseline = store.load(root, name, Baseline)
-        if baseline and not baseline.is_retired and not baseline.is_over:
+        if baseline and not baseline.is_in_archive and not baseline.is_over:
             baselines.append(baseline)
     return baselines
 

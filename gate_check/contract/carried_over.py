@@ -137,7 +137,7 @@ def _may_be_finished_under_unlazy(ledger: Ledger) -> bool:
 
 
 def _has_old_tick(gate: Gate) -> bool:
-    if not gate.ticked or gate.evidence.startswith(("automatic-evidence=", "attested=")):
+    if not gate.ticked or line_format.is_versioned(gate.evidence):
         return False
     return bool(gate.check) and _is_met_for_unlazy(gate)
 

@@ -10,15 +10,16 @@ from gate_check.contract import diff, terms
 from gate_check.contract.agreed_request import PresentRequest
 from gate_check.contract.baseline import Baseline
 from gate_check.contract.carried_over import NOTHING, CarriedOver
-from gate_check.contract.diff import PROTECT, Change, ChangeKind
+from gate_check.contract.diff import Change, ChangeKind
 from gate_check.contract.disclosure import Disclosure
 from gate_check.contract.finished import is_finished
-from gate_check.contract.harmless import INPUTS, Edits
+from gate_check.contract.harmless import Edits
 from gate_check.contract.terms import Terms
 from gate_check.evidence import state
 from gate_check.inputs.index import InputIndex
 from gate_check.inputs.snapshot import Listing
 from gate_check.ledger import layout
+from gate_check.ledger.keys import INPUTS, PROTECT
 from gate_check.ledger.model import Gate, Ledger, stem
 from gate_check.ledger.term_values import gate_terms, header_terms
 

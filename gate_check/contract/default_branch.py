@@ -7,7 +7,8 @@ from gate_check.contract.start import Start
 from gate_check.ledger import layout, retired
 from gate_check.system import git
 
-_USUAL_NAMES = ("main", "master")
+REMOTE = "refs/remotes/origin/"
+_USUAL_NAMES = ("main", "master", "trunk")
 _OPEN_LEDGERS = (
     f":(glob)**/{layout.ROOT_LEDGER}",
     f":(glob)**/{layout.LEDGER_FOLDER}/*.md",
@@ -40,9 +41,16 @@ def commits_beside_the_task(top: Path, base: str, start: Start, head: str) -> se
     return set(commits) - {entry.new for entry in own_log if entry.made_a_commit}
 
 
+def possible_names(top: Path) -> list[str]:
+    """The name that origin's HEAD gives, if it gives one, and then the usual ones."""
+    remote_head = git.line(top, "symbolic-ref", "-q", f"{REMOTE}HEAD", allow=(1, 128))
+    if remote_head:
+        return [remote_head.removeprefix(REMOTE), *_USUAL_NAMES]
+    return list(_USUAL_NAMES)
+
+
 def _name(top: Path) -> str | None:
-    remote = git.line(top, "symbolic-ref", "-q", "refs/remotes/origin/HEAD", allow=(1, 128))
-    for name in filter(None, (remote.removeprefix("refs/remotes/origin/"), *_USUAL_NAMES)):
+    for name in possible_names(top):
         if reflog.of_branch(top, f"refs/heads/{name}"):
             return f"refs/heads/{name}"
     return None

@@ -8,9 +8,8 @@ from gate_check.base import digests, globs
 from gate_check.base.text import join_limited, shorten, words_of
 from gate_check.contract.terms import KeyValues, Terms
 from gate_check.ledger import keys
+from gate_check.ledger.keys import PROTECT
 from gate_check.ledger.term_values import names_in, same_meaning
-
-PROTECT = "PROTECT"
 
 
 class ChangeKind(StrEnum):

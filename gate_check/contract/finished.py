@@ -14,6 +14,10 @@ CLOSED_STALE = "stale"
 NEEDS_FINISH = "its task has a request, which `finish` ends"
 
 
+def was_closed_as_finished(ledger: Ledger) -> bool:
+    return ledger.closed in (CLOSED_FINISHED, CLOSED_STALE)
+
+
 def is_finished(
     ledger: Ledger,
     gates: Iterable[GateStatus],

@@ -263,7 +263,7 @@ class LocalContract(ContractReader):
                 with store.locked(home):
                     written_requests.forget(home, key)
         for root, baseline, ledger in self._entries():
-            if baseline.is_retired:
+            if baseline.is_in_archive:
                 continue
             has_handed_on = ledger is None and not self._disclose(root, baseline, ledger)
             if baseline.closed or baseline.is_ended_by(ledger) or has_handed_on:

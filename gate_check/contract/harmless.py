@@ -7,10 +7,10 @@ from gate_check.base import globs
 from gate_check.contract.baseline import Baseline, Member
 from gate_check.contract.terms import KeyValues, Terms
 from gate_check.inputs.index import InputIndex
+from gate_check.ledger.keys import INPUTS
 from gate_check.ledger.model import NO_INPUTS, Ledger
 from gate_check.ledger.term_values import names_in, same_meaning
 
-INPUTS = "INPUTS"
 # The keys that say what a check runs, and what it must print.
 CHECK_KEYS = ("CHECK", "EXPECT", "CWD")
 

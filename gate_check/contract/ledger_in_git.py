@@ -53,8 +53,5 @@ class LedgerInGit:
         listing = ("--literal-pathspecs", "rev-list", f"-{_MOST_COMMITS}", *revisions)
         return git.line(self.top, *listing, "--", self.name, allow=(128,)).split()
 
-    def has_commit(self, revision: str) -> bool:
-        return bool(self.commit_called(revision))
-
     def commit_called(self, revision: str) -> str | None:
         return git.line(self.top, "rev-parse", "-q", "--verify", revision, allow=(1, 128)) or None

@@ -83,7 +83,7 @@ class LocalBaselines:
     def file(self, root: Path, key: str) -> LedgerInGit | None:
         """None outside git, and for a stored key that leads out of the project."""
         top = self._top_of(root)
-        if not top or os.path.isabs(key) or ".." in key.split("/"):
+        if not top or not layout.is_key(key):
             return None
         return self._file_of(top, root, key)
 
@@ -160,7 +160,7 @@ class LocalBaselines:
 
     def end(self, root: Path, baseline: Baseline) -> None:
         """A record of the end stays, or an older copy or a stand-in would take its place."""
-        if baseline.is_retired:
+        if baseline.is_in_archive:
             # No later task has this key, and every status would read these records as they pile up.
             branch_store.remove_everywhere(root, baseline.ledger_key)
             return
@@ -170,7 +170,7 @@ class LocalBaselines:
 
     def end_without_finish(self, root: Path, baseline: Baseline) -> None:
         """What `finish` would have had to judge is kept, for a task that takes up its gates."""
-        if baseline.is_unsettled and not baseline.closed and not baseline.is_retired:
+        if baseline.is_unsettled and not baseline.closed and not baseline.is_in_archive:
             self.save(root, replace(baseline, finished=True, is_over=True))
         else:
             self.end(root, baseline)

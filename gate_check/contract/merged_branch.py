@@ -8,7 +8,12 @@ from gate_check.ledger.project import Project
 from gate_check.system import git, worktree
 
 _MOST_MERGES = 20
-_NO_LEDGERS = (":(exclude,glob)**/GATES.md", ":(exclude,glob)**/gates/**")
+_NO_LEDGERS = (
+    ":(exclude,glob)**/GATES.md",
+    ":(exclude,glob)**/gates/*.md",
+    ":(exclude,glob)**/gates/closed/**",
+    ":(exclude,glob)**/gates/evidence/**",
+)
 
 
 def with_tips(project: Project, base: str | None = None) -> Project:

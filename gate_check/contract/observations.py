@@ -16,7 +16,6 @@ from gate_check.runners.summaries import TestRun
 
 _MOST_FAILURES = 12
 _MOST_CHANGED_TESTS = 100
-_REAL_FAILURES = (Outcome.NONZERO_EXIT, Outcome.WRONG_OUTPUT)
 
 
 class Moment(NamedTuple):
@@ -163,7 +162,7 @@ def was_seen_to_fail(seen: Seen, tests: str, *, runs_tests: bool) -> bool:
 
 
 def _is_real(failure: Failure, *, needs_a_test: bool) -> bool:
-    if failure.outcome not in _REAL_FAILURES:
+    if not failure.outcome.is_real_failure:
         return False
     if failure.is_by_a_test is None:
         return not needs_a_test

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gate_check.base.errors import GateCheckError
+from gate_check.contract import default_branch
 from gate_check.contract.baseline import Baseline
 from gate_check.inputs import entry, snapshot
 from gate_check.ledger import edit, layout, parse
@@ -16,8 +17,6 @@ from gate_check.ledger.model import Ledger
 from gate_check.system import git, worktree
 
 _SECONDS_UNTIL_OLD = 24 * 60 * 60
-_USUAL_DEFAULT_BRANCHES = ("main", "master", "trunk")
-_REMOTE = "refs/remotes/origin/"
 
 
 class Original(NamedTuple):
@@ -76,11 +75,9 @@ def _before_the_work(top: Path, start: str, old_before: int, default_branches: l
 
 def _default_branches(top: Path) -> list[str]:
     """The branch that origin's HEAD names and those with a usual name, here and on origin."""
-    names = list(_USUAL_DEFAULT_BRANCHES)
-    remote_head = git.line(top, "symbolic-ref", "-q", f"{_REMOTE}HEAD", allow=(1, 128))
-    if remote_head:
-        names.append(remote_head.removeprefix(_REMOTE))
-    wanted = [f"refs/heads/{name}" for name in names] + [_REMOTE + name for name in names]
+    names = default_branch.possible_names(top)
+    wanted = [f"refs/heads/{name}" for name in names]
+    wanted += [default_branch.REMOTE + name for name in names]
     listed = git.line(top, "for-each-ref", "--format=%(refname)", *wanted).split("\n")
     return [ref for ref in listed if ref in wanted]
 

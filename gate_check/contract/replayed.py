@@ -10,10 +10,10 @@ from gate_check.contract.diff import Change, ChangeKind
 from gate_check.contract.disclosure import Disclosure
 from gate_check.contract.measurements import Measurements, Replay, command_key
 from gate_check.inputs.index import InputIndex
+from gate_check.ledger.keys import TESTS
 from gate_check.ledger.model import Gate, Ledger
 from gate_check.ledger.project import Project
 
-TESTS = "TESTS"  # the subject of `AMENDED: TESTS`
 FAILED_AS_AGREED = "these tests, as they were agreed, failed on the work"
 
 

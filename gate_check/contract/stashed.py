@@ -18,7 +18,7 @@ def among(
         if left is None or taken is None or left is taken or not _same_terms(left, ledger):
             continue
         in_stash = snapshot.tree_entries(file.top, stash)
-        if file.has_commit(f"{stash}^3"):
+        if file.commit_called(f"{stash}^3"):
             in_stash |= snapshot.tree_entries(file.top, f"{stash}^3")
         changes = diff.changes(baseline.terms, terms.of_ledger(taken, in_stash))
         lasting = {change.subject for change in changes}

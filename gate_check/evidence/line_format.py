@@ -122,7 +122,12 @@ def _from_first_word(text: str) -> str:
 
 def is_automatic(evidence: str) -> bool:
     """Whether the evidence looks as if gate-check or some version of unlazy wrote it."""
-    return evidence.startswith(("automatic-evidence=", "exit=0; shell=", "attested="))
+    return is_versioned(evidence) or evidence.startswith("exit=0; shell=")
+
+
+def is_versioned(evidence: str) -> bool:
+    """Whether it starts as a pass or an attestation does, and not as an old unlazy's."""
+    return evidence.startswith(("automatic-evidence=", "attested="))
 
 
 def is_hand_written(evidence: str) -> bool:

@@ -31,6 +31,11 @@ class Outcome(StrEnum):
         return self in (Outcome.PASSED, Outcome.ATTESTED)
 
     @property
+    def is_real_failure(self) -> bool:
+        """The check ran to its end, with any tests that it has, and said no."""
+        return self in (Outcome.NONZERO_EXIT, Outcome.WRONG_OUTPUT)
+
+    @property
     def shows_it_can_fail(self) -> bool:
         """A check that could not run has shown nothing about the work."""
         return not self.is_success and self is not Outcome.COULD_NOT_RUN

@@ -12,10 +12,11 @@ from gate_check.evidence.line_format import Attestation, Pass
 from gate_check.evidence.run_history import RunHistory
 from gate_check.inputs.index import InputIndex
 from gate_check.inputs.selection import Selection, differences
-from gate_check.ledger.model import HUMAN, NO_INPUTS, Gate, Ledger
+from gate_check.ledger.model import HUMAN, NO_INPUTS, Gate, Ledger, Statement
 
 _VACUOUS = "it passes without the work, so it shows nothing"
-_UNCHECKED = "unchecked"
+UNCHECKED = "unchecked"
+STALE_PREFIX = "stale: "
 _FAILED = "failed: "
 _RED_BEFORE = "failed, as it did before this work: "
 
@@ -27,6 +28,12 @@ class State(StrEnum):
     OPEN = "open"
     BLOCKED = "blocked"
     ABANDONED = "abandoned"
+
+    @classmethod
+    def of_handoff(cls, line: Statement) -> "State":
+        if line.key == "ABANDON":
+            return cls.ABANDONED
+        return cls.BLOCKED
 
     @property
     def is_met(self) -> bool:
@@ -104,12 +111,12 @@ def assess(
             claim = _claim_of(gate)
             expired = expiry.reason(ledger, gate, claim.evidence)
             if expired:
-                claim = _unmet(gate, State.STALE, f"stale: {expired}")
+                claim = _unmet(gate, State.STALE, STALE_PREFIX + expired)
             elif isinstance(claim.evidence, Pass):
                 refuted = _refutation(gate, claim.evidence, expiry.history_of(ledger))
                 if refuted:
                     claim = _unmet(gate, State.OPEN, refuted)
-            elif ledger.is_standing and gate.check and claim.reason == _UNCHECKED:
+            elif ledger.is_standing and gate.check and claim.reason == UNCHECKED:
                 reason = _why_not_passed(ledger, gate, expiry.history_of(ledger), files)
                 claim = _Claim(State.OPEN, reason)
             status = GateStatus(ledger, gate, claim.state, claim.reason)
@@ -148,16 +155,14 @@ def unmatched_reason(selection: Selection) -> str:
 
 def _claim_of(gate: Gate) -> _Claim:
     if gate.handoff:
-        if gate.handoff.key == "ABANDON":
-            return _Claim(State.ABANDONED, gate.handoff.reason)
-        return _Claim(State.BLOCKED, gate.handoff.reason)
+        return _Claim(State.of_handoff(gate.handoff), gate.handoff.reason)
     placeholder = gate.placeholder
     if placeholder:
         if placeholder == gate.title:
             return _Claim(State.OPEN, "still a placeholder")
         return _Claim(State.OPEN, f"still holds the placeholder {placeholder}")
     if not gate.ticked:
-        return _unmet(gate, State.OPEN, _UNCHECKED)
+        return _unmet(gate, State.OPEN, UNCHECKED)
     if line_format.is_pending(gate.evidence):
         return _unmet(gate, State.OPEN, "checked but EVIDENCE pending")
     if gate.check:

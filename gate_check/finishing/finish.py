@@ -62,8 +62,8 @@ def measure_from(
     approvals = approvals or ApprovalStore(project.root)
     options = options._replace(also_due=_not_earned_here(status, options, approvals))
     run = run_checks(status, options, listener, approvals)
-    if not project.base:  # a required check makes no excuses
-        red_before.judge(run, options, progress, may_use_a_copy=True)
+    if not project.base:  # in `ci`, a standing gate must pass even if it was red before
+        red_before.mark_and_remeasure(run, options, progress, may_use_a_copy=True)
     awaited = [one for one in run.after.gates if one.gate.check or awaits_manual_gates]
     has_work_left = run.after.uncovered or any(map(_needs_work, awaited))
     if run.interrupted or run.after.errors or has_work_left:

@@ -24,7 +24,7 @@ _Found = tuple[ProofVerdict, str]
 _VACUOUS: _Found = (ProofVerdict.VACUOUS, "")
 _TURNED_GREEN: _Found = (ProofVerdict.PROVEN, "the tests with which it failed now pass")
 # With no detail, it adds nothing to what is worth a look.
-_TOLD_ELSEWHERE: _Found = (ProofVerdict.INCONCLUSIVE, "")
+_NO_REMARK: _Found = (ProofVerdict.INCONCLUSIVE, "")
 
 
 def prove_all(
@@ -65,7 +65,7 @@ def prove_all(
     found |= _prove({job: unproved[job] for job in unproved if job not in found}, trials)
     for job in items:
         if found[job][0] is ProofVerdict.PROVEN:
-            found[job] = _TOLD_ELSEWHERE
+            found[job] = _NO_REMARK
     if trials:
         vacuous = [job for job in found if found[job][0] is ProofVerdict.VACUOUS]
         found |= _with_other_work(vacuous, trials)
@@ -99,7 +99,7 @@ def _prove(unproved: dict[Job, Seen], trials: Trials | None) -> dict[Job, _Found
         return found | _without_the_new_tests({job: unproved[job] for job in jobs}, trials)
     for job, proof in prove.without_the_work(jobs, trials).items():
         if proof.lacks_its_tests and _has_failed_to_build(unproved[job]):
-            found[job] = _TOLD_ELSEWHERE  # so it goes in Rust when the test is written first
+            found[job] = _NO_REMARK  # in Rust, a test that is written first cannot compile
         elif proof.lacks_its_tests:
             detail = "its tests are in the same files as the work, so they cannot run without it"
             found[job] = (ProofVerdict.INCONCLUSIVE, detail)
@@ -135,14 +135,14 @@ def _with_other_work(vacuous: list[Job], trials: Trials) -> dict[Job, _Found]:
     except CheckoutError:
         return found
     for job, trial in results.items():
-        if trial.outcome in (Outcome.NONZERO_EXIT, Outcome.WRONG_OUTPUT):
+        if trial.outcome.is_real_failure:
             found[job] = (ProofVerdict.PROVEN, "it fails with the tests as they were")
     return found
 
 
 def _without_the_new_tests(unproved: dict[Job, Seen], trials: Trials) -> dict[Job, _Found]:
     """For a task whose work is tests. Its gates must at least tell them from the old ones."""
-    found = dict.fromkeys(unproved, _TOLD_ELSEWHERE)
+    found = dict.fromkeys(unproved, _NO_REMARK)
     jobs = []
     for job, seen in unproved.items():
         if not observations.has_failed(seen) and not trials.leaves_the_copy(job):

@@ -34,20 +34,19 @@ from gate_check.system import git
 
 _RECORD = f"{layout.STANDING_RECORDS}/results.json"
 _MOST_RESULTS = 20  # for each gate
-_MOST_DEBTS = 100
-_REAL_FAILURES = (Outcome.NONZERO_EXIT, Outcome.WRONG_OUTPUT)
+_MOST_OWED = 100
 
 
 @dataclass(eq=False, repr=False)
-class Seen:
+class StandingRun:
     """One run of a check, on some version of the files."""
 
     outcome: Annotated[Outcome, Stored("outcome")]
     faults: Annotated[list[str], Stored("faults")] = field(default_factory=list)  # their digests
     tests_run: Annotated[int | None, Stored("tests_run")] = None
 
-    def is_no_worse_than(self, earlier: "Seen") -> bool:
-        if self.outcome is not earlier.outcome or self.outcome not in _REAL_FAILURES:
+    def is_no_worse_than(self, earlier: "StandingRun") -> bool:
+        if self.outcome is not earlier.outcome or not self.outcome.is_real_failure:
             return False
         return Counter(self.faults) <= Counter(earlier.faults)
 
@@ -55,12 +54,16 @@ class Seen:
 @dataclass(eq=False, repr=False)
 class Results:
     # By the gate's definition, and then by a digest of the files. The latest is last.
-    gates: Annotated[dict[str, dict[str, Seen]], Stored("gates")] = field(default_factory=dict)
+    gates: Annotated[dict[str, dict[str, StandingRun]], Stored("gates")] = field(
+        default_factory=dict
+    )
     # By a session and a gate that it has turned red, what the gate was like before that.
-    owed: Annotated[dict[str, Seen], Stored("owed")] = field(default_factory=dict)
+    owed: Annotated[dict[str, StandingRun], Stored("owed")] = field(default_factory=dict)
 
 
-def judge(run: Run, options: RunOptions, progress: StepListener, *, may_use_a_copy: bool) -> None:
+def mark_and_remeasure(
+    run: Run, options: RunOptions, progress: StepListener, *, may_use_a_copy: bool
+) -> None:
     """Mark the standing gates that were red before, and take the run's status again."""
     results = [one for one in run.results if one.job.ledger.is_standing and one.was_run]
     if not results or run.interrupted or run.after.errors or options.cwd or options.shell:
@@ -82,7 +85,7 @@ def judge(run: Run, options: RunOptions, progress: StepListener, *, may_use_a_co
         before = _known_before(known, the_work)
     before |= _owed(project, now)
 
-    failed = {job: seen for job, seen in now.items() if seen.outcome in _REAL_FAILURES}
+    failed = {job: seen for job, seen in now.items() if seen.outcome.is_real_failure}
     if failed and _may_hide_the_work(project, the_work, known):
         failed = {}
     if may_use_a_copy:
@@ -101,33 +104,37 @@ def judge(run: Run, options: RunOptions, progress: StepListener, *, may_use_a_co
     run.after = measure_after(run, run.after.files, options)
 
 
-def _known_before(known: dict[Job, dict[str, Seen]], the_work: Work) -> dict[Job, Seen]:
+def _known_before(
+    known: dict[Job, dict[str, StandingRun]], the_work: Work
+) -> dict[Job, StandingRun]:
     files = _digest(the_work.before)
     return {job: by_files[files] for job, by_files in known.items() if files in by_files}
 
 
-def _debt_key(project: Project, job: Job) -> str:
+def _session_gate_key(project: Project, job: Job) -> str:
     return store.key(line_format.definition(job.gate), *project.sessions)
 
 
-def _owed(project: Project, now: dict[Job, Seen]) -> dict[Job, Seen]:
+def _owed(project: Project, now: dict[Job, StandingRun]) -> dict[Job, StandingRun]:
     """A new turn or task does not make a session's own failure an old one."""
     owed = (store.load(project.root, _RECORD, Results) or Results()).owed
-    keys = {job: _debt_key(project, job) for job in now}
+    keys = {job: _session_gate_key(project, job) for job in now}
     return {job: owed[key] for job, key in keys.items() if key in owed}
 
 
-def _note_owed(project: Project, now: dict[Job, Seen], before: dict[Job, Seen]) -> None:
+def _note_owed(
+    project: Project, now: dict[Job, StandingRun], before: dict[Job, StandingRun]
+) -> None:
     if not project.sessions:
         return
     with store.locked(project.root):
         results = store.load(project.root, _RECORD, Results) or Results()
         for job, seen in now.items():
-            results.owed.pop(_debt_key(project, job), None)
+            results.owed.pop(_session_gate_key(project, job), None)
             if job in before and seen.outcome is not Outcome.PASSED:
                 if not seen.is_no_worse_than(before[job]):
-                    results.owed[_debt_key(project, job)] = before[job]
-        results.owed = dict(list(results.owed.items())[-_MOST_DEBTS:])
+                    results.owed[_session_gate_key(project, job)] = before[job]
+        results.owed = dict(list(results.owed.items())[-_MOST_OWED:])
         store.save(project.root, _RECORD, results)
 
 
@@ -135,17 +142,17 @@ def _with_its_task(project: Project) -> Project:
     """Naming the standing ledger alone does not make an open task's work part of the base."""
     if project.task_ledgers:
         return project
-    return discovery.with_standing(discovery.discover(project.root, layout.scopes(project.root)))
+    return discovery.with_standing(discovery.in_every_scope(project.root))
 
 
-def _seen_in(result: Result) -> Seen:
+def _seen_in(result: Result) -> StandingRun:
     output = store.load_blob(result.job.ledger.root, result.output_sha256) or b""
     return _seen(result.job, result.judgement.outcome, output)
 
 
-def _seen(job: Job, outcome: Outcome, output: bytes) -> Seen:
+def _seen(job: Job, outcome: Outcome, output: bytes) -> StandingRun:
     test_run = summaries.read(output, job.resolved.check)
-    seen = Seen(outcome)
+    seen = StandingRun(outcome)
     if test_run and test_run.is_exact:
         seen.tests_run = test_run.ran
     if outcome is not Outcome.PASSED:
@@ -157,7 +164,9 @@ def _digest(files: Listing) -> str:
     return Selection(files).digest
 
 
-def _remember(now: dict[Job, Seen], the_work: Work, run: Run) -> dict[Job, dict[str, Seen]]:
+def _remember(
+    now: dict[Job, StandingRun], the_work: Work, run: Run
+) -> dict[Job, dict[str, StandingRun]]:
     """These files may be what a later turn begins with. Returns all that is known of the gates."""
     versions = [_digest(the_work.after)]
     if run.changed_files.litter and not run.changed_files.edited:
@@ -165,7 +174,7 @@ def _remember(now: dict[Job, Seen], the_work: Work, run: Run) -> dict[Job, dict[
     return _save({job: dict.fromkeys(versions, seen) for job, seen in now.items()})
 
 
-def _save(news: dict[Job, dict[str, Seen]]) -> dict[Job, dict[str, Seen]]:
+def _save(news: dict[Job, dict[str, StandingRun]]) -> dict[Job, dict[str, StandingRun]]:
     known = {}
     for job, seen_by_files in news.items():
         root = job.ledger.root
@@ -184,7 +193,7 @@ def _save(news: dict[Job, dict[str, Seen]]) -> dict[Job, dict[str, Seen]]:
     return known
 
 
-def _count_from(before: dict[Job, Seen], the_work: Work, contract: LocalContract) -> None:
+def _count_from(before: dict[Job, StandingRun], the_work: Work, contract: LocalContract) -> None:
     """A test that was deleted before the work's first run is missed too."""
     for job, seen in before.items():
         count = contract.measured(job.ledger).count_of(job.gate)
@@ -196,7 +205,9 @@ def _count_from(before: dict[Job, Seen], the_work: Work, contract: LocalContract
             baseline.measured.counts[command_key(job.gate)] = earlier
 
 
-def _may_hide_the_work(project: Project, the_work: Work, known: dict[Job, dict[str, Seen]]) -> bool:
+def _may_hide_the_work(
+    project: Project, the_work: Work, known: dict[Job, dict[str, StandingRun]]
+) -> bool:
     """With no record of where the work began, the last commit may be the agent's own."""
     if task_base.origin_of_work(project, the_work.root, LocalBaselines()):
         return False
@@ -208,13 +219,13 @@ def _may_hide_the_work(project: Project, the_work: Work, known: dict[Job, dict[s
 
 
 def _try_without_the_work(
-    failed: dict[Job, Seen], the_work: Work, began: float | None, progress: StepListener
-) -> dict[Job, Seen]:
+    failed: dict[Job, StandingRun], the_work: Work, began: float | None, progress: StepListener
+) -> dict[Job, StandingRun]:
     """It leaves out the gates of which a copy can say nothing."""
     before = {}
     with Trials(the_work, progress, TrialMemory(), keep_outputs=True) as trials:
 
-        def run(step: str, jobs: list[Job], version: Version) -> dict[Job, Seen]:
+        def run(step: str, jobs: list[Job], version: Version) -> dict[Job, StandingRun]:
             seen = {}
             for job, trial in trials.run(step, jobs, version).items():
                 output = store.load_blob(job.ledger.root, trial.output_blob) or b""
@@ -246,5 +257,5 @@ def _can_run_in_a_copy(job: Job, trials: Trials) -> bool:
     return job.ledger.inputs_of(job.gate) != NO_INPUTS and not trials.leaves_the_copy(job)
 
 
-def _hides_more(before: Seen, now: Seen) -> bool:
+def _hides_more(before: StandingRun, now: StandingRun) -> bool:
     return now.is_no_worse_than(before) and not before.is_no_worse_than(now)

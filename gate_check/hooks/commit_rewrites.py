@@ -16,10 +16,10 @@ from gate_check.evidence import run_history
 from gate_check.evidence.state import GateStatus
 from gate_check.inputs.index import InputIndex
 from gate_check.inputs.selection import differences
+from gate_check.ledger.keys import INPUTS
 from gate_check.ledger.model import Gate, Ledger
 from gate_check.system import git, process_table
 
-_HEADER = "INPUTS"
 _LONGEST_COMMIT_SECONDS = 600
 
 
@@ -74,11 +74,11 @@ def _exclusion(ledger: Ledger, gate: Gate | None, names: list[str]) -> Exclusion
         globs = ledger.inputs_of(gate)
         place = f"in {ledger.file}, in place of the INPUTS: of {gate.id}"
     elif ledger.inputs:
-        subject = _HEADER
+        subject = INPUTS
         globs = ledger.inputs
         place = f"in {ledger.file}, in place of the header's INPUTS:"
     else:
-        subject = _HEADER
+        subject = INPUTS
         globs = ()
         place = f"in {ledger.file}, above the first gate"
     globs += tuple(f"!{_as_glob(name)}" for name in names)

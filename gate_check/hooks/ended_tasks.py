@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from gate_check.contract.finished import CLOSED_FINISHED, CLOSED_STALE
+from gate_check.contract.finished import was_closed_as_finished
 from gate_check.coordination.sessions import Sessions
-from gate_check.ledger import discovery, last_finished, layout
+from gate_check.ledger import discovery, last_finished
 from gate_check.ledger.model import Ledger
 from gate_check.ledger.project import Project
 from gate_check.status.measure import measure
@@ -29,8 +29,8 @@ def worked_on_by(
         if is_whole and any(map(is_ours, project.ledgers)):
             yield measure(project, with_leases_and_waves=False)
 
-    closed = discovery.discover(root, layout.scopes(root)).closed
-    ours = [one for one in closed if one.closed in (CLOSED_FINISHED, CLOSED_STALE) and is_ours(one)]
+    closed = discovery.in_every_scope(root).closed
+    ours = [one for one in closed if was_closed_as_finished(one) and is_ours(one)]
     if ours:
         yield measure(
             Project(root, ours, [], named=True),

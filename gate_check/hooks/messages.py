@@ -186,7 +186,9 @@ def for_the_user(pending: Pending, outcome: StopOutcome) -> list[str]:
     if pending.status and not all(one.only_informs for one in pending.status.disclosures):
         changes = []
         for disclosure in pending.status.disclosures:
-            note = ", unexplained" if disclosure.needs_explaining else ""
+            note = ""
+            if disclosure.needs_explaining and not disclosure.awaits_replay:
+                note = ", unexplained"
             changes.append(f"{disclosure.id} ({disclosure.change.kind}{note})")
         sentences += _closed_unfinished(pending.status)
         details = f"`{installation.command('--status')}` has the details."

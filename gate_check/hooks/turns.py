@@ -10,7 +10,7 @@ from gate_check.base import digests
 from gate_check.base.errors import GateCheckError
 from gate_check.contract import turn_starts
 from gate_check.inputs.index import InputIndex
-from gate_check.ledger import discovery, last_finished, layout
+from gate_check.ledger import discovery, last_finished
 from gate_check.ledger.model import NO_INPUTS, Ledger
 from gate_check.storage.prompts import Conversation
 from gate_check.system import interrupts
@@ -91,7 +91,7 @@ def _mark(root: Path) -> str:
 
 
 def _ledgers(root: Path) -> list[Ledger]:
-    project = discovery.with_standing(discovery.discover(root, layout.scopes(root)))
+    project = discovery.with_standing(discovery.in_every_scope(root))
     ledgers = [*project.ledgers, *project.closed]
     for task in last_finished.tasks(root):
         ledgers += last_finished.load(root, task).ledgers

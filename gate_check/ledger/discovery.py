@@ -173,6 +173,10 @@ def discover(root: Path, scopes: Sequence[str] = (), known: Sequence[Ledger] = (
     return Project(root, named_apart(open_ledgers), closed_ledgers, tuple(scopes))
 
 
+def in_every_scope(root: Path, known: Sequence[Ledger] = ()) -> Project:
+    return discover(root, layout.scopes(root), known)
+
+
 def reread(project: Project) -> Project:
     """The same ledgers as they are now, with any that have appeared since."""
     if project.named or project.retired_folder:

@@ -28,7 +28,7 @@ def report(ledger: Ledger, statement_fields: list[Field]) -> None:
     It is a warning, since the text may be meant, as in `grep TIMEOUT: log`.
     """
     ids = {gate.id for gate in ledger.gates} | {one.id for one in ledger.requirements}
-    ids |= _HEADER_KEYS | {"TESTS"}
+    ids |= _HEADER_KEYS | {keys.TESTS}
     texts: list[tuple[int, str, set[str]]] = []  # a row, its text, and the keys that are missed
 
     missed = _HEADER_KEYS | {keys.REQUEST, keys.CONTEXT}

@@ -105,6 +105,10 @@ REQUEST = "REQUEST"
 COVERS = "COVERS"
 CONTEXT = "CONTEXT"
 
+INPUTS = "INPUTS"
+PROTECT = "PROTECT"
+TESTS = "TESTS"  # not a key, but what `AMENDED:` names for a change to the agreed tests
+
 BY_NAME = {key.name: key for key in TABLE}
 IN_UNLAZY = tuple(key.name for key in TABLE if key.in_unlazy)
 IN_BRIEF = tuple(key.name for key in TABLE if key.in_brief)
@@ -119,4 +123,4 @@ def terms_in(place: Place) -> tuple[str, ...]:
 
 
 # The order in which changes to a header are reported: that of the table, but PROTECT comes last.
-HEADER_TERMS = tuple(sorted(terms_in(Place.HEADER), key=lambda name: name == "PROTECT"))
+HEADER_TERMS = tuple(sorted(terms_in(Place.HEADER), key=lambda name: name == PROTECT))

@@ -21,6 +21,8 @@ SCOPES_FOLDER = ".unlazy"
 LEASES_FOLDER = "locks"  # inside SCOPES_FOLDER
 STATUS_LOG = "status.log"
 WAVES_FILE = "dispatch.json"
+CONTRACT_RECORDS = "contracts"  # a folder in local history
+LEDGER_PATTERN = r"(?:GATES\.md|gates/(?!\.[#_])[^/]*\.md)"  # from the root, or from a scope
 _ID = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
 
 
@@ -67,9 +69,7 @@ def ledgers_among(names: Iterable[str], root: str) -> list[str]:
     prefix = ""
     if root:
         prefix = re.escape(f"{root}/")
-    ledger_name = re.compile(
-        rf"{prefix}(?:\.unlazy/{_ID}/)?(?:GATES\.md|gates/(?!\.[#_])[^/]*\.md)"
-    )
+    ledger_name = re.compile(rf"{prefix}(?:\.unlazy/{_ID}/)?{LEDGER_PATTERN}")
     return list(filter(ledger_name.fullmatch, names))
 
 
@@ -171,7 +171,7 @@ def find_root(start: Path) -> Path | None:
             return folder
     for folder in folders:
         history = folder / ".gate-check"
-        for name in ("contracts", WRITTEN_RECORD, STANDING_RECORDS):
+        for name in (CONTRACT_RECORDS, WRITTEN_RECORD, STANDING_RECORDS):
             if os.path.lexists(history / name):
                 return folder
     return None

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from gate_check.evidence import line_format
 from gate_check.ledger import edit, syntax
 from gate_check.ledger.model import Gate, Ledger
 from gate_check.ledger.source import Splice
@@ -62,7 +63,7 @@ def _merged_evidence(ours: Gate, theirs: Gate) -> str | None:
         return None
     if not ours.ticked or ours.evidence.lower() in ("", edit.PENDING):
         return theirs.evidence
-    if ours.check or ours.evidence.startswith(("automatic-evidence=", "attested=")):
+    if ours.check or line_format.is_versioned(ours.evidence):
         return None
     return f"{ours.evidence}; {theirs.evidence}"
 

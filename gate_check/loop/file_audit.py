@@ -12,7 +12,7 @@ from gate_check.contract import amendments, work
 from gate_check.evidence import run_history
 from gate_check.inputs.selection import Selection, differences
 from gate_check.inputs.snapshot import Listing
-from gate_check.ledger import layout
+from gate_check.ledger import keys, layout
 from gate_check.ledger.model import Ledger
 from gate_check.loop.loop_state import LedgerCounters, LoopState, Worker
 from gate_check.runners.file_roles import Role
@@ -98,7 +98,7 @@ def files_outside_owns(worker: Worker, changed: list[str]) -> list[str]:
 def without_amended_tests(names: list[str], status: ProjectStatus) -> list[str]:
     """With a reason, a builder may update an agreed test that nobody owns. The replay judges it."""
     ledgers = status.project.ledgers
-    if not names or not any(amendments.has_line_for(one, amendments.TESTS) for one in ledgers):
+    if not names or not any(amendments.has_line_for(one, keys.TESTS) for one in ledgers):
         return names
     the_work = work.of(status.project, status.files)
     if not the_work:

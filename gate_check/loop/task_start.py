@@ -83,10 +83,7 @@ def _close_earlier_ledgers(
 ) -> None:
     project = status.project
     finished = [ledger for ledger in ledgers if ledger not in unfinished]
-    reason = None
-    if previous.is_complete and status.requirements:
-        reason = "the loop completed it"  # git has no other sign that the work was judged
-    close.close(status, finished, reason, was_judged=previous.is_complete)
+    close.close(status, finished, None, was_judged=previous.is_complete)
     close.close(status, unfinished, "the loop started over")
     closed_before = [ledger for ledger in project.closed if ledger.scope == project.scope]
     for ledger in ledgers + closed_before:

@@ -5,7 +5,7 @@ from itertools import groupby
 from gate_check.base.text import plural
 from gate_check.evidence import attest
 from gate_check.evidence.run_history import ProofVerdict
-from gate_check.evidence.state import GateStatus, State
+from gate_check.evidence.state import STALE_PREFIX, UNCHECKED, GateStatus, State
 from gate_check.ledger.model import HUMAN
 from gate_check.ledger.project import Project
 from gate_check.render import branch_sections, verdict_line
@@ -86,7 +86,7 @@ def _handed_off(requirement: RequirementStatus, project: Project) -> Item:
     handoff = requirement.handoff
     assert handoff
     item = Item([Quotation(requirement.text), " (", Code(requirement.qualified_id), ")"])
-    word = "Blocked" if handoff.key == "BLOCKED" else "Abandoned"
+    word = State.of_handoff(handoff).capitalize()
     place = Code(f"{requirement.file}:{handoff.line}")
     close = project.command("close") + ' -m "<why>"'
     item.details.append([f"{word}: ", Words(handoff.reason)])
@@ -137,8 +137,8 @@ def _outcome(gate: GateReport, report: Report) -> Item:
 
 def _why_unmet(gate: GateReport, reason: str) -> list[Line]:
     details: list[Line] = []
-    if reason != "unchecked":
-        details.append(["Why: ", Words(reason.removeprefix("stale: "))])
+    if reason != UNCHECKED:
+        details.append(["Why: ", Words(reason.removeprefix(STALE_PREFIX))])
     elif gate.how_it_failed:
         details.append(["Why: its check failed: ", Words(gate.how_it_failed, _LONGEST_FAILURE)])
     elif gate.status.gate.check:

@@ -98,7 +98,6 @@ def gather(
     base: str | None = None,
     *,
     note: str | None = None,
-    retired_to: str | None = None,
 ) -> Report:
     project = status.project
     start = None
@@ -114,9 +113,9 @@ def gather(
             why_unmet[blocker.gate_status.gate] = blocker.reason
     for gate in gates:
         gate.why_unmet = why_unmet.get(gate.status.gate)
-    report = Report(status, gates, base, review.items, review.changed_files, retired_to=retired_to)
+    report = Report(status, gates, base, review.items, review.changed_files)
     report.requirements = _requirement_reports(status, review)
-    if project.retired_folder and not retired_to and not project.base:
+    if project.retired_folder and not project.base:
         report.retired_to = fs.label(project.retired_folder, project.root)
         report.retired_on = project.retired_folder.name[: len("YYYY-MM-DD")]
     if note and note.strip():

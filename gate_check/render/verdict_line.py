@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from gate_check.base.text import join_limited, plural
 from gate_check.evidence.state import State
+from gate_check.ledger import layout
 from gate_check.render import request_sections
 from gate_check.render.document import Label, Line, Tone, Words
 from gate_check.render.report import GateReport, Report, worth_a_look
@@ -160,6 +161,6 @@ def _other_obstacles(status: ProjectStatus) -> str:
 def title_of_task(status: ProjectStatus) -> str:
     """That of `GATES.md`, or with no such ledger, those of the others."""
     ledgers = status.project.task_ledgers
-    roots = [ledger for ledger in ledgers if ledger.path.name == "GATES.md"]
+    roots = [ledger for ledger in ledgers if ledger.path.name == layout.ROOT_LEDGER]
     titles = [ledger.subject for ledger in roots or ledgers]
     return join_limited(dict.fromkeys(filter(None, titles)), 2)

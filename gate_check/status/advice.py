@@ -6,8 +6,8 @@ from gate_check.base import globs
 from gate_check.base.errors import GateCheckError
 from gate_check.base.text import join_limited, plural, shorten
 from gate_check.contract.disclosure import Disclosure
-from gate_check.contract.replayed import TESTS
 from gate_check.ledger import layout, parse, source, unread
+from gate_check.ledger.keys import TESTS
 from gate_check.ledger.project import Project
 from gate_check.status import closing, other_flags
 from gate_check.status.model import ProjectStatus

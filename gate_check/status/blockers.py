@@ -7,11 +7,10 @@ from collections.abc import Callable, Iterator
 
 from gate_check.base.errors import Problem
 from gate_check.base.text import join_limited, one_line, shorten
-from gate_check.contract.diff import PROTECT
-from gate_check.contract.replayed import TESTS
 from gate_check.coordination.wave_format import WaveState
 from gate_check.evidence.state import GateStatus, State
 from gate_check.ledger import layout
+from gate_check.ledger.keys import PROTECT, TESTS
 from gate_check.status.model import Blocker, Effect, ProjectStatus
 
 
@@ -46,7 +45,7 @@ def _requirements(facts: ProjectStatus) -> Iterator[Blocker]:
         ]
         if requirement.handoff:
             effect = Effect.HANDOFF
-            state = "blocked" if requirement.handoff.key == "BLOCKED" else "abandoned"
+            state = str(State.of_handoff(requirement.handoff))
             reason = requirement.handoff.reason
         elif requirement.is_uncovered:
             effect = Effect.UNMET

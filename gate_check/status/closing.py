@@ -1,6 +1,5 @@
 """Which ledgers could be closed now, and the advice for those that come from an old unlazy."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -19,12 +18,8 @@ def unfinished_among(
     ledgers: Sequence[Ledger], status: ProjectStatus, *, was_judged: bool = False
 ) -> dict[Ledger, str]:
     """Those that need a reason to be closed, each with the cause."""
-    gates_of = defaultdict(list)
-    for gate in status.every_gate:
-        gates_of[gate.ledger].append(gate)
-    disclosures_of = defaultdict(list)
-    for disclosure in status.disclosures:
-        disclosures_of[disclosure.file].append(disclosure)
+    gates_of = status.gates_by_ledger()
+    disclosures_of = status.disclosures_by_file()
     covering = {gate.ledger for one in status.requirements for gate in one.gates}
     causes = {}
     for ledger in ledgers:

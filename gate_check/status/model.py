@@ -1,6 +1,6 @@
 """Everything that bears on "is it done?", as it was at one moment."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from enum import Enum, StrEnum, auto
 from pathlib import Path
@@ -14,6 +14,7 @@ from gate_check.contract.replayed import DueReplay
 from gate_check.coordination.waves import Wave
 from gate_check.evidence.state import GateStatus, State
 from gate_check.inputs.index import InputIndex
+from gate_check.ledger.model import Ledger
 from gate_check.ledger.project import Project
 from gate_check.status.requirements import RequirementStatus
 from gate_check.tree.gate_filter import GateFilter
@@ -116,6 +117,19 @@ class ProjectStatus(NamedTuple):
         if self.gate_filter.is_partial or not self.project.ledgers:
             return Verdict.PARTIAL
         return Verdict.MET
+
+    def gates_by_ledger(self) -> defaultdict[Ledger, list[GateStatus]]:
+        """Selected or not."""
+        grouped = defaultdict(list)
+        for gate in self.every_gate:
+            grouped[gate.ledger].append(gate)
+        return grouped
+
+    def disclosures_by_file(self) -> defaultdict[str, list[Disclosure]]:
+        grouped = defaultdict(list)
+        for disclosure in self.disclosures:
+            grouped[disclosure.file].append(disclosure)
+        return grouped
 
     def blockers_that_are(self, effect: Effect) -> list[Blocker]:
         return [blocker for blocker in self.blockers if blocker.effect is effect]

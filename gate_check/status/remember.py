@@ -1,7 +1,6 @@
-"""Telling local history how the ledgers stand. Nothing else in this package writes."""
+"""Telling local history how the ledgers stand."""
 
-from collections import defaultdict
-
+from gate_check.contract.amendments import lines_in
 from gate_check.contract.from_history import LocalContract
 from gate_check.ledger.model import Gate, Ledger
 from gate_check.status.model import Blocker, ProjectStatus
@@ -27,7 +26,7 @@ def take_untold_reasons(status: ProjectStatus, ledgers: list[Ledger]) -> list[st
     contract = LocalContract(status.project, status.files)
     lines: list[str] = []
     for ledger in ledgers:
-        has_reasons = any(statement.key == "AMENDED" for statement in ledger.statements)
+        has_reasons = bool(lines_in(ledger))
         has_changes = any(disclosure.file == ledger.file for disclosure in status.disclosures)
         if (has_reasons or has_changes) and not ledger.errors:
             untold = contract.take_untold_reasons(ledger, _MOST_REASONS_AT_ONE_STOP - len(lines))
@@ -38,14 +37,9 @@ def take_untold_reasons(status: ProjectStatus, ledgers: list[Ledger]) -> list[st
 def note_outcome(status: ProjectStatus) -> None:
     """For after a run or an attestation. Every gate joins the contract, unselected ones too."""
     contract = LocalContract(status.project, status.files)
-    gates_of = defaultdict(list)
-    for gate in status.every_gate:
-        gates_of[gate.ledger].append(gate)
-    disclosures_of = defaultdict(list)
-    for disclosure in status.disclosures:
-        disclosures_of[disclosure.file].append(disclosure)
+    disclosures_of = status.disclosures_by_file()
     asked_about = {gate.ledger for gate in status.gates}
-    for ledger, gates in gates_of.items():
+    for ledger, gates in status.gates_by_ledger().items():
         if ledger in asked_about:
             contract.note_outcome(ledger, gates, disclosures_of[ledger.file])
         else:

@@ -9,6 +9,7 @@ from enum import Enum
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gate_check.base import json_input
 from gate_check.base.errors import GateCheckError, Problem
 from gate_check.ledger import source
 from gate_check.runners.formats import recipes
@@ -81,10 +82,7 @@ def _has_any(root: Path, *names: str) -> bool:
 
 
 def _table(value: Any, *keys: str) -> dict[str, Any] | None:
-    for key in keys:
-        if not isinstance(value, dict):
-            return None
-        value = value.get(key)
+    value = json_input.dig(value, *keys)
     if not isinstance(value, dict):
         return None
     return value

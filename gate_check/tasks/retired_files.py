@@ -52,7 +52,7 @@ def unused_folder_name(root: Path, ledger: Ledger) -> str:
 def plans_that_go_along(root: Path, ledgers: Sequence[Ledger]) -> list[Path]:
     """Each PLAN.md that has an inventory, and that no ledger which stays open can be using."""
     leaving = {ledger.path for ledger in ledgers}
-    everything = discovery.discover(root, layout.scopes(root), ledgers).ledgers
+    everything = discovery.in_every_scope(root, ledgers).ledgers
     going = [ledger for ledger in everything if ledger.path in leaving]
     staying = [ledger for ledger in everything if ledger.path not in leaving]
     homes = []
@@ -68,7 +68,7 @@ def plans_that_go_along(root: Path, ledgers: Sequence[Ledger]) -> list[Path]:
 def refuse_if_needed(root: Path, ledgers: Sequence[Ledger]) -> None:
     """A ledger that stays open would be left with a `NEEDS:` that names nothing."""
     leaving = {ledger.path for ledger in ledgers}
-    everything = discovery.discover(root, layout.scopes(root))
+    everything = discovery.in_every_scope(root)
     for node in shape.build(everything).nodes:
         needed = [need.ledger for need in node.needs if need.ledger.path in leaving]
         if needed and node.ledger.path not in leaving:

@@ -12,6 +12,8 @@ from gate_check.evidence.state import GateStatus, State
 from gate_check.ledger.model import Ledger
 from gate_check.tree.shape import Node, Tree
 
+_MOST_WARNINGS = 10
+
 
 class NodeState(StrEnum):
     WAITING = "WAITING"
@@ -95,7 +97,7 @@ class _Claim(NamedTuple):
     leaf: Node
 
 
-def overlap_warnings(tree: Tree, progress: dict[Node, Progress], most: int = 10) -> list[Problem]:
+def overlap_warnings(tree: Tree, progress: dict[Node, Progress]) -> list[Problem]:
     """Warn of unfinished leaves that own overlapping paths and could run at the same time."""
     claims = []
     for node, node_progress in progress.items():
@@ -120,7 +122,7 @@ def overlap_warnings(tree: Tree, progress: dict[Node, Progress], most: int = 10)
             "could run side by side but overlap; split the paths, or order them with NEEDS:"
         )
         warnings[pair] = Problem(message, leaf.ledger.file, leaf.ledger.header_line("OWNS"))
-        if len(warnings) == most:
+        if len(warnings) == _MOST_WARNINGS:
             break
     return list(warnings.values())
 

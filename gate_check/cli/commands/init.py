@@ -142,7 +142,8 @@ def _words_that_find(file: str | None, root: str | None, scope: str | None) -> l
         words += ["--scope", scope]
     if file:
         path = Path(file)
-        is_discovered = path == Path("GATES.md") or path.parent == Path("gates")
-        if not is_discovered and path.name != "PLAN.md":
+        is_in_the_folder = path.parent == Path(layout.LEDGER_FOLDER)
+        is_discovered = is_in_the_folder or path == Path(layout.ROOT_LEDGER)
+        if not is_discovered and path.name != layout.PLAN:
             words.append(file)
     return words
