@@ -74,7 +74,9 @@ def test_an_appended_test_costs_one_copy_and_no_reason(repo, protect):
     repo.append(ZERO, TESTS)
     said = repo.run().exits(0).out
     assert "unexplained" not in said
-    assert "finish" in stop(repo)["reason"]
+    answer = stop(repo)
+    assert "finish" in answer["reason"]
+    assert "unexplained" not in str(answer)
     report = finished(repo, 0)
     assert report["review"] == report["disclosures"] == []
     assert report["gates"][0]["proof"] == "PROVEN"

@@ -61,6 +61,10 @@ HISTORIES = {
         "git switch -qc fix; save a; git switch -q main; save x; git tag -f start; "
         "git switch -q fix; git rebase -q main"
     ),
+    "rebased-on-local-trunk": (
+        "git branch -m trunk; git switch -qc fix; save a; git switch -q trunk; save x; "
+        "git tag -f start; git switch -q fix; git rebase -q trunk"
+    ),
     "begun-on-main": "git branch fix; save a; git switch -q fix; git merge -q main; save b",
     "ledger-worked-on-main": (
         "git switch -qc fix; git switch -q main; save GATES.md; git switch -q fix; "

@@ -1,11 +1,11 @@
 """One round of a run: running some jobs together, and saving what they earn."""
 
 import threading
-import time
 from pathlib import Path
 from typing import NamedTuple
 
 from gate_check.checks import child_environment
+from gate_check.checks.batches import Batches
 from gate_check.checks.changes import ChangedFiles, RunChanges
 from gate_check.checks.left_running import Tracker
 from gate_check.checks.litter import LitterTracker
@@ -18,8 +18,6 @@ from gate_check.coordination import leases
 from gate_check.inputs.index import InputIndex
 from gate_check.status.model import ProjectStatus
 from gate_check.system import interrupts
-
-_LEAST_SAVE_INTERVAL = 0.25
 
 
 class Round(NamedTuple):
@@ -78,28 +76,20 @@ def _collect(
 ) -> list[Result]:
     """Run the jobs. Results are saved in batches as they come, and told in the jobs' order."""
     finished = dict(preflight_failures)
-    unsaved = list(preflight_failures.values())
     told = 0
-    save_at = time.monotonic() + _LEAST_SAVE_INTERVAL
-    try:
+    with Batches(recorder.save) as unsaved:
+        for failure in preflight_failures.values():
+            unsaved.add(failure)
         for result in pool.results([job for job in jobs if job not in finished], at_once):
             if result:
                 finished[result.job] = result
-                unsaved.append(result)
-            if unsaved and (result is None or time.monotonic() > save_at):
-                batch = unsaved
-                unsaved = []  # so that a batch which cannot be saved is not tried again below
-                started = time.monotonic()
-                recorder.save(batch)
-                # Saving a large ledger is slow, so it gets no more than a tenth of the time.
-                took = time.monotonic() - started
-                save_at = time.monotonic() + max(_LEAST_SAVE_INTERVAL, 10 * took)
+                unsaved.add(result)
+            else:
+                unsaved.flush()
             while told < len(jobs) and jobs[told] in finished:
                 listener.result(finished[jobs[told]])
                 told += 1
             listener.progress(len(finished), len(jobs), list(pool.running))
-    finally:
-        recorder.save(unsaved)
     for job in jobs[told:]:
         if job in finished:
             listener.result(finished[job])

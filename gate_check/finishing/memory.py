@@ -1,13 +1,14 @@
-"""Keeping each trial as it ends, so that an interrupted `finish` goes on where it stopped."""
+"""Keeping trials as they end, so that an interrupted `finish` goes on where it stopped."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
-from gate_check.checks.pool import Job
 from gate_check.contract.baseline import Baseline
 from gate_check.contract.from_history import LocalContract
 from gate_check.contract.measurements import Trial
 from gate_check.evidence.run_history import Outcome
-from gate_check.proof.trials import TrialMemory
+from gate_check.ledger.model import Ledger
+from gate_check.proof.trials import NewTrial, TrialMemory
 
 _TRIALS_FOR_EACH_GATE = 12
 
@@ -19,12 +20,15 @@ class StoredTrials(TrialMemory):
         for baseline in baselines:
             self.trials |= baseline.measured.trials
 
-    def save(self, job: Job, key: str, trial: Trial) -> None:
-        super().save(job, key, trial)
-        if trial.outcome is Outcome.TIMEOUT:
-            return  # the machine may only have been busy
-        with self._contract.editing(job.ledger) as baseline:
-            measured = baseline.measured
-            measured.trials[key] = trial
-            most = _TRIALS_FOR_EACH_GATE * len(job.ledger.gates)
-            measured.trials = dict(list(measured.trials.items())[-most:])
+    def save(self, batch: list[NewTrial]) -> None:
+        super().save(batch)
+        by_ledger: dict[Ledger, dict[str, Trial]] = defaultdict(dict)
+        for job, key, trial in batch:
+            if trial.outcome is not Outcome.TIMEOUT:  # the machine may only have been busy
+                by_ledger[job.ledger][key] = trial
+        for ledger, trials in by_ledger.items():
+            with self._contract.editing(ledger) as baseline:
+                measured = baseline.measured
+                measured.trials |= trials
+                most = _TRIALS_FOR_EACH_GATE * len(ledger.gates)
+                measured.trials = dict(list(measured.trials.items())[-most:])

@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache, cached_property
+from typing import NamedTuple
 
 from gate_check.base import digests
 from gate_check.base.text import join_limited
 from gate_check.checks import child_environment, left_running, server_notes, servers
+from gate_check.checks.batches import Batches
 from gate_check.checks.left_running import LeftProcess
 from gate_check.checks.pool import CheckPool, Job, Result
 from gate_check.contract import agreed_tests
@@ -23,14 +25,21 @@ from gate_check.proof.worktree_copy import WorktreeCopy
 StepListener = Callable[[str], None]
 
 
+class NewTrial(NamedTuple):
+    job: Job
+    key: str
+    trial: Trial
+
+
 class TrialMemory:
     """Trials that need not be run again. This one forgets them when the command ends."""
 
     def __init__(self) -> None:
         self.trials: dict[str, Trial] = {}
 
-    def save(self, job: Job, key: str, trial: Trial) -> None:
-        self.trials[key] = trial
+    def save(self, batch: list[NewTrial]) -> None:
+        for new in batch:
+            self.trials[new.key] = new.trial
 
 
 class Trials:
@@ -78,13 +87,6 @@ class Trials:
     def _environment(self) -> dict[str, str]:
         return self._clean_up.enter_context(child_environment.prepared(self.work.base))
 
-    @property
-    def outside_installs(self) -> list[str]:
-        """These make a check in the copy import the original."""
-        if not self._has_copy:
-            return []
-        return self._copy.unredirected_installs
-
     def last_run(self, job: Job) -> LastRun | None:
         """The gate's last run in the project itself."""
         return self._history_of(job.ledger).last_run(job.gate)
@@ -111,10 +113,11 @@ class Trials:
             self._progress(
                 f"running {join_limited((job.id for job in to_run), 3)} in a copy, {step}"
             )
-            for job, result in self._results(to_run, version):
-                trials[job] = _as_trial(result)
-                trials[job].rewrote = self._writer.rewritten()
-                self._memory.save(job, keys[job], trials[job])
+            with Batches(self._memory.save) as unsaved:
+                for job, result in self._results(to_run, version, when_quiet=unsaved.flush):
+                    trials[job] = _as_trial(result)
+                    trials[job].rewrote = self._writer.rewritten()
+                    unsaved.add(NewTrial(job, keys[job], trials[job]))
         if not version.without:
             self.passed_in_copy.update(job for job in jobs if trials[job].passed)
         return {job: trials[job] for job in jobs}
@@ -129,7 +132,9 @@ class Trials:
     def _files_digest(self) -> str:
         return Selection(self.work.after).digest
 
-    def _results(self, jobs: list[Job], version: Version) -> Iterator[tuple[Job, Result]]:
+    def _results(
+        self, jobs: list[Job], version: Version, when_quiet: Callable[[], None]
+    ) -> Iterator[tuple[Job, Result]]:
         self._writer.write(version)
         environment = self._copy.redirect_environment(self._environment)
         original_jobs = {self._moved_into_copy(job): job for job in jobs}
@@ -142,6 +147,8 @@ class Trials:
                     for result in pool.results(list(original_jobs), self._at_once):
                         if result:
                             yield original_jobs[result.job], result
+                        else:
+                            when_quiet()
             finally:
                 servers.end_for(tracker, jobs)
         self._spared += tracker.spared
@@ -158,8 +165,8 @@ class Trials:
         if self._has_copy and self._copy.redirected_installs:
             installs = join_limited(sorted(self._copy.redirected_installs))
             notes.append(f"an editable install ({installs}) was pointed at the copy")
-        if self.outside_installs:
-            installs = join_limited(self.outside_installs)
+        if self._has_copy and self._copy.unredirected_installs:
+            installs = join_limited(self._copy.unredirected_installs)
             notes.append(
                 f"an editable install ({installs}) makes the copy look at the original; "
                 "keep the virtualenv inside the project, or keep $PYTHONPATH in the CHECK"
