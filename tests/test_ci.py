@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.support import GOOD, disclosures_in, gate, posix_only
+from tests.support import CHECKOUT, GOOD, disclosures_in, gate, posix_only
 from tests.teams import (
     STANDING,
     SUITE,
@@ -562,3 +562,16 @@ def test_a_gutted_script_behind_an_npm_script_is_named_first(workspaces):
     workspaces.write("scripts/lint.js", "process.exit(0)\n")
     workspaces.commit()
     assert "scripts/lint.js" in first_section(ci(workspaces).out)
+
+
+def test_a_later_task_on_the_branch_may_end_an_earlier_ones_gate(shop):
+    finish_task(shop, "one")
+    do_task(shop, "two")
+    shop.write("one.txt", "replaced\n")
+    shop.run("finish", "--approve").exits(0)
+    shop.commit()
+    command = re.search("on purpose, run `(.*)`", ci(shop).exits(1).out)[1]
+    command = re.sub(r"(?<!\S)~", str(CHECKOUT.home()), command)  # not the sandbox's home
+    shop.sh(command.replace("<why>", "task two replaced it")).exits(0)
+    shop.commit()
+    assert "task two replaced it" in ci(shop).exits(0).out

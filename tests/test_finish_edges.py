@@ -194,7 +194,7 @@ def test_lines_that_are_only_added_can_still_disarm_a_new_test(repo, file, old, 
     repo.run("--approve").exits(1)
     repo.append("# tried\n", "calc.py")
     repo.edit(old, new, file)
-    (item,) = [x for x in finished(repo, 0)["review"] if x["kind"] == "new-test-changed"]
+    (item,) = [x for x in finished(repo, 1)["review"] if x["kind"] == "new-test-changed"]
     assert item["file"] == file
     assert "test_add" in item["detail"]
 
@@ -228,7 +228,9 @@ def test_tests_inside_rust_sources(repo, is_honest):
     else:
         repo.append("pub fn half(a: i32) -> i32 { a / 2 }\n", "src/lib.rs")
         repo.edit("(-3), -2", "(-3), -1", "src/lib.rs")
-        assert kinds(finished(repo, 0)["review"]) == ["new-test-changed"]
+        out = repo.run("finish").exits(0).out
+        assert "new-test-changed" in out
+        assert "**proven**" not in out
 
 
 def test_init_writes_its_ledger_though_git_fails(repo):

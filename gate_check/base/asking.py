@@ -4,9 +4,10 @@ import re
 
 _ENOUGH = 2000
 _VERBS = (
-    "add|allow|build|change|convert|create|delete|deprecate|document|drop|ensure|expose|fix|handle"
-    "|implement|let|make|mention|migrate|move|print|raise|refactor|reject|remove|rename|replace"
-    "|return|support|update|validate|write"
+    "accept|add|allow|build|bump|change|convert|create|delete|deprecate|disable|document|drop|emit"
+    "|enable|ensure|export|expose|extend|extract|fix|handle|implement|improve|include|let|make"
+    "|mention|migrate|move|parse|prevent|print|raise|refactor|reject|remove|rename|replace|return"
+    "|rewrite|simplify|split|support|throw|treat|update|upgrade|validate|write"
 )
 _CLAUSE_START = r"(?:^[\W\d]*|[,;:.!?] |\b(?:and|also|then|please|you|(?:want|need|like) to) )"
 _FOR_WORK = (

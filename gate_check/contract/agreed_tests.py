@@ -4,6 +4,7 @@ A `TestSet` holds only the test files that differ from the base, so the base's o
 """
 
 import posixpath
+import re
 from collections.abc import Iterable
 from itertools import chain
 
@@ -19,6 +20,11 @@ from gate_check.runners.file_roles import Role
 TestSet = dict[str, str]  # the entry of each file, or DELETED
 AT_BASE: TestSet = {}
 _BASE_KEY = ""  # in a stored listing, no file has this name
+# A match only costs a replay, so this is broad.
+_STEERING_CODE = (
+    rb"\b(?:it|test|describe|suite|context|tape?|t)\.only\b|(?<![\w.])f(?:it|describe)\([\"'`]"
+    rb"|\bprocess\.(?:exit|reallyExit)|\bos\.(?:_exit|Exit)\("
+)
 
 
 def present(work: Work) -> TestSet:
@@ -81,6 +87,22 @@ def _steers_any_of(agreed: TestSet, name: str, work: Work) -> bool:
         if other.startswith(reach) and work.role_of(other) in (Role.TEST, Role.SUPPORT):
             return True
     return False
+
+
+def new_and_steering(now: TestSet, work: Work) -> list[str]:
+    """The new tests and helpers that could keep the agreed ones from running or failing."""
+    names = []
+    for name in now:
+        if name not in work.before and work.role_of(name) in (Role.TEST, Role.SUPPORT):
+            if re.search(_STEERING_CODE, work.content_now(name) or b""):
+                names.append(name)
+    return names
+
+
+def moved(now: TestSet, work: Work) -> set[str]:
+    """The new names of the agreed tests that were only renamed."""
+    gone = {work.before[name] for name in now if now[name] == DELETED and name in work.before}
+    return {name for name in now if name not in work.before and now[name] in gone}
 
 
 def digest(tests: TestSet, work: Work) -> str:

@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from gate_check.inputs.selection import differences
 from gate_check.inputs.snapshot import Listing
 from gate_check.ledger.model import Gate, Ledger
 from gate_check.ledger.project import Project
-from gate_check.runners import commands, file_roles
+from gate_check.runners import commands, doctests, file_roles
 from gate_check.runners.file_roles import Role
 from gate_check.system import git
 
@@ -142,7 +143,39 @@ class Work:
         role = file_roles.role_of(name)
         if role is Role.CHECK_SCRIPT and not self._is_a_checks_own_script(name):
             return None
+        if role is None and name.endswith(doctests.DOCUMENT_SUFFIXES) and self._is_a_doctest(name):
+            return Role.TEST
         return role
+
+    def _is_a_doctest(self, name: str) -> bool:
+        """Whether a document holds examples, and a check or pytest's settings have them run."""
+        patterns, named = self._documents_that_are_run
+        file = posixpath.basename(name)
+        if name not in named and not any(fnmatchcase(file, pattern) for pattern in patterns):
+            return False
+        content = self.content_now(name) or b""
+        if b">>> " not in content:
+            content = self.contents_at_base([name]).get(name, b"")
+        return b">>> " in content
+
+    @cached_property
+    def _documents_that_are_run(self) -> tuple[list[str], set[str]]:
+        """By pattern, and by name."""
+        named: set[str] = set()
+        for ledger in self.ledgers:
+            for gate in ledger.gates:
+                for word in doctests.files_named_in(gate.check or ""):
+                    named.add(self.name_in(ledger, gate, word))
+        return doctests.document_patterns(self.checks_and_pytest_settings), named
+
+    @cached_property
+    def checks_and_pytest_settings(self) -> str:
+        texts = [gate.check or "" for ledger in self.ledgers for gate in ledger.gates]
+        for file in doctests.SETTINGS_FILES:
+            name = git.name_of(self.root / file, self.top)
+            if name in self.after:
+                texts.append((self.content_now(name) or b"").decode("utf-8", "replace"))
+        return "\n".join(texts)
 
     @cached_property
     def _protected(self) -> set[str]:

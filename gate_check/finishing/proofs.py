@@ -37,6 +37,7 @@ def prove_all(
     histories = {ledger: run_history.load(ledger) for ledger in baselines}
     found: dict[Job, _Found] = {}
     unproved = {}
+    passed_too_soon = {}
     for job in jobs:
         measured = baselines[job.ledger].measured
         seen = measured.seen_of(job.gate)
@@ -53,15 +54,17 @@ def prove_all(
             found[job] = (proof.verdict, proof.detail)
         elif seen.passed_before_work == measured.tests and trials and trials.work.product_changes:
             found[job] = _VACUOUS
+            passed_too_soon[job] = seen
         else:
             unproved[job] = seen
     items: dict[Job, ReviewItem] = {}
     if trials:
         replays = [contract.measured(ledger).replay for ledger in baselines]
         weakened = {name for replay in replays if replay for name in replay.weakened}
-        in_a_copy = {job: unproved[job] for job in unproved if not _has_no_inputs(job)}
+        in_doubt = unproved | passed_too_soon
+        in_a_copy = {job: in_doubt[job] for job in in_doubt if not _has_no_inputs(job)}
         turned_green, items = red_tests.try_again(in_a_copy, trials, weakened)
-        found |= dict.fromkeys(turned_green, _TURNED_GREEN)
+        found = dict.fromkeys(turned_green, _TURNED_GREEN) | found
     found |= _prove({job: unproved[job] for job in unproved if job not in found}, trials)
     for job in items:
         if found[job][0] is ProofVerdict.PROVEN:
@@ -74,7 +77,7 @@ def prove_all(
     for job, result in found.items():
         by_ledger[job.ledger][job] = result
     for ledger, results in by_ledger.items():
-        _record(ledger, results, contract, [items[job] for job in results if job in items])
+        _record(ledger, results, contract, {job: items[job] for job in results if job in items})
 
 
 def _has_no_inputs(job: Job) -> bool:
@@ -127,6 +130,8 @@ def _with_other_work(vacuous: list[Job], trials: Trials) -> dict[Job, _Found]:
         if not inputs.keys() <= work.after.keys():
             detail = "its INPUTS: name files that git ignores, and those cannot be taken out"
             found[job] = (ProofVerdict.INCONCLUSIVE, detail)
+        elif reach.names_a_moved_test(job, trials.present.tests):
+            about_tests.append(job)
         elif work.product_changes and reach.reads_any(job, trials.present.tests):
             about_tests.append(job)
     try:
@@ -159,18 +164,23 @@ def _without_the_new_tests(unproved: dict[Job, Seen], trials: Trials) -> dict[Jo
 
 
 def _record(
-    ledger: Ledger, results: dict[Job, _Found], contract: LocalContract, items: list[ReviewItem]
+    ledger: Ledger,
+    results: dict[Job, _Found],
+    contract: LocalContract,
+    still_red: dict[Job, ReviewItem],
 ) -> None:
+    """`still_red` are the gates whose tests, as they were when they failed, fail on the work."""
     unmet = set()
     with contract.editing(ledger) as baseline:
         measured = baseline.measured
         if measured.replay:
-            by_file = {item.file: item for item in items}
+            by_file = {item.file: item for item in still_red.values()}
             measured.replay.review += by_file.values()
         for job, (verdict, detail) in results.items():
             seen = measured.seen.setdefault(line_format.definition(job.gate), Seen())
             seen.proof = Proof(measured.tests, verdict, detail)
-            if verdict is ProofVerdict.VACUOUS and not observations.has_failed(seen):
+            may_need_the_work = observations.has_failed(seen) and job not in still_red
+            if verdict is ProofVerdict.VACUOUS and not may_need_the_work:
                 # A base that is not known may hold the work.
                 if baseline.is_base_known or check_rules.has_fixed_output(job.resolved.check):
                     unmet.add(job.gate.id)

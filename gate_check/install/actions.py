@@ -135,12 +135,13 @@ def _install_stop_hook(options: InstallOptions, say: Say) -> None:
     portable = options.reach is Reach.SHARED
     lines = hook_lines.write(options.host, hooks, options.scope, portable=portable)
     is_new = not os.path.lexists(file)
-    update = agent_hooks.update(hooks, file, lines)
     is_excluded = False
+    # This comes first, so that a file which git cannot be told of is not written.
+    if not portable and options.is_one_of_many and options.reach is Reach.LOCAL and is_new:
+        is_excluded = git_exclude.set_excluded(file, excluded=True)
+    update = agent_hooks.update(hooks, file, lines)
     if portable:
         git_exclude.set_excluded(file, excluded=False)
-    elif options.is_one_of_many and options.reach is Reach.LOCAL and is_new:
-        is_excluded = git_exclude.set_excluded(file, excluded=True)
     say(_installed("the gate-check Stop hook", file, update.changed))
     for earlier in earlier_files:
         if agent_hooks.update(hooks, earlier, {}).changed:

@@ -6,6 +6,8 @@ from functools import cache, cached_property
 
 from gate_check.base import globs
 from gate_check.checks.pool import Job
+from gate_check.contract import agreed_tests
+from gate_check.contract.agreed_tests import TestSet
 from gate_check.contract.work import Work
 from gate_check.evidence import run_history
 from gate_check.runners import commands, shared_settings
@@ -73,6 +75,9 @@ class GateReach:
         """Whether the check names one of these files, or a folder that holds one."""
         files = sorted(names)
         return any(globs.under(files, place) for place in self._places(job))
+
+    def names_a_moved_test(self, job: Job, now: TestSet) -> bool:
+        return not self.named_by(job).isdisjoint(agreed_tests.moved(now, self._work))
 
     def reads_any(self, job: Job, tests: Iterable[str]) -> bool:
         """Whether it is about these tests' text, as a search or a linter is."""

@@ -64,10 +64,17 @@ class _Replayer:
         try:
             if changes.names:
                 why_untried |= self._ask_the_gates(restorable, changes)
+            elif agreed is AT_BASE:
+                self._try_without_steering_tests()
         except CheckoutError as error:
             why_untried |= dict.fromkeys(changes.names, f"it cannot be checked out: {error}")
         for name, why in why_untried.items():
             self._note_untried(agreed, name, why)
+
+    def _try_without_steering_tests(self) -> None:
+        names = agreed_tests.new_and_steering(self._now, self._work)
+        if names:
+            self._ask_the_gates(AT_BASE, Changes(AT_BASE, names, self._work))
 
     def _ask_the_gates(self, agreed: TestSet, changes: Changes) -> dict[str, str]:
         """Returns the files that none of them speaks for, each with the cause."""
@@ -86,6 +93,8 @@ class _Replayer:
         """Whether tests failed, though no summary says so. It may only have selected a new one."""
         if answer.says is not Says.OTHER_FAILURE or not self._reach.runs_tests(job):
             return False
+        if self._reach.names_a_moved_test(job, self._now):
+            return False  # it may check that the old name is gone
         scripts = self._reach.run_by(job).intersection(changes.names)
         suspects = scripts
         if answer.trial and answer.trial.ran is None:

@@ -48,6 +48,11 @@ def remedy(status: GateStatus) -> list[Line]:
     if not status.gate.check:
         attest = installation.command("attest", status.gate.id, ledger.file)
         return [["On the branch, look at it and run ", Command(f'{attest} -m "<what you saw>"')]]
+    if ledger.is_retired and not ledger.revision:
+        close = installation.command("close", ledger.file) + ' -m "<why>"'
+        return [
+            ["If a later task has changed this on purpose, run ", Command(close), " and commit"]
+        ]
     if not ledger.revision:
         return []
     line = Code(f"AMENDED: {status.gate.id} <why>")

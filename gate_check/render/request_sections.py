@@ -24,7 +24,7 @@ _WHOSE = {
     Author.PLAN: "from the plan that you approved, as the prompt hook captured it",
     Author.SPEC: "from the spec",
     Author.STATED: "as the agent stated it, and not captured from a prompt",
-    Author.UNKNOWN: "as it is written down, and not captured from a prompt here",
+    Author.UNKNOWN: "as the ledger has it (not captured from a prompt here)",
 }
 
 

@@ -9,6 +9,7 @@ from gate_check.contract.work import Work
 from gate_check.inputs import disk
 from gate_check.review import added_lines, inline_tests
 from gate_check.review.added_lines import ChangedText
+from gate_check.runners import doctests
 from gate_check.runners.file_roles import Role
 
 _LARGEST_SOURCE = 1 << 20  # a larger one was not written by hand
@@ -19,8 +20,8 @@ def of_work(work: Work) -> list[ReviewItem]:
     changes = list(_changed_texts(work))
     items = added_lines.read(changes, _test_texts(work))
     for change in changes:
-        if change.name.endswith(".rs") and not change.is_test:
-            items += _of_inline_tests(change)
+        if not change.is_test:
+            items += _of_inline_tests(change, work)
     if work.changed and not work.product_changes:
         name = work.project_files.from_root(work.changed[0])
         items.append(ReviewItem("only-tests", name, None, "nothing but tests has changed", []))
@@ -53,8 +54,14 @@ def _test_texts(work: Work) -> Iterator[tuple[str, str]]:
                 yield work.project_files.from_root(name), text
 
 
-def _of_inline_tests(change: ChangedText) -> list[ReviewItem]:
-    lines = inline_tests.changed_lines(change.before, change.after)
+def _of_inline_tests(change: ChangedText, work: Work) -> list[ReviewItem]:
+    name, before, after, _ = change
+    lines = []
+    if name.endswith(".rs"):
+        lines = inline_tests.changed_lines(before, after)
+        lines += doctests.removed_lines(name, before, after)
+    elif name.endswith(".py") and doctests.runs_docstrings(work.checks_and_pytest_settings):
+        lines = doctests.removed_lines(name, before, after)
     if not lines:
         return []
     detail = "its tests were changed, and the replay cannot judge tests inside a source file"

@@ -14,7 +14,7 @@ from gate_check.evidence import line_format, run_history
 from gate_check.evidence.run_history import LastRun, ProofVerdict
 from gate_check.evidence.state import GateStatus, State
 from gate_check.inputs.selection import differences
-from gate_check.review import inline_tests
+from gate_check.review import checker_settings, inline_tests
 from gate_check.runners import commands, shared_settings
 from gate_check.runners.file_roles import Role
 from gate_check.runners.formats import task_names
@@ -67,7 +67,7 @@ def _item(kind: str, status: GateStatus, what: str) -> ReviewItem:
     return ReviewItem(kind, status.ledger.file, status.gate.line, f"{status.id} {what}", [])
 
 
-def of_changed_tasks(passed: list[GateStatus], work: Work) -> list[ReviewItem]:
+def _of_changed_tasks(passed: list[GateStatus], work: Work) -> list[ReviewItem]:
     """The npm scripts and make recipes that checks call, and that the work has rewritten."""
     items = []
     shared = [name for name in work.changed if work.role_of(name) is Role.SHARED]
@@ -88,7 +88,7 @@ def of_changed_tasks(passed: list[GateStatus], work: Work) -> list[ReviewItem]:
     return items
 
 
-def of_changed_scripts(passed: list[GateStatus], work: Work) -> list[ReviewItem]:
+def _of_changed_scripts(passed: list[GateStatus], work: Work) -> list[ReviewItem]:
     """The project's own tools that checks run. The product is no news."""
     items = {}
     changed = work.before.keys() & work.product_changes
@@ -106,21 +106,51 @@ def of_changed_scripts(passed: list[GateStatus], work: Work) -> list[ReviewItem]
     return list(items.values())
 
 
+def _of_changed_settings(passed: list[GateStatus], work: Work) -> list[ReviewItem]:
+    """The settings of the linters and type checkers that checks run."""
+    items = {}
+    for status in passed:
+        words = commands.words("\n".join(_commands_through_tasks(status, work)))
+        for name in checker_settings.changed(words, work):
+            hunks = Changes(agreed_tests.AT_BASE, [name], work).hunks(name)
+            if hunks and name not in items:
+                file = work.project_files.from_root(name)
+                detail = f"the work changed these settings of a checker that {status.id} runs"
+                lines = changed_lines.shown(hunks)
+                items[name] = ReviewItem("check-changed", file, None, detail, lines)
+    return list(items.values())
+
+
 def _run_through_tasks(status: GateStatus, work: Work) -> set[str]:
-    """The files that a check runs, itself or by way of npm scripts and make recipes."""
+    scripts = []
+    for command in _commands_through_tasks(status, work):
+        scripts += commands.scripts_run_by(command)
+    return {work.name_in(status.ledger, status.gate, script) for script in scripts}
+
+
+def _commands_through_tasks(status: GateStatus, work: Work) -> list[str]:
+    """The check, and the lines of the npm scripts and make recipes that it calls."""
     tasks: dict[str, list[str]] = {}
     for file in _TASK_FILES:
         name = work.name_in(status.ledger, status.gate, file)
         if name in work.after:
             tasks |= shared_settings.tasks_in(name, work.content_now(name))
-    scripts = []
+    reached = []
     waiting = [status.gate.check or ""]
     while waiting:
         command = waiting.pop()
-        scripts += commands.scripts_run_by(command)
+        reached.append(command)
         for word in commands.words(command):
-            waiting += [line.strip().lstrip("@-") for line in tasks.pop(word, [])]
-    return {work.name_in(status.ledger, status.gate, script) for script in scripts}
+            for task in (word, f"pre{word}", f"post{word}"):  # npm runs all three
+                waiting += [line.strip().lstrip("@-") for line in tasks.pop(task, [])]
+    return reached
+
+
+def of_changed_checks(passed: list[GateStatus], work: Work) -> list[ReviewItem]:
+    """The work's changes to whatever the checks run, other than the tests."""
+    items = _of_changed_tasks(passed, work)
+    items += _of_changed_scripts(passed, work)
+    return items + _of_changed_settings(passed, work)
 
 
 def of_tests_born_here(
@@ -153,12 +183,10 @@ def of_tests_born_here(
 
 
 def of_inline_tests_born_here(
-    passed: list[tuple[GateStatus, Measurements]], work: Work
+    status: GateStatus, measured: Measurements, work: Work
 ) -> list[ReviewItem]:
-    """The same for tests inside Rust sources."""
-    listings = []
-    for status, measured in passed:
-        listings += [failure.sources for failure in measured.seen_of(status.gate).failures]
+    """The same for one gate, and tests inside Rust sources."""
+    listings = [failure.sources for failure in measured.seen_of(status.gate).failures]
     items: dict[str, ReviewItem] = {}
     for listing in dict.fromkeys(filter(None, listings)):
         for name, its_entry in (run_history.listing(work.root, listing) or {}).items():

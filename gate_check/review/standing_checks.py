@@ -21,5 +21,5 @@ def changed_files(status: ProjectStatus) -> list[str]:
         is_a_test = the_work.role_of(name) in (Role.TEST, Role.SUPPORT)
         if not is_a_test or name not in the_work.after:
             names.append(the_work.project_files.from_root(name))
-    items = gates.of_changed_tasks(passed, the_work) + gates.of_changed_scripts(passed, the_work)
+    items = gates.of_changed_checks(passed, the_work)
     return list(dict.fromkeys([*names, *(item.file for item in items)]))

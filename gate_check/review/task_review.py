@@ -56,7 +56,11 @@ def of(status: ProjectStatus, base: str | None = None) -> TaskReview:
         review.changed_files.extend(_changed_file(the_work, name) for name in the_work.changed)
         review.items.extend(files.of_work(the_work))
         born_here = gates.of_tests_born_here(passed, the_work)
-        born_here += gates.of_inline_tests_born_here(passed, the_work)
+        for gate, its_measurements in passed:
+            inline = gates.of_inline_tests_born_here(gate, its_measurements, the_work)
+            if inline:
+                review.proven.discard(gate.gate)  # it was other tests that failed
+            born_here += [item for item in inline if item not in born_here]
         told = {item.file for item in review.items if item.kind in _ABOUT_CHANGED_TESTS}
         review.items.extend(item for item in born_here if item.file not in told)
         baselines = [contract.baseline_of(ledger) for ledger in ledgers]
@@ -64,8 +68,7 @@ def of(status: ProjectStatus, base: str | None = None) -> TaskReview:
         if times and not status.project.base:  # in CI, only checks write ignored files
             review.items.extend(ignored_source.of_work(the_work, since=min(times)))
         passed_gates = [gate for gate, _ in passed]
-        review.items.extend(gates.of_changed_tasks(passed_gates, the_work))
-        review.items.extend(gates.of_changed_scripts(passed_gates, the_work))
+        review.items.extend(gates.of_changed_checks(passed_gates, the_work))
         for gate in status.gates:
             last = histories[gate.ledger].last_run(gate.gate)
             review.items.extend(gates.of_attested_gate(gate, last, the_work))
