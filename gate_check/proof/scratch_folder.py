@@ -69,10 +69,20 @@ def remove(path: str) -> None:
     with suppress(FileNotFoundError, NotADirectoryError):
         if is_real_folder(path):
             os.chmod(path, 0o700)
-            for name in os.listdir(path):
-                remove(os.path.join(path, name))
+            with os.scandir(path) as listing:
+                children = list(listing)
+            for child in children:
+                _remove_child(child)
             os.rmdir(path)
             return
         if sys.platform == "win32" and not os.path.islink(path):
             os.chmod(path, stat.S_IWRITE)
         os.unlink(path)
+
+
+def _remove_child(child: "os.DirEntry[str]") -> None:
+    """Nearly all are plain files, which take one system call."""
+    try:
+        os.unlink(child.path)
+    except OSError:
+        remove(child.path)

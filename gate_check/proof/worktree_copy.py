@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import stat
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -13,7 +12,8 @@ from pathlib import Path
 from gate_check.base.errors import GateCheckError, cause
 from gate_check.checks import editable_installs
 from gate_check.inputs.entry import is_executable, is_link
-from gate_check.proof import cargo_folders, scratch_folder, scratch_repository
+from gate_check.proof import cargo_folders, file_copy, scratch_folder, scratch_repository
+from gate_check.proof.file_copy import Signature
 from gate_check.proof.outside_installs import OutsideInstalls
 from gate_check.proof.scratch_folder import is_real_folder, remove
 from gate_check.storage import store
@@ -21,8 +21,6 @@ from gate_check.system import environment, fs, git, path_mentions, worktree
 
 _HOME_IN_SHELL = r'(?<![\w/])~(?=/)|\$HOME\b"?|\$\{HOME\}"?'
 _SHELL_QUOTING = r"""["']|\\(?=\W)"""
-_SMALL_FILE = 1 << 16
-_Signature = tuple[int, int, int]
 
 
 class CopyError(GateCheckError):
@@ -68,7 +66,7 @@ class WorktreeCopy:
         self.redirected_installs: set[str] = set()  # editable installs now pointing at the copy
         self.folder = folder
         self._repository = folder / "repository"
-        self._signatures: dict[str, _Signature] = {}  # of each file when it was copied
+        self._signatures: dict[str, Signature] = {}  # of each file when it was copied
         self._created_at = time.time()
         self._cargo_output = folder / "cargo"
         with _as_copy_error():
@@ -130,10 +128,10 @@ class WorktreeCopy:
             if _is_folder(child):
                 os.mkdir(path)
                 self._sync(child.path, path)
-                continue
-            with suppress(FileNotFoundError):  # it was deleted after it was listed
+            elif child.is_symlink():
+                self._copy_link(child, path)
+            else:
                 self._copy_file(child, path, holds_launchers)
-                self._signatures[path] = _signature(path)
 
     def _should_copy(self, source: "os.DirEntry[str]") -> bool:
         if source.name in (".git", store.FOLDER) or source.path == str(self.folder):
@@ -142,22 +140,30 @@ class WorktreeCopy:
             return os.access(source.path, os.R_OK) and not worktree.is_linked(Path(source.path))
         if source.is_symlink():
             return not cargo_folders.is_link_to_build_folder(source.path)
-        return source.is_file() and os.access(source.path, os.R_OK)
+        return source.is_file()
 
     def _is_untouched(self, path: str) -> bool:
         """Whether `path` is a file that is still as it was copied."""
-        return path in self._signatures and self._signatures[path] == _signature(path)
+        return path in self._signatures and self._signatures[path] == file_copy.signature(path)
+
+    def _copy_link(self, source: "os.DirEntry[str]", path: str) -> None:
+        with suppress(FileNotFoundError):  # it was deleted after it was listed
+            os.symlink(self._link_target(Path(source.path), os.readlink(source.path)), path)
+            self._signatures[path] = file_copy.signature(path)
 
     def _copy_file(self, source: "os.DirEntry[str]", path: str, is_launcher: bool) -> None:
-        if source.is_symlink():
-            os.symlink(self._link_target(Path(source.path), os.readlink(source.path)), path)
+        signature = file_copy.copy(source.path, path)
+        if signature is None:
             return
-        _copy_bytes_mode_and_times(source.path, path)
-
         is_install = editable_installs.is_install_file(source.name)
-        if not is_install and not is_launcher:
-            return
-        if source.stat().st_size >= editable_installs.LARGEST_FILE:
+        if is_install or is_launcher:
+            self._redirect_file(source.path, path, is_install=is_install)
+            signature = file_copy.signature(path)
+        self._signatures[path] = signature
+
+    def _redirect_file(self, source: str, path: str, *, is_install: bool) -> None:
+        file_stat = os.stat(path)
+        if file_stat.st_size >= editable_installs.LARGEST_FILE:
             return
         data = Path(path).read_bytes()
         if b"\0" in data:
@@ -166,10 +172,10 @@ class WorktreeCopy:
         redirected = self._redirect(text).encode("utf-8", "surrogateescape")
         if redirected == data:
             return
-        os.chmod(path, source.stat().st_mode | stat.S_IWUSR)
+        os.chmod(path, file_stat.st_mode | stat.S_IWUSR)
         Path(path).write_bytes(redirected)
         if is_install:
-            self.redirected_installs.add(fs.label(Path(source.path), self.original))
+            self.redirected_installs.add(fs.label(Path(source), self.original))
 
     def _link_target(self, link: Path, target: str) -> str:
         """The target for the copy of a link.
@@ -245,25 +251,3 @@ def _holds_launchers(folder: str) -> bool:
     """A virtualenv's scripts, and pnpm's, hold the original's absolute path."""
     parent, name = os.path.split(folder)
     return name == ".bin" or os.path.isfile(os.path.join(parent, "pyvenv.cfg"))
-
-
-def _copy_bytes_mode_and_times(source: str, target: str) -> None:
-    """Like `shutil.copy2`, with half the system calls for a small file."""
-    source_stat = os.stat(source)
-    if source_stat.st_size > _SMALL_FILE:
-        shutil.copyfile(source, target)
-    else:
-        with open(source, "rb", buffering=0) as reader, open(target, "xb", _SMALL_FILE) as writer:
-            writer.write(reader.readall())
-    os.chmod(target, stat.S_IMODE(source_stat.st_mode))
-    os.utime(target, ns=(source_stat.st_atime_ns, source_stat.st_mtime_ns))
-
-
-def _signature(path: str) -> _Signature:
-    """A value that changes when the file does."""
-    file_stat = os.lstat(path)
-    if sys.platform == "win32":
-        changed_at = file_stat.st_mtime_ns  # st_ctime is the time of creation there
-    else:
-        changed_at = file_stat.st_ctime_ns
-    return file_stat.st_ino, file_stat.st_size, changed_at

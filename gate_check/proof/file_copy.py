@@ -1,0 +1,61 @@
+"""Copying one file, and telling later whether the copy has changed.
+
+A project may hold tens of thousands of small ignored files, so each system call counts.
+"""
+
+import os
+import shutil
+import stat
+import sys
+
+from gate_check.system import fs
+
+Signature = tuple[int, int, int]
+_SMALL_FILE = 1 << 16
+
+
+def copy(source: str, target: str) -> Signature | None:
+    """Copy its bytes, mode and times. None if it cannot be read, or is gone."""
+    try:
+        reader = os.open(source, os.O_RDONLY | fs.OPEN_FLAGS)
+    except (FileNotFoundError, PermissionError):
+        return None
+    try:
+        source_stat = os.fstat(reader)
+        if sys.platform != "win32" and source_stat.st_size < _SMALL_FILE:
+            data = os.read(reader, _SMALL_FILE)
+            if len(data) == source_stat.st_size:
+                return _write(target, data, source_stat)
+    finally:
+        os.close(reader)
+    shutil.copyfile(source, target)
+    os.chmod(target, stat.S_IMODE(source_stat.st_mode))
+    os.utime(target, ns=(source_stat.st_atime_ns, source_stat.st_mtime_ns))
+    return signature(target)
+
+
+if sys.platform != "win32":
+
+    def _write(target: str, data: bytes, source_stat: os.stat_result) -> Signature:
+        writer = os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        try:
+            while data:
+                data = data[os.write(writer, data) :]
+            os.fchmod(writer, stat.S_IMODE(source_stat.st_mode))
+            os.utime(writer, ns=(source_stat.st_atime_ns, source_stat.st_mtime_ns))
+            return _signature_of(os.fstat(writer))
+        finally:
+            os.close(writer)
+
+
+def signature(path: str) -> Signature:
+    """A value that changes when the file does."""
+    return _signature_of(os.lstat(path))
+
+
+def _signature_of(file_stat: os.stat_result) -> Signature:
+    if sys.platform == "win32":
+        changed_at = file_stat.st_mtime_ns  # st_ctime is the time of creation there
+    else:
+        changed_at = file_stat.st_ctime_ns
+    return file_stat.st_ino, file_stat.st_size, changed_at
