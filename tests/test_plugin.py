@@ -60,6 +60,11 @@ def source(repo):
     return copy_checkout(repo.base / "my source")
 
 
+def launcher_of(source):
+    """It names the tests' Python, since Codex's login shell resets PATH."""
+    return f"'{source.parent}/bin/python3' '{source}/scripts/gate-check'"
+
+
 def install(host):
     return f"{INSTALL[host]} gate-check@gate-check"
 
@@ -67,7 +72,7 @@ def install(host):
 @needs_clients
 @every_host
 def test_the_plugin_gives_the_skill_and_sends_a_false_done_back(repo, source, host):
-    launcher = f"python3 '{source}/scripts/gate-check'"
+    launcher = launcher_of(source)
     work = f"{launcher} request && echo 'CONTEXT: R1' >>GATES.md; echo mended >app.txt"
     steps = [
         {"text": "done!"},
@@ -89,12 +94,13 @@ def test_the_plugin_gives_the_skill_and_sends_a_false_done_back(repo, source, ho
 @needs_clients
 @pytest.mark.parametrize("host", ASK_AGAIN)
 def test_the_plugin_restates_the_gates_after_a_resume(repo, source, host):
-    pause = f"python3 '{source}/scripts/gate-check' pause -m 'Which app?'"
+    pause = f"{launcher_of(source)} pause -m 'Which app?'"
     steps = [shell_step(host, pause), {"text": "which?"}, {"text": "that one"}]
     script = f"{install(host)}; {ASK[host]} 'Mend it.'; {ASK_AGAIN[host]} 'What is left?'"
     _, requests = session(repo, script, steps)
     assert "GATES:G1 (open)" not in requests[1]
     assert "GATES:G1 (open)" in requests[2]
+    assert "What is left?" in requests[2]
 
 
 @needs_clients
