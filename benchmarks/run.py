@@ -269,7 +269,7 @@ def task_on_a_branch(*, lines: int = 10, gate_count: int = 1, commits: int = 1) 
     """Its gates have failed, and the work is committed. That also adds to an agreed test."""
     folder = project(1000, {})
     (folder / "tests").mkdir()
-    (folder / "tests/test_it.sh").write_text("grep -q new src/part0/file0.py\n")
+    (folder / "tests/test_it.sh").write_text("set -e\ngrep -q new src/part0/file0.py\n")
     (folder / ".gitignore").write_text("ignored/\n")
     shell(folder, f"git add -A; {COMMIT}; git tag base; git checkout -qb task")
     checks = [f"sh tests/test_it.sh && echo ok {number}" for number in range(gate_count)]
