@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 # Before the imports, so that a failed assert in a helper shows its values.
-pytest.register_assert_rewrite("tests.support", "tests.hook_calls")
+pytest.register_assert_rewrite("tests.support", "tests.hook_calls", "tests.stored_records")
 
 from tests.support import Sandbox  # noqa: E402
 

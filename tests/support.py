@@ -4,6 +4,7 @@ import copy
 import functools
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -184,7 +185,8 @@ class Sandbox:
         )
 
     def git(self, *arguments):
-        command = ["git", "-c", "protocol.file.allow=always", *map(str, arguments)]
+        settings = ["-c", "protocol.file.allow=always", "-c", "maintenance.auto=false"]
+        command = ["git", *settings, *map(str, arguments)]
         return self.call(command).exits(0).out
 
     def commit(self):
@@ -217,6 +219,34 @@ def disclosures_in(report):
     for error in report["errors"]:
         assert "no gate files found" in error["message"], error
     return [(entry["kind"], entry["gate"], entry["explained"]) for entry in report["disclosures"]]
+
+
+def from_git_alone(sandbox, base="base"):
+    """Commits, and returns the disclosures that a fresh clone reports."""
+    sandbox.commit()
+    sandbox.git("clone", "-q", ".", "../ci")
+    report = sandbox.at("../ci").run("report", "--base", base, "--json").json
+    shutil.rmtree(sandbox.base / "ci")
+    return disclosures_in(report)
+
+
+RUN_AND_LIST_MODULES = """
+import sys
+from gate_check.__main__ import main
+code = main()
+print("\\n", *sys.modules, file=sys.stderr)
+sys.exit(code)
+"""
+
+
+def loaded_by(sandbox, command):
+    """The modules that a command loads. It must succeed, as one that fails early loads few."""
+    done = sandbox.call(
+        [sys.executable, "-c", RUN_AND_LIST_MODULES, *command.split()],
+        stdin=b'{"prompt": "Add x."}',
+        env={COVERAGE_VARIABLE: ""},  # coverage has heavy imports of its own
+    )
+    return set(done.exits(0).err.splitlines()[-1].split())
 
 
 def finish(process):

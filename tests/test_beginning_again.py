@@ -7,8 +7,8 @@ import pytest
 from gate_check.contract.baseline import Baseline
 from tests.finishing import finished, kinds
 from tests.hook_calls import blocks
+from tests.stored_records import assert_holds, written_again
 from tests.support import CHECKOUT, disclosures_in, gate, posix_only
-from tests.test_stored_formats import assert_holds, written_again
 
 pytestmark = posix_only
 A = gate("G1", "sh tests/test_a.sh")

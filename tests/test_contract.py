@@ -1,8 +1,6 @@
-import shutil
-
 import pytest
 
-from tests.support import GOOD, disclosures_in, gate
+from tests.support import GOOD, from_git_alone, gate
 
 FAILING = gate("G2", "sh tests/run.sh", "2 passed")
 HEADER = "INPUTS: app.txt, tests/**\nPROTECT: tests/**"
@@ -16,15 +14,6 @@ def tried(repo):
     repo.commit()
     repo.git("tag", "base")
     return repo
-
-
-def from_git_alone(sandbox, base="base"):
-    """Commits, and returns the disclosures that a fresh clone reports."""
-    sandbox.commit()
-    sandbox.git("clone", "-q", ".", "../ci")
-    report = sandbox.at("../ci").run("report", "--base", base, "--json").json
-    shutil.rmtree(sandbox.base / "ci")
-    return disclosures_in(report)
 
 
 WEAKENINGS = {

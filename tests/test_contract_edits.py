@@ -13,9 +13,8 @@ from gate_check.inputs.index import InputIndex
 from gate_check.ledger import discovery
 from gate_check.lint import hidden_failures
 from tests.hook_calls import blocks, stop
-from tests.support import CHECKOUT, GOOD, gate
-from tests.test_contract import from_git_alone
-from tests.test_stored_formats import assert_holds, written_again
+from tests.stored_records import assert_holds, written_again
+from tests.support import CHECKOUT, GOOD, from_git_alone, gate
 
 
 def contract_of(sandbox):

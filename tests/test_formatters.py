@@ -357,7 +357,7 @@ def test_an_attestation_of_an_earlier_release_still_holds(tmp_path, formatter):
 
 
 def test_an_escaped_box_is_read_ticked_and_mended(folder):
-    folder.ledger(gate("G1", "git --version").replace("[ ]", "\\[ \\]"))
+    folder.ledger(gate("G1", "python --version").replace("[ ]", "\\[ \\]"))
     folder.pass_all()
     assert folder.states() == ["passed"]
     folder.run("lint", "--fix").exits(0)

@@ -2,11 +2,11 @@
 
 import ast
 import graphlib
-import sys
+import re
 
 import pytest
 
-from tests.support import CHECKOUT, COVERAGE_VARIABLE, GOOD
+from tests.support import CHECKOUT, GOOD, loaded_by
 
 PACKAGE = CHECKOUT / "gate_check"
 # Lowest first. A module may import from its own package, and from those before it.
@@ -119,25 +119,6 @@ def test_imports_form_no_cycle():
         pytest.fail(" imports ".join(reversed(error.args[1])))
 
 
-RUN_AND_LIST_MODULES = """
-import sys
-from gate_check.__main__ import main
-code = main()
-print("\\n", *sys.modules, file=sys.stderr)
-sys.exit(code)
-"""
-
-
-def loaded_by(sandbox, command):
-    """The modules that a command loads. It must succeed, as one that fails early loads few."""
-    done = sandbox.call(
-        [sys.executable, "-c", RUN_AND_LIST_MODULES, *command.split()],
-        stdin=b'{"prompt": "Add x."}',
-        env={COVERAGE_VARIABLE: ""},  # coverage has heavy imports of its own
-    )
-    return set(done.exits(0).err.splitlines()[-1].split())
-
-
 @pytest.mark.parametrize(
     "command",
     [
@@ -164,3 +145,9 @@ def test_with_no_ledger_a_hook_imports_nothing_heavy(repo, event):
     modules = loaded_by(repo, f"hook {event}")
     assert "gate_check.cli.hook" in modules
     assert not {"click", "markdown_it", "subprocess", "dataclasses"} & modules
+
+
+def test_no_test_module_imports_another():
+    for path in (CHECKOUT / "tests").rglob("*.py"):
+        text = path.read_text(encoding="utf-8")
+        assert not re.search(r"^from tests[.\w]*\.test_", text, re.MULTILINE), path

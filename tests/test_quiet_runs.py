@@ -10,8 +10,8 @@ from gate_check.cli.said import Remarks
 from gate_check.ledger import discovery
 from gate_check.runners import failed_tests
 from gate_check.status.measure import measure
+from tests.stored_records import written_again
 from tests.support import CHECKOUT, GATE_CHECK, GOOD, gate, posix_only, python
-from tests.test_stored_formats import written_again
 
 # Each test's title, its assertion, and the line of `slugify` that makes it pass.
 STEPS = {

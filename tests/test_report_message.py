@@ -15,8 +15,8 @@ from gate_check.render import markdown, message, report, terminal
 from gate_check.review.task_review import ChangedFile
 from gate_check.status.measure import measure
 from tests import finishing
+from tests.retiring import retire
 from tests.support import CHECKOUT, GATE_CHECK, GOOD, gate, posix_only
-from tests.test_retire import retire
 
 SESSION = {"CLAUDE_CODE_SESSION_ID": "one"}
 TOKEN = "ghp_" + "a1" * 18

@@ -6,7 +6,6 @@ import os
 import re
 import shutil
 import signal
-import sys
 
 import pytest
 
@@ -16,20 +15,20 @@ from gate_check.tasks.retire import Retiring
 from gate_check.tasks.retired_files import safe_title
 from tests.hook_calls import stop
 from tests.retire_driver import KILLED
-from tests.support import CHECKOUT, GOOD, disclosures_in, gate, pid_in, posix_only
-from tests.test_layers import loaded_by
+from tests.retiring import drive, retire
+from tests.support import (
+    CHECKOUT,
+    GOOD,
+    disclosures_in,
+    gate,
+    loaded_by,
+    pid_in,
+    posix_only,
+    python,
+)
 
 PLAN = "| ID | Required outcome | Observing gate |\n|---|---|---|\n| R1 | it works | leaf-1:G1 |\n"
 TREE = ("GATES.md", "gates/leaf-1.md", "gates/leaf-2.md", "PLAN.md")
-
-
-def drive(sandbox, action="retire", **options):
-    driver = CHECKOUT / "tests" / "retire_driver.py"
-    return sandbox.call([sys.executable, "-P", driver, json.dumps({"action": action, **options})])
-
-
-def retire(sandbox, **options):
-    return drive(sandbox, **options).exits(0).json
 
 
 def last_finished(sandbox, **options):
@@ -109,8 +108,9 @@ def test_no_pass_goes_stale_when_its_globs_take_in_the_ledgers(request, place):
     sandbox.write("README.md", "words\n")
     sandbox.write("PLAN.md", PLAN)
     sandbox.write("shot.txt", "what was seen\n")
-    sandbox.ledger(gate("G1", "grep good app.txt", INPUTS="**/*.md"), name="gates/leaf-1.md")
-    sandbox.ledger(gate("G1", "grep good app.txt", INPUTS="*.md"), gate("G2", INPUTS="app.txt"))
+    check = python("print(open('app.txt').read())")
+    sandbox.ledger(gate("G1", check, "good", INPUTS="**/*.md"), name="gates/leaf-1.md")
+    sandbox.ledger(gate("G1", check, "good", INPUTS="*.md"), gate("G2", INPUTS="app.txt"))
     sandbox.run("attest", "G2", "-m", "I looked at the page", "--attach", "shot.txt").exits(0)
     sandbox.pass_all()
     assert retire(sandbox)["verdict"] == "met"

@@ -24,6 +24,7 @@ from gate_check.ledger.kept_evidence import KeptEvidence
 from gate_check.loop.loop_state import LoopState
 from gate_check.status.last_shard import LastShard
 from gate_check.storage import prompts
+from tests.stored_records import assert_holds, written_again
 from tests.support import CHECKOUT, posix_only
 
 FORMAT_1 = CHECKOUT / "tests/data/format-1"
@@ -44,19 +45,6 @@ RECORD_TYPES = {
 }
 # These say how a record was written, and are no part of it.
 NOT_FIELDS = ("version", "pid", "saved")
-
-
-def written_again(record_type, stored):
-    return json.loads(records.to_json(records.decode(record_type, stored)))
-
-
-def assert_holds(written, stored):
-    """A later release may add fields to a record, and may drop or change none."""
-    if not isinstance(stored, dict):
-        assert written == stored
-        return
-    for name, value in stored.items():
-        assert_holds(written[name], value)
 
 
 @pytest.mark.parametrize("kind", RECORDS)

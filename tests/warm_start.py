@@ -1,19 +1,23 @@
 """Starts gate-check by forking a process that has already imported it. Linux only.
 
-Importing takes most of a short call's time. The child is still a process of its own, with its own
-folder, environment and pipes. Set GATE_CHECK_TEST_COLD=1 to start Python afresh for every call.
+Importing and compiling regexes take most of a short call's time. The child is still a process of
+its own, with its own folder, environment and pipes. Set GATE_CHECK_TEST_COLD=1 to start Python
+afresh for every call.
 """
 
 import gc
 import importlib
 import json
 import os
+import pickle
 import pkgutil
+import re
 import selectors
 import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 
@@ -100,6 +104,37 @@ def _read_to_the_end(pipes, timeout):
     return [bytes(output) for output in outputs.values()]
 
 
+class _RegexCache:
+    """The server compiles each regex that a second child needs, so later ones inherit it."""
+
+    def __init__(self, report):
+        self._seen = set()
+        self._report = report  # a file, in which each child lists what it compiled
+
+    def report_at_exit(self):
+        """For the child, which ends with `os._exit`."""
+        inherited = set(re._cache)
+        exit_now = os._exit
+
+        def report_and_exit(code):
+            pickle.dump(set(re._cache) - inherited, self._report)
+            exit_now(code)
+
+        os._exit = report_and_exit
+
+    def learn(self):
+        self._report.seek(0)
+        try:
+            compiled = pickle.load(self._report)
+        except (EOFError, pickle.UnpicklingError):
+            compiled = set()  # it was killed
+        self._report.seek(0)
+        self._report.truncate()
+        for _, pattern, flags in compiled & self._seen:
+            re.compile(pattern, flags)
+        self._seen |= compiled
+
+
 def _become_gate_check(request, streams):
     from gate_check import __main__
 
@@ -117,7 +152,7 @@ def _become_gate_check(request, streams):
     __main__.run()
 
 
-def _serve(connection):
+def _serve(connection, regexes):
     import gate_check
 
     for module in pkgutil.walk_packages(gate_check.__path__, "gate_check."):
@@ -131,13 +166,16 @@ def _serve(connection):
         pid = os.fork()
         if pid == 0:
             connection.close()
+            regexes.report_at_exit()
             _become_gate_check(json.loads(request), streams)
         for descriptor in streams:
             os.close(descriptor)
         connection.send(b"%d" % pid)
         _, status = os.waitpid(pid, 0)
         connection.send(b"%d" % os.waitstatus_to_exitcode(status))
+        regexes.learn()
 
 
 if __name__ == "__main__":
-    _serve(socket.socket(fileno=int(sys.argv[1])))
+    with tempfile.TemporaryFile(buffering=0) as regex_report:
+        _serve(socket.socket(fileno=int(sys.argv[1])), _RegexCache(regex_report))

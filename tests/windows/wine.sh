@@ -39,7 +39,8 @@ install_wheels() {
     # pip reads markers for this system, so it does not see that Windows needs colorama.
     python3 -m pip install -q --upgrade --target "$dir/python/Lib/site-packages" \
         --platform win_amd64 --python-version 3.11 --only-binary=:all: \
-        click markdown-it-py regress colorama hypothesis pytest pyyaml "$@"
+        click markdown-it-py regress colorama hypothesis pytest pyyaml \
+        mdformat mdformat-gfm skills-ref "$@"
 }
 
 case $verb in
