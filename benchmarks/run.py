@@ -145,9 +145,15 @@ def ten_gate_status(files: int) -> Work:
     return Work(project(files, {"GATES.md": gates(echoes(10))}), ["gate-check", "--status"])
 
 
+def write_payload() -> None:
+    """Each is a new session's first prompt. A prompt that is sent twice would be skipped."""
+    payload = {"session_id": str(time.time()), "prompt": "Add a flag. Test it."}
+    (BASE / "payload").write_text(json.dumps(payload))
+
+
 def hook(event: str, ledgers: dict[str, str], files: int = 10) -> tuple[Work, Work]:
     command = ["python", "-P", "-m", "gate_check", "hook", event]
-    return Work(project(files, ledgers), command), bare_python()
+    return Work(project(files, ledgers), command, write_payload), bare_python()
 
 
 def prompt_hook_with_a_ledger() -> tuple[Work, Work]:
@@ -324,11 +330,11 @@ def scaling(name: str, rounds: int, make: Callable[..., Work], size: int, *argum
 
 
 CASES = [
-    Case("Stop hook, no ledger", "`python -c pass`", 31, lambda: hook("stop", {})),
-    Case("prompt hook, no ledger", "`python -c pass`", 31, lambda: hook("prompt", {})),
-    Case("prompt hook, 10 gates, 1,000 files", "`python -c pass`", 31, prompt_hook_with_a_ledger),
-    Case("`--status`, 10 gates, 1,000 files", "`python -c pass`", 31, against_bare_python),
-    Case("the same, with `--json`", "`python -c pass`", 31, as_json_against_bare_python),
+    Case("Stop hook, no ledger", "`python -c pass`", 99, lambda: hook("stop", {})),
+    Case("prompt hook, no ledger", "`python -c pass`", 99, lambda: hook("prompt", {})),
+    Case("prompt hook, 10 gates, 1,000 files", "`python -c pass`", 99, prompt_hook_with_a_ledger),
+    Case("`--status`, 10 gates, 1,000 files", "`python -c pass`", 99, against_bare_python),
+    Case("the same, with `--json`", "`python -c pass`", 99, as_json_against_bare_python),
     Case("`--status`, 20,000 files", "`git status`", 15, against_git_status),
     Case("`--reverify`, 200 trivial gates", "a shell loop", 15, lambda: against_a_shell_loop("ok")),
     Case("the same, each with a regex", "a shell loop", 15, lambda: against_a_shell_loop("/ok/")),
@@ -379,7 +385,7 @@ def measure(case: Case) -> str:
 
 def main() -> None:
     words = sys.argv[1:]
-    (BASE / "payload").write_text('{"session_id": "benchmark", "prompt": "Add a flag. Test it."}')
+    write_payload()
     subprocess.run([sys.executable, "-m", "venv", BASE / "venv"], check=True)
     subprocess.run([BASE / "venv/bin/pip", "install", "-qq", CHECKOUT], check=True)
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
