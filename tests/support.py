@@ -19,6 +19,9 @@ CHECKOUT = Path(__file__).resolve().parent.parent
 GATE_CHECK = [sys.executable, "-P", "-m", "gate_check"]
 WINDOWS = sys.platform == "win32"
 posix_only = pytest.mark.skipif(WINDOWS, reason="needs a POSIX system")
+needs_utf8 = pytest.mark.skipif(
+    sys.getfilesystemencoding() != "utf-8", reason="needs a UTF-8 locale, to spell its names"
+)
 _INHERITED = (
     "PATH",
     "LANG",

@@ -7,7 +7,9 @@ import pytest
 
 from gate_check.ledger import layout
 from gate_check.system import precomposed
-from tests.support import GOOD, gate
+from tests.support import GOOD, gate, needs_utf8
+
+pytestmark = needs_utf8
 
 COMPOSED = "caf\u00e9"
 DECOMPOSED = "cafe\u0301"

@@ -10,7 +10,7 @@ import sys
 import pytest
 
 from gate_check.system import shells, windows_words
-from tests.support import CHECKOUT, WINDOWS, gate, posix_only, python
+from tests.support import CHECKOUT, WINDOWS, gate, needs_utf8, posix_only, python
 
 windows_only = pytest.mark.skipif(not WINDOWS, reason="needs Windows")
 SHOW = "import json, sys; print(json.dumps(sys.argv[1:]))"
@@ -74,11 +74,13 @@ def received(sandbox, shell, words, program=sys.executable):
 
 @pytest.mark.parametrize("shell", ["bash", "cmd", "pwsh", "powershell"])
 @pytest.mark.parametrize("name", ["Python311", "Program Files (x86)", "O'Brien & Co"])
+@needs_utf8
 def test_each_shell_starts_the_program_with_the_same_words(folder, shell, name):
     assert received(folder, shell, FOR_EVERY_SHELL, python_in(folder, name)) == FOR_EVERY_SHELL
 
 
 @pytest.mark.parametrize("shell", ["bash", "pwsh", "powershell"])
+@needs_utf8
 def test_nothing_in_a_word_is_expanded(folder, shell):
     assert received(folder, shell, NOT_FOR_CMD, python_in(folder, "a $b")) == NOT_FOR_CMD
 
