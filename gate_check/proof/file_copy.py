@@ -15,10 +15,12 @@ _SMALL_FILE = 1 << 16
 
 
 def copy(source: str, target: str) -> Signature | None:
-    """Copy its bytes, mode and times. None if it cannot be read, or is gone."""
+    """Copy its bytes, mode and times. None if the user may not read it."""
     try:
         reader = os.open(source, os.O_RDONLY | fs.OPEN_FLAGS)
-    except (FileNotFoundError, PermissionError):
+    except PermissionError:
+        if os.access(source, os.R_OK):
+            raise  # on Windows, another program has locked it
         return None
     try:
         source_stat = os.fstat(reader)

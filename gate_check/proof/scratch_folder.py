@@ -69,10 +69,8 @@ def remove(path: str) -> None:
     with suppress(FileNotFoundError, NotADirectoryError):
         if is_real_folder(path):
             os.chmod(path, 0o700)
-            with os.scandir(path) as listing:
-                children = list(listing)
-            for child in children:
-                _remove_child(child)
+            for name in os.listdir(path):
+                _remove_child(os.path.join(path, name))
             os.rmdir(path)
             return
         if sys.platform == "win32" and not os.path.islink(path):
@@ -80,9 +78,9 @@ def remove(path: str) -> None:
         os.unlink(path)
 
 
-def _remove_child(child: "os.DirEntry[str]") -> None:
+def _remove_child(path: str) -> None:
     """Nearly all are plain files, which take one system call."""
     try:
-        os.unlink(child.path)
+        os.unlink(path)
     except OSError:
-        remove(child.path)
+        remove(path)

@@ -128,10 +128,12 @@ class WorktreeCopy:
             if _is_folder(child):
                 os.mkdir(path)
                 self._sync(child.path, path)
-            elif child.is_symlink():
-                self._copy_link(child, path)
-            else:
-                self._copy_file(child, path, holds_launchers)
+                continue
+            with suppress(FileNotFoundError):  # it was deleted after it was listed
+                if child.is_symlink():
+                    self._copy_link(child, path)
+                else:
+                    self._copy_file(child, path, holds_launchers)
 
     def _should_copy(self, source: "os.DirEntry[str]") -> bool:
         if source.name in (".git", store.FOLDER) or source.path == str(self.folder):
@@ -147,9 +149,8 @@ class WorktreeCopy:
         return path in self._signatures and self._signatures[path] == file_copy.signature(path)
 
     def _copy_link(self, source: "os.DirEntry[str]", path: str) -> None:
-        with suppress(FileNotFoundError):  # it was deleted after it was listed
-            os.symlink(self._link_target(Path(source.path), os.readlink(source.path)), path)
-            self._signatures[path] = file_copy.signature(path)
+        os.symlink(self._link_target(Path(source.path), os.readlink(source.path)), path)
+        self._signatures[path] = file_copy.signature(path)
 
     def _copy_file(self, source: "os.DirEntry[str]", path: str, is_launcher: bool) -> None:
         signature = file_copy.copy(source.path, path)
