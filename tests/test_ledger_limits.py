@@ -65,7 +65,9 @@ def with_memory(sandbox, megabytes, *arguments, **options):
 
 
 @linux_only
-@pytest.mark.parametrize("line", ["- a remark\n", "> " * 38 + "a\n"], ids=["bullets", "quotes"])
+@pytest.mark.parametrize(
+    "line", ["- a remark\n", "* a remark\n", "> " * 38 + "a\n"], ids=["dashes", "stars", "quotes"]
+)
 def test_a_large_ledger_is_read_in_200_megabytes(repo, line):
     repo.write("GATES.md", GOOD + "\n" + line * 99_000)
     assert "UNMET: 1" in with_memory(repo, 200, "--status").exits(1).out
@@ -73,7 +75,7 @@ def test_a_large_ledger_is_read_in_200_megabytes(repo, line):
 
 @linux_only
 def test_when_memory_runs_out_a_stop_is_blocked_and_status_says_why(repo):
-    repo.write("GATES.md", GOOD + "\n" + f"- {'a' * 80}\n" * 99_000)
+    repo.write("GATES.md", GOOD + "\n" + f"* {'a' * 80}\n" * 99_000)
     payload = json.dumps({"session_id": "a", "cwd": str(repo.root)}).encode()
     assert "memory ran out" in with_memory(repo, 70, "hook", "stop", stdin=payload).json["reason"]
     assert "memory ran out" in with_memory(repo, 70, "--status").exits(2).err

@@ -7,6 +7,7 @@ import re
 
 from gate_check.base.errors import Problem
 from gate_check.ledger import blocks, keys, limits, syntax
+from gate_check.ledger.blocks.model import Blocks
 from gate_check.ledger.model import Ledger
 
 _EMPTY_INDENTED_KEY = re.compile(rf"[ \t*]{{4,}}+(?i:{'|'.join(keys.DECIDE_PASS)}):[ \t*]*")
@@ -121,7 +122,7 @@ class Cursor:
         return not syntax.is_check_table(line)
 
 
-def _scan_blocks(lines: list[str], file: str) -> blocks.Blocks:
+def _scan_blocks(lines: list[str], file: str) -> Blocks:
     # With an empty `CHECK:` blanked out, Markdown sees the fence below it at any indent.
     shown = list(lines)
     for row, line in enumerate(lines):

@@ -7,7 +7,7 @@ there. It takes the whole paragraph, since a `*` or a backtick pairs up with one
 import re
 from typing import NamedTuple
 
-from gate_check.ledger import keys, markup, reprint, syntax
+from gate_check.ledger import keys, markup, syntax
 from gate_check.ledger.keys import Form
 from gate_check.ledger.model import Field, Gate, Ledger
 from gate_check.ledger.source import Splice
@@ -125,6 +125,8 @@ def _changed_rows(shown: dict[int, str]) -> list[int]:
         return []
     if len(paragraph) > _LONGEST_PARAGRAPH:
         return [row for row in rows if _may_change(shown[row])]
+    from gate_check.ledger import reprint  # it loads markdown-it
+
     versions = [set(map(_reading, text.split("\n"))) for text in reprint.versions(paragraph)]
     return [row for row in rows if any(_reading(shown[row]) not in kept for kept in versions)]
 

@@ -1,44 +1,16 @@
-"""The block structure of a Markdown text, by row, as markdown-it sees it."""
+"""The blocks of any Markdown text, as markdown-it sees them."""
 
 from functools import cache
-from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, blockquote
 from markdown_it.token import Token
 
 from gate_check.ledger import limits
+from gate_check.ledger.blocks.model import Blocks, ListItem, Span
 
 _WANTED_TOKENS = frozenset(("list_item_open", "fence", "html_block", "heading_open", "hr"))
 _DEEPEST_QUOTE = 3
-
-
-class Span(NamedTuple):
-    """A fence or a comment."""
-
-    stop: int
-    closed: bool
-
-
-class ListItem(NamedTuple):
-    stop: int
-    nested: bool
-
-
-class Blocks(NamedTuple):
-    """Each block, by the row on which it starts."""
-
-    items: dict[int, ListItem]
-    fences: dict[int, Span]
-    comments: dict[int, Span]
-    dividers: set[int]  # headings and rules outside any list
-
-    def hidden_rows(self) -> set[int]:
-        """The rows of fences and comments."""
-        rows: set[int] = set()
-        for start, span in (self.fences | self.comments).items():
-            rows.update(range(start, span.stop))
-        return rows
 
 
 class _WantedTokens(list[Token]):
