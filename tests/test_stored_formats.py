@@ -3,12 +3,12 @@
 Never regenerate the data.
 """
 
-import dataclasses
 import json
 
 import pytest
 
 from gate_check.base import digests, records
+from gate_check.base.structs import Struct
 from gate_check.checks.approvals import Approval
 from gate_check.contract.authors import Authors
 from gate_check.contract.baseline import Baseline
@@ -124,9 +124,11 @@ def test_every_stored_outcome_of_a_run_opens(outcome):
 
 
 def test_a_field_with_no_stored_name_cannot_be_saved():
-    record = dataclasses.make_dataclass("Record", [("count", int)])(1)
+    class Record(Struct):
+        count: int
+
     with pytest.raises(TypeError, match=r"Record\.count has no stored name"):
-        records.to_json(record)
+        records.to_json(Record(1))
 
 
 @posix_only

@@ -1,4 +1,4 @@
-"""Dataclasses to and from JSON that nobody vouches for.
+"""Structs to and from JSON that nobody vouches for.
 
 Each field says what it is stored as, so renaming a field never changes a stored format:
 
@@ -8,13 +8,15 @@ Each field says what it is stored as, so renaming a field never changes a stored
 import json
 import math
 from collections.abc import Iterable
-from dataclasses import MISSING, fields, is_dataclass
 from enum import Enum
 from functools import cache
 from types import UnionType
 from typing import Any, NamedTuple, TypeVar, cast, get_args, get_origin
 
+from gate_check.base.structs import Struct
+
 T = TypeVar("T")
+_MISSING = object()
 _PLAIN_TYPES: frozenset[type] = frozenset({str, int, bool, type(None)})
 
 
@@ -42,18 +44,18 @@ class _Field(NamedTuple):
 
 
 @cache
-def _fields_of(record_type: type) -> list[_Field]:
+def _fields_of(record_type: type[Struct]) -> list[_Field]:
     stored = []
-    for field in fields(record_type):
-        arguments = get_args(field.type)
+    for name, annotation in record_type.__annotations__.items():
+        arguments = get_args(annotation)
         if not arguments or not isinstance(arguments[-1], Stored):
-            raise TypeError(f"{record_type.__name__}.{field.name} has no stored name")
-        is_required = field.default is MISSING and field.default_factory is MISSING
+            raise TypeError(f"{record_type.__name__}.{name} has no stored name")
+        is_required = name not in record_type._field_defaults
         shape = arguments[0]
         plain_types = _PLAIN_TYPES.intersection([shape])
         if get_origin(shape) is UnionType:
             plain_types = _PLAIN_TYPES.intersection(get_args(shape))
-        stored.append(_Field(field.name, arguments[-1].name, shape, is_required, plain_types))
+        stored.append(_Field(name, arguments[-1].name, shape, is_required, plain_types))
     return stored
 
 
@@ -62,12 +64,12 @@ def _parts_of(shape: Any) -> tuple[Any, tuple[Any, ...]]:
     return get_origin(shape), get_args(shape)
 
 
-def to_json(record: object, indent: int | None = None, **extra: object) -> str:
+def to_json(record: Struct, indent: int | None = None, **extra: object) -> str:
     """The record as JSON. `extra` holds keys that are not its own, such as a version."""
     return json.dumps(extra | stored_fields(record), default=stored_fields, indent=indent)
 
 
-def stored_fields(record: object) -> dict[str, Any]:
+def stored_fields(record: Struct) -> dict[str, Any]:
     record_type: type = type(record)
     return {
         field.stored_name: getattr(record, field.attribute) for field in _fields_of(record_type)
@@ -98,7 +100,7 @@ def _decode(shape: Any, value: Any) -> Any:
             return value
         return {key: _decode_at(key, arguments[1], item) for key, item in value.items()}
     if origin is None:
-        if is_dataclass(shape) and type(value) is dict:
+        if issubclass(shape, Struct) and type(value) is dict:
             return _decode_record(shape, value)
         if issubclass(shape, Enum):
             return _decode_member(shape, value)
@@ -132,10 +134,10 @@ def _finite(number: float) -> float:
 def _decode_record(shape: Any, stored: dict[str, object]) -> Any:
     values = {}
     for attribute, name, field_shape, is_required, plain_types in _fields_of(shape):
-        value = stored.get(name, MISSING)
+        value = stored.get(name, _MISSING)
         if type(value) in plain_types:
             values[attribute] = value
-        elif value is not MISSING:
+        elif value is not _MISSING:
             values[attribute] = _decode_at(name, field_shape, value)
         elif is_required:
             raise ShapeError(f"has no {name}")

@@ -3,7 +3,6 @@
 import os
 import stat
 import sys
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated
@@ -12,6 +11,7 @@ from gate_check.agents import caller
 from gate_check.base import clock, digests, json_input, records
 from gate_check.base.errors import GateCheckError, cause
 from gate_check.base.records import Stored
+from gate_check.base.structs import Struct
 from gate_check.checks import session_approvals
 from gate_check.checks.resolve import ResolvedCheck
 from gate_check.ledger import retired
@@ -28,8 +28,7 @@ _FOR_THIS_CALL = (
 )
 
 
-@dataclass
-class Approval:
+class Approval(Struct):
     ledger: Annotated[str, Stored("ledger")]
     gate: Annotated[str, Stored("gate")]
     check: Annotated[str, Stored("check")]

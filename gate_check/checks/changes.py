@@ -1,11 +1,11 @@
 """What becomes of evidence when files change while the checks run."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from gate_check.base import globs
+from gate_check.base.structs import Struct, field
 from gate_check.checks.litter import LitterTracker
 from gate_check.checks.pool import Job, Result
 from gate_check.checks.reruns import Reruns
@@ -23,8 +23,7 @@ from gate_check.ledger.model import Gate, Ledger
 from gate_check.status.model import ProjectStatus
 
 
-@dataclass(eq=False, repr=False)
-class ChangedFiles:
+class ChangedFiles(Struct):
     """Paths are as INPUTS: would spell them, and gates have their qualified ids."""
 
     litter: set[str] = field(default_factory=set)

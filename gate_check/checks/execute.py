@@ -9,13 +9,13 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path, PurePath
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
 from gate_check.base.errors import GateCheckError, cause
+from gate_check.base.structs import Struct, field
 from gate_check.checks import script
 from gate_check.checks.resolve import ResolvedCheck
 from gate_check.system import file_clock, git, shells
@@ -57,8 +57,7 @@ def _spool() -> IO[bytes]:
     return SpooledTemporaryFile(_CHUNK)
 
 
-@dataclass(eq=False)
-class Execution:
+class Execution(Struct):
     """One run of a command. Close it to free its output."""
 
     timeout: int

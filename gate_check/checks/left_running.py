@@ -10,13 +10,13 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
 from gate_check.base import json_input, records
 from gate_check.base.errors import GateCheckError, cause
 from gate_check.base.records import Stored
+from gate_check.base.structs import Struct
 from gate_check.system import environment, fs, locks, process_table, survivors
 from gate_check.system.process_table import Process
 from gate_check.system.processes import ProcessTree
@@ -39,8 +39,7 @@ class LeftProcess(NamedTuple):
     call: str  # the path, in hexadecimal, of a file that is locked until that call ends
 
 
-@dataclass
-class ProcessNote:
+class ProcessNote(Struct):
     mark: Annotated[str, Stored("mark")]
     pid: Annotated[int, Stored("process")]
     started: Annotated[str, Stored("started")]

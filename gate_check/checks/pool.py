@@ -4,11 +4,11 @@ import queue
 import threading
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from gate_check.base import digests
+from gate_check.base.structs import Struct
 from gate_check.checks import child_environment
 from gate_check.checks.execute import EndReason, Execution, Timing, execute
 from gate_check.checks.judge import Judgement, judge
@@ -19,8 +19,7 @@ from gate_check.ledger.model import Gate, Ledger
 from gate_check.storage import store
 
 
-@dataclass(frozen=True, eq=False)
-class Job:
+class Job(Struct):
     ledger: Ledger
     gate: Gate
     resolved: ResolvedCheck

@@ -1,8 +1,8 @@
 """One run: choose the gates that are due, get approval, run them, and measure again."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
 
+from gate_check.base.structs import Struct, field
 from gate_check.checks import (
     abandoned_files,
     child_environment,
@@ -36,8 +36,7 @@ from gate_check.storage import store
 from gate_check.system.process_table import Process
 
 
-@dataclass(eq=False, repr=False)
-class Run:
+class Run(Struct):
     """A run has one round, and more if some checks missed the files that others wrote."""
 
     before: ProjectStatus

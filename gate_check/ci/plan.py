@@ -1,11 +1,11 @@
 """Which gates `ci` runs, and what the branch has done to the gates."""
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from gate_check.base.errors import GateCheckError
+from gate_check.base.structs import Struct, field
 from gate_check.base.text import join_limited
 from gate_check.ci import versions
 from gate_check.ci.commits import Commits
@@ -29,8 +29,7 @@ class GateChange(NamedTuple):
     gate: Gate
 
 
-@dataclass(eq=False, repr=False)
-class Plan:
+class Plan(Struct):
     commits: Commits
     project: Project  # the branch's own ledgers, then those that only guard
     roots: list[Path] = field(default_factory=list)
@@ -172,11 +171,11 @@ class _Planner:
             if ledger.is_standing and not self._is_run_or_noted(gate, ledger, earlier):
                 continue
             if line_format.definition(gate) in had_passed and gate.regression is None:
-                gate = replace(gate, implied_regression=f"what had passed at {self._ref}")
+                gate = gate._replace(implied_regression=f"what had passed at {self._ref}")
             gates.append(_without_its_pass(gate))
         new_lines = {line.statement for line in self._new_lines(path)}
         statements = [one for one in ledger.statements if one.key != "AMENDED" or one in new_lines]
-        to_run = replace(_pinned(ledger, gates), statements=statements)
+        to_run = _pinned(ledger, gates)._replace(statements=statements)
         is_older = earlier is not None and earlier.title == ledger.title
         to_run.began_earlier = is_older or ledger.root in self._renamed_roots
         if path != ledger.path:
@@ -224,9 +223,9 @@ class _Planner:
             if must_hold and not self._is_answered_for(path, gate):
                 implied = gate.regression or f"what had passed at {self._ref}"
                 gates.append(
-                    replace(_without_its_pass(gate), implied_regression=implied, covers=[])
+                    _without_its_pass(gate)._replace(implied_regression=implied, covers=[])
                 )
-        guard = replace(_pinned(ledger, gates), statements=[], requirements=[], context=[])
+        guard = _pinned(ledger, gates)._replace(statements=[], requirements=[], context=[])
         guard.revision = self._ref
         return guard
 
@@ -313,12 +312,12 @@ def _is_given_up(ledger: Ledger) -> bool:
 def _without_its_pass(gate: Gate) -> Gate:
     if not gate.check:
         return gate
-    return replace(gate, ticked=False, kept_evidence="")
+    return gate._replace(ticked=False, kept_evidence="")
 
 
 def _pinned(ledger: Ledger, gates: list[Gate]) -> Ledger:
     texts = {key: text for key, text in ledger.header_texts.items() if key != "CLOSED"}
-    return replace(ledger, gates=gates, header_texts=texts, is_pinned=True)
+    return ledger._replace(gates=gates, header_texts=texts, is_pinned=True)
 
 
 def _mark_unknown_bases(own: list[Ledger]) -> None:

@@ -3,11 +3,11 @@
 import os
 import sys
 import time
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
 from gate_check.base.records import Stored
+from gate_check.base.structs import Struct, field
 from gate_check.storage import store
 from gate_check.system import environment
 
@@ -22,8 +22,7 @@ class Remark(NamedTuple):
     at: int  # in seconds since 1970
 
 
-@dataclass(eq=False, repr=False)
-class Remarks:
+class Remarks(Struct):
     """The last thing that was said on each topic, by the topic's digest."""
 
     topics: Annotated[dict[str, Remark], Stored("topics")] = field(default_factory=dict)

@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Container, Iterable
-from dataclasses import dataclass, field
 from typing import Annotated, NamedTuple
 
 from gate_check.base.records import Stored
+from gate_check.base.structs import Struct, field
 from gate_check.contract.diff import Change
 from gate_check.contract.disclosure import Disclosure
 from gate_check.ledger.keys import TESTS
@@ -36,8 +36,7 @@ def lines_in(ledger: Ledger) -> list[AmendedLine]:
     return [AmendedLine(ledger, one) for one in ledger.statements if one.key == "AMENDED"]
 
 
-@dataclass(eq=False, repr=False)
-class Amendments:
+class Amendments(Struct):
     """Which of one ledger's lines have been used, and for what."""
 
     # By the subject of the change.

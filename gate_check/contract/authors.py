@@ -1,12 +1,12 @@
 """Whose words each requirement is. A ledger cannot say, since anyone can write in it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 from gate_check.base.records import Stored
+from gate_check.base.structs import Struct, field
 from gate_check.base.text import words_of
 from gate_check.storage import store
 
@@ -27,8 +27,7 @@ class Author(StrEnum):
         return self in (Author.USER, Author.PLAN)
 
 
-@dataclass(eq=False, repr=False)
-class Authors:
+class Authors(Struct):
     # By the digest of each text, oldest first.
     by_text: Annotated[dict[str, str], Stored("texts")] = field(default_factory=dict)
     # When each prompt arrived that has been added to a request.

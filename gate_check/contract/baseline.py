@@ -1,9 +1,9 @@
 """One ledger as it was agreed. Local history, git and the loop each supply these."""
 
-from dataclasses import dataclass, field
 from typing import Annotated, NamedTuple
 
 from gate_check.base.records import Stored
+from gate_check.base.structs import Struct, field
 from gate_check.contract.amendments import Amendments
 from gate_check.contract.measurements import Measurements
 from gate_check.contract.start import Start
@@ -14,8 +14,7 @@ from gate_check.ledger.model import Gate, Ledger
 from gate_check.ledger.term_values import gate_terms, header_terms
 
 
-@dataclass(eq=False, repr=False)
-class Member:
+class Member(Struct):
     """What is known of a gate in the contract, besides its terms."""
 
     title: Annotated[str, Stored("title")]
@@ -62,8 +61,7 @@ class GivenUp(NamedTuple):
     reason: str
 
 
-@dataclass(eq=False, repr=False)
-class Baseline:
+class Baseline(Struct):
     """Its terms as agreed, and how far its task has come."""
 
     ledger_key: Annotated[str, Stored("ledger")]

@@ -5,7 +5,6 @@ git has the contract, so a baseline only holds what is measured.
 """
 
 import time
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -168,7 +167,7 @@ class _StandingBaseline:
         if first is None or first.closed:
             return None
         baseline = Baseline.begin(first, self._base)
-        baseline.start = replace(self._start, first_base=self._base, tips=[], earlier_work={})
+        baseline.start = self._start._replace(first_base=self._base, tips=[], earlier_work={})
         if agreed:
             baseline.terms.protected = self._protected_at_base(agreed)
             for gate in agreed.gates:

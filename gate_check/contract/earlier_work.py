@@ -1,11 +1,11 @@
 """Uncommitted work that is part of a task's base: the last task's, and the user's own."""
 
 import os
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
 from gate_check.base.records import Stored
+from gate_check.base.structs import Struct, field
 from gate_check.contract import kept_files
 from gate_check.contract.kept_files import DELETED
 from gate_check.inputs import snapshot
@@ -20,8 +20,7 @@ _RECORD = "earlier-work.json"
 _FILE_CLOCK_LAG = 0.01  # a file's times come from a coarser clock than a prompt's
 
 
-@dataclass(eq=False, repr=False)
-class EarlierWork:
+class EarlierWork(Struct):
     # The uncommitted files as the last task left them, and as HEAD then had them.
     finished: Annotated[Listing, Stored("finished")] = field(default_factory=dict)
     committed: Annotated[Listing, Stored("committed")] = field(default_factory=dict)

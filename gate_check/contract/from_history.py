@@ -3,7 +3,6 @@
 import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 from gate_check.contract import (
@@ -103,7 +102,7 @@ class LocalContract(ContractReader):
             baseline = self._baselines.find(root, old_key, ledger)
             if baseline is None or old_key == new_key:
                 return
-            self._baselines.save(root, replace(baseline, ledger_key=new_key, finished=finished))
+            self._baselines.save(root, baseline._replace(ledger_key=new_key, finished=finished))
             self._baselines.end(root, baseline)
 
     @contextmanager

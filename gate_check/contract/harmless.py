@@ -1,7 +1,6 @@
 """The edits that cannot weaken a ledger, and so need no reason."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from gate_check.base import globs
 from gate_check.contract.baseline import Baseline, Member
@@ -81,7 +80,7 @@ class Edits:
             return True
         # A glob may name files that git ignores, which a broader one leaves out. They are listed
         # only for the globs that a ledger declares.
-        declaring = replace(self._ledger, header_lists={INPUTS: (*old, *new)})
+        declaring = self._ledger._replace(header_lists={INPUTS: (*old, *new)})
         files = InputIndex([declaring])
         old_files = files.select(declaring, old).entries
         return old_files.keys() <= files.select(declaring, new).entries.keys()

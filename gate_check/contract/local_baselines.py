@@ -1,7 +1,6 @@
 """Finding and keeping the baselines of this checkout."""
 
 import os
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -147,7 +146,7 @@ class LocalBaselines:
             return
         start = baseline.known_start
         baseline.base = self.arrivals(root, baseline.base, start).base
-        baseline.start = replace(start, head=self.head(root))
+        baseline.start = start._replace(head=self.head(root))
         baseline.log_size = self._trail(top, root).log_size
 
     def save(self, root: Path, baseline: Baseline) -> None:
@@ -171,7 +170,7 @@ class LocalBaselines:
     def end_without_finish(self, root: Path, baseline: Baseline) -> None:
         """What `finish` would have had to judge is kept, for a task that takes up its gates."""
         if baseline.is_unsettled and not baseline.closed and not baseline.is_in_archive:
-            self.save(root, replace(baseline, finished=True, is_over=True))
+            self.save(root, baseline._replace(finished=True, is_over=True))
         else:
             self.end(root, baseline)
 

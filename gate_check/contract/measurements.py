@@ -3,19 +3,18 @@
 `tests` is always an `agreed_tests.digest`: it stands for one base and one version of the tests.
 """
 
-from dataclasses import dataclass, field
 from typing import Annotated
 
 from gate_check.base import digests
 from gate_check.base.records import Stored
 from gate_check.base.review_item import ReviewItem
+from gate_check.base.structs import Struct, field
 from gate_check.evidence import line_format
 from gate_check.evidence.run_history import Outcome, ProofVerdict
 from gate_check.ledger.model import Gate
 
 
-@dataclass(eq=False, repr=False)
-class Failure:
+class Failure(Struct):
     inputs: Annotated[list[str], Stored("inputs")]  # their digests; none if they are not bound
     tests: Annotated[str, Stored("tests")]
     outcome: Annotated[Outcome, Stored("outcome")]
@@ -25,8 +24,7 @@ class Failure:
     sources: Annotated[str, Stored("sources")] = ""
 
 
-@dataclass(eq=False, repr=False)
-class Proof:
+class Proof(Struct):
     """What became of a gate without the work."""
 
     tests: Annotated[str, Stored("tests")]
@@ -34,8 +32,7 @@ class Proof:
     detail: Annotated[str, Stored("detail")] = ""
 
 
-@dataclass(eq=False, repr=False)
-class Seen:
+class Seen(Struct):
     """One definition's runs."""
 
     failures: Annotated[list[Failure], Stored("failures")] = field(default_factory=list)
@@ -47,8 +44,7 @@ class Seen:
     proof: Annotated[Proof | None, Stored("proof")] = None
 
 
-@dataclass(eq=False, repr=False)
-class Count:
+class Count(Struct):
     """How many tests one command has run."""
 
     base: Annotated[str | None, Stored("base")]
@@ -62,8 +58,7 @@ class Count:
         return self.at_pass is not None and self.at_pass < self.most
 
 
-@dataclass(eq=False, repr=False)
-class Trial:
+class Trial(Struct):
     """One check's run in a copy of the project."""
 
     outcome: Annotated[Outcome, Stored("outcome")]
@@ -83,8 +78,7 @@ class Trial:
         return self.outcome is Outcome.PASSED
 
 
-@dataclass(eq=False, repr=False)
-class Replay:
+class Replay(Struct):
     """What the agreed tests made of the work."""
 
     files: Annotated[str, Stored("files")]  # a digest of all that it saw
@@ -100,8 +94,7 @@ class Replay:
     review: Annotated[list[ReviewItem], Stored("review")] = field(default_factory=list)
 
 
-@dataclass(eq=False, repr=False)
-class Measurements:
+class Measurements(Struct):
     # As of the last run: the tests, and the agreed ones among them that had changed.
     tests: Annotated[str, Stored("tests")] = ""
     changed_tests: Annotated[list[str], Stored("changed_tests")] = field(default_factory=list)

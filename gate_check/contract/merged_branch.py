@@ -1,6 +1,5 @@
 """The branch behind a merge commit, such as the one that a forge makes for a pull request."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from gate_check.contract import upstream
@@ -21,7 +20,7 @@ def with_tips(project: Project, base: str | None = None) -> Project:
     top = worktree.find_top(project.root)
     if not top:
         return project
-    return replace(project, branch_tips=tips(top, base and git.commit_named(top, base)))
+    return project._replace(branch_tips=tips(top, base and git.commit_named(top, base)))
 
 
 def tips(top: Path, base: str | None) -> tuple[str, ...]:

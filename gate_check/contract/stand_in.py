@@ -1,7 +1,6 @@
 """Where local history has no baseline, a committed ledger that has been run stands in for one."""
 
 import time
-from dataclasses import replace
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
@@ -69,7 +68,7 @@ class StandIns:
         later_base = _last_change_to_tests_by_others(file, brought, is_finished=baseline.finished)
         if later_base:
             baseline.base = later_base
-            baseline.start = replace(baseline.start, head=later_base, is_base_known=False)
+            baseline.start = baseline.start._replace(head=later_base, is_base_known=False)
         return baseline
 
     def _versions(self, file: LedgerInGit) -> list[tuple[str, Ledger]]:

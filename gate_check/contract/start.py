@@ -1,11 +1,11 @@
 """How the repository stood when a task began, from which its own commits can be told."""
 
 import time
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from gate_check.base.records import Stored
+from gate_check.base.structs import Struct, field
 from gate_check.contract import earlier_work, reflog
 from gate_check.inputs.snapshot import Listing
 from gate_check.ledger.model import Ledger
@@ -18,8 +18,7 @@ NO_STANDING_LEDGER = ""
 _MOST_TIPS = 100
 
 
-@dataclass(eq=False, repr=False)
-class Start:
+class Start(Struct):
     time: Annotated[float, Stored("time")] = 0
     # The branches' last commits. Nothing that they hold is the task's.
     tips: Annotated[list[str], Stored("tips")] = field(default_factory=list)

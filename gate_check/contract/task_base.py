@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
 from gate_check.agents import caller
 from gate_check.base.records import Stored
+from gate_check.base.structs import Struct, field
 from gate_check.contract import earlier_work, turn_starts
 from gate_check.contract.baseline import Baseline
 from gate_check.contract.local_baselines import LocalBaselines
@@ -23,16 +23,14 @@ from gate_check.system import fs, worktree
 _RECORD = "task-starts.json"
 
 
-@dataclass(eq=False, repr=False)
-class Origin:
+class Origin(Struct):
     """A task's base as it was last worked out, and how to work it out again."""
 
     base: Annotated[str | None, Stored("base")]
     start: Annotated[Start, Stored("start")]
 
 
-@dataclass(eq=False, repr=False)
-class Begun:
+class Begun(Struct):
     """The ledgers that `init` wrote, until each has a baseline."""
 
     ledgers: Annotated[dict[str, Origin], Stored("ledgers")] = field(default_factory=dict)

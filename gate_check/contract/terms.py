@@ -1,10 +1,10 @@
 """What a ledger commits to, by meaning and not by form."""
 
-from dataclasses import dataclass, field
 from typing import Annotated
 
 from gate_check.base import digests
 from gate_check.base.records import Stored
+from gate_check.base.structs import Struct, field
 from gate_check.inputs.snapshot import Listing
 from gate_check.ledger import unlazy_calls
 from gate_check.ledger.model import Ledger
@@ -13,8 +13,7 @@ from gate_check.ledger.term_values import gate_terms, header_terms
 KeyValues = dict[str, str]
 
 
-@dataclass(eq=False, repr=False)
-class Terms:
+class Terms(Struct):
     """The keys of the header and of each gate, each `PROTECT:` file's entry, and the request."""
 
     header: Annotated[KeyValues, Stored("header")] = field(default_factory=dict)

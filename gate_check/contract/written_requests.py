@@ -4,11 +4,11 @@ Without this, a hard one could be deleted before the first run.
 """
 
 import time
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
 from gate_check.base.records import Stored
+from gate_check.base.structs import Struct, field
 from gate_check.base.text import words_of
 from gate_check.contract import following
 from gate_check.contract.ledger_in_git import LedgerInGit
@@ -22,8 +22,7 @@ from gate_check.system import worktree
 _HELD_SECONDS = 3 * 24 * 3600
 
 
-@dataclass(eq=False, repr=False)
-class Written:
+class Written(Struct):
     ledger_key: Annotated[str, Stored("ledger")]
     time: Annotated[float, Stored("time")]
     requirements: Annotated[dict[str, str], Stored("requirements")]
@@ -36,8 +35,7 @@ class Written:
         return not held.isdisjoint(map(words_of, self.requirements.values()))
 
 
-@dataclass(eq=False, repr=False)
-class WrittenRequests:
+class WrittenRequests(Struct):
     written: Annotated[list[Written], Stored("written")] = field(default_factory=list)
 
 

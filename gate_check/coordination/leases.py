@@ -4,13 +4,13 @@ import json
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
 from gate_check.base import digests, globs, json_input, records
 from gate_check.base.errors import GateCheckError, Problem, cause
 from gate_check.base.records import Stored
+from gate_check.base.structs import Struct
 from gate_check.ledger import layout, lists
 from gate_check.ledger.model import Ledger, stem
 from gate_check.system import fs, locks
@@ -19,8 +19,7 @@ UNSCOPED = "unscoped"  # the scope under which the root's own ledgers hold lease
 _DAMAGED_SCOPE = "(invalid)"
 
 
-@dataclass
-class Lease:
+class Lease(Struct):
     """One leaf's claim on some paths."""
 
     scope: Annotated[str, Stored("scope")]

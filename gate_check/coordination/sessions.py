@@ -2,13 +2,13 @@
 
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
 from gate_check.agents import caller
 from gate_check.base.errors import GateCheckError
 from gate_check.base.records import Stored
+from gate_check.base.structs import Struct, field
 from gate_check.ledger import discovery, layout, retired
 from gate_check.ledger.model import Ledger
 from gate_check.storage import store
@@ -19,8 +19,7 @@ _RECORD = "sessions.json"
 _MOST_SESSIONS = 256
 
 
-@dataclass(eq=False, repr=False)
-class BlockCounts:
+class BlockCounts(Struct):
     """How often the Stop hook has sent one session back."""
 
     # The most gates that it has had met at a stop.
@@ -36,15 +35,13 @@ class BlockCounts:
     copies: Annotated[int, Stored("copies")] = 0
 
 
-@dataclass(eq=False, repr=False)
-class Pause:
+class Pause(Struct):
     question: Annotated[str, Stored("question")]
     time: Annotated[float, Stored("time")]
     spent_on: Annotated[str, Stored("spent_on")] = ""  # the id of the stop that it let through
 
 
-@dataclass(eq=False, repr=False)
-class Sessions:
+class Sessions(Struct):
     # By the key of each file that was ever seen to be a ledger.
     owners: Annotated[dict[str, list[str]], Stored("owners")] = field(default_factory=dict)
     # The title under which each ledger was taken up.

@@ -56,4 +56,6 @@ def was_outside_project(recorded: str, ledger: Ledger) -> bool:
 
 
 def _from_root(folder: Path, ledger: Ledger) -> str:
+    if folder == ledger.root:
+        return "."
     return line_format.plain_field(Path(os.path.relpath(folder, ledger.root)).as_posix())

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 from gate_check.base.records import Stored
+from gate_check.base.structs import Struct, field
 from gate_check.evidence import line_format
 from gate_check.inputs.selection import parse_listing
 from gate_check.inputs.snapshot import Listing
@@ -47,8 +47,7 @@ class ProofVerdict(StrEnum):
     INCONCLUSIVE = "INCONCLUSIVE"
 
 
-@dataclass(eq=False, repr=False)
-class LastRun:
+class LastRun(Struct):
     """For a manual gate, its last attestation. Bulky values are blobs, named by their hash."""
 
     at: Annotated[str, Stored("at")]
@@ -77,8 +76,7 @@ class LastRun:
     was_red_before: Annotated[bool, Stored("red_before")] = False
 
 
-@dataclass(eq=False, repr=False)
-class Litter:
+class Litter(Struct):
     """The untracked files that a run wrote."""
 
     # Each with its modification time afterwards.
@@ -87,8 +85,7 @@ class Litter:
     created: Annotated[list[str], Stored("created")] = field(default_factory=list)
 
 
-@dataclass(eq=False, repr=False)
-class RunHistory:
+class RunHistory(Struct):
     """One ledger's."""
 
     gates: Annotated[dict[str, LastRun], Stored("gates")] = field(default_factory=dict)

@@ -1,12 +1,12 @@
 """Whether a standing gate that fails had failed no less before the work."""
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
 from typing import Annotated
 
 from gate_check.agents import caller
 from gate_check.base import digests
 from gate_check.base.records import Stored
+from gate_check.base.structs import Struct, field
 from gate_check.checks.options import RunOptions
 from gate_check.checks.pool import Job, Result
 from gate_check.checks.run import Run, measure_after
@@ -37,8 +37,7 @@ _MOST_RESULTS = 20  # for each gate
 _MOST_OWED = 100
 
 
-@dataclass(eq=False, repr=False)
-class StandingRun:
+class StandingRun(Struct):
     """One run of a check, on some version of the files."""
 
     outcome: Annotated[Outcome, Stored("outcome")]
@@ -51,8 +50,7 @@ class StandingRun:
         return Counter(self.faults) <= Counter(earlier.faults)
 
 
-@dataclass(eq=False, repr=False)
-class Results:
+class Results(Struct):
     # By the gate's definition, and then by a digest of the files. The latest is last.
     gates: Annotated[dict[str, dict[str, StandingRun]], Stored("gates")] = field(
         default_factory=dict
@@ -81,7 +79,7 @@ def mark_and_remeasure(
     if turn and origin and turn.time < origin.start.time and turn.head != origin.start.first_base:
         # The agent committed, and only then began its task.
         standing = [ledger for ledger in project.ledgers if ledger.is_standing]
-        the_work = work.of(replace(project, ledgers=standing), run.before.files) or the_work
+        the_work = work.of(project._replace(ledgers=standing), run.before.files) or the_work
         before = _known_before(known, the_work)
     before |= _owed(project, now)
 

@@ -2,11 +2,11 @@
 
 import os
 from collections import defaultdict
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError, Problem
+from gate_check.base.structs import Struct, field
 from gate_check.base.text import join_limited
 from gate_check.coordination import sessions
 from gate_check.evidence import state
@@ -28,8 +28,7 @@ from gate_check.status.model import Blocker, Effect
 from gate_check.system import fs, git, precomposed, worktree
 
 
-@dataclass(eq=False, repr=False)
-class CommitDecision:
+class CommitDecision(Struct):
     top: Path
     is_sparse: bool
     errors: list[Problem] = field(default_factory=list)

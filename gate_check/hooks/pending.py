@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
+from gate_check.base.structs import Struct, field
 from gate_check.base.text import join_limited
 from gate_check.contract import branch_store, written_requests
 from gate_check.coordination import sessions
@@ -20,8 +20,7 @@ from gate_check.status.measure import Needs, measure
 from gate_check.status.model import Blocker, Effect, ProjectStatus
 
 
-@dataclass(eq=False, repr=False)
-class Pending:
+class Pending(Struct):
     root: Path
     status: ProjectStatus | None = None
     to_settle: list[Blocker] = field(default_factory=list)
@@ -211,7 +210,7 @@ def _watched_project(root: Path, scopes: list[str], record: Sessions, session_id
     arguments: tuple[str, ...] = ()
     if scopes and len(layout.scopes(root)) > 1:
         arguments = ("--scope", scopes[0])
-    return replace(project, ledgers=ledgers, arguments=arguments)
+    return project._replace(ledgers=ledgers, arguments=arguments)
 
 
 def _bound_owners(project: Project, scope: str | None) -> list[str]:

@@ -1,18 +1,17 @@
 """The files that some globs name, with their digest."""
 
 from collections.abc import Set
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from gate_check.base import digests
+from gate_check.base.structs import Struct, field
 from gate_check.inputs.snapshot import Listing
 from gate_check.storage import store
 from gate_check.system import git
 
 
-@dataclass(eq=False, repr=False)
-class Selection:
+class Selection(Struct):
     """The files that some globs name, at one moment."""
 
     entries: Listing

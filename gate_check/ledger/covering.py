@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from gate_check.base.structs import Struct, field
 from gate_check.ledger.model import Field, Gate, Ledger, Requirement, Statement
 from gate_check.ledger.request_keys import REQUIREMENT_ID
 
@@ -14,8 +14,7 @@ _BETWEEN_IDS = r"[\s,;&+]+"
 _NAME = rf"(?:[\w./-]+:)?(?={REQUIREMENT_ID})[A-Za-z0-9._-]+"
 
 
-@dataclass(eq=False, repr=False)
-class Coverage:
+class Coverage(Struct):
     ledger: Ledger  # the one that holds the requirement
     requirement: Requirement
     gates: list[tuple[Ledger, Gate]] = field(default_factory=list)

@@ -3,7 +3,6 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from gate_check.agents import caller
@@ -62,7 +61,7 @@ def find(names: Sequence[str] = (), root: str | None = None, scope: str | None =
         options += ["--root", root]
     if scope:
         options += ["--scope", scope]
-    return replace(project, arguments=(*options, *names), sessions=tuple(caller.session_ids()))
+    return project._replace(arguments=(*options, *names), sessions=tuple(caller.session_ids()))
 
 
 def find_with_standing(
@@ -78,15 +77,15 @@ def find_with_standing(
 def with_standing(project: Project, session_ids: Sequence[str] = ()) -> Project:
     """The project and its standing ledger, which comes last. The default is the caller's ids."""
     sessions = tuple(session_ids or project.sessions or caller.session_ids())
-    project = replace(project, takes_in_standing=True, sessions=sessions)
+    project = project._replace(takes_in_standing=True, sessions=sessions)
     path = project.root / layout.STANDING_LEDGER
     is_there = os.path.lexists(path) and not os.path.islink(path.parent)
     if not is_there or any(ledger.path == path for ledger in project.ledgers):
         return project
     standing = parse.load(path, layout.STANDING_LEDGER)
     if standing.closed is not None:
-        return replace(project, closed=[*project.closed, standing])
-    return replace(project, ledgers=named_apart([*project.ledgers, standing]))
+        return project._replace(closed=[*project.closed, standing])
+    return project._replace(ledgers=named_apart([*project.ledgers, standing]))
 
 
 def _find_in(root: Path, scope: str | None) -> Project:
@@ -180,9 +179,9 @@ def in_every_scope(root: Path, known: Sequence[Ledger] = ()) -> Project:
 def reread(project: Project) -> Project:
     """The same ledgers as they are now, with any that have appeared since."""
     if project.named or project.retired_folder:
-        return replace(project, ledgers=[edit.reread(ledger) for ledger in project.ledgers])
+        return project._replace(ledgers=[edit.reread(ledger) for ledger in project.ledgers])
     current = discover(project.root, project.scopes, [*project.ledgers, *project.closed])
-    current = replace(project, ledgers=current.ledgers, closed=current.closed)
+    current = project._replace(ledgers=current.ledgers, closed=current.closed)
     if project.takes_in_standing:
         return with_standing(current)
     return current

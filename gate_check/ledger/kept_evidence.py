@@ -1,16 +1,15 @@
 """Evidence that is kept in local history, for a ledger whose file must not change."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from typing import Annotated
 
 from gate_check.base.records import Stored
+from gate_check.base.structs import Struct, field
 from gate_check.ledger.model import Ledger
 from gate_check.storage import store
 
 
-@dataclass(eq=False, repr=False)
-class KeptEvidence:
+class KeptEvidence(Struct):
     # What each gate's `EVIDENCE:` line would say, by its id. It is empty after a failure.
     gates: Annotated[dict[str, str], Stored("gates")] = field(default_factory=dict)
 
@@ -21,9 +20,9 @@ def applied(ledger: Ledger) -> Ledger:
     gates = []
     for gate in ledger.gates:
         if gate.id in kept:
-            gate = replace(gate, ticked=bool(kept[gate.id]), kept_evidence=kept[gate.id])
+            gate = gate._replace(ticked=bool(kept[gate.id]), kept_evidence=kept[gate.id])
         gates.append(gate)
-    return replace(ledger, gates=gates)
+    return ledger._replace(gates=gates)
 
 
 def save(ledger: Ledger, evidence_by_id: Mapping[str, str]) -> None:

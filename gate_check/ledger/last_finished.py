@@ -1,19 +1,18 @@
 """The last task that was finished in this checkout. Finding it only reads."""
 
 import os
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
 from gate_check.base.records import Stored
+from gate_check.base.structs import Struct, field
 from gate_check.ledger import discovery, layout, parse, retired
 from gate_check.ledger.project import Project
 from gate_check.storage import store
 from gate_check.system import fs
 
 
-@dataclass(eq=False, repr=False)
-class Task:
+class Task(Struct):
     """A task that was retired."""
 
     folder_name: Annotated[str, Stored("folder")]
@@ -31,8 +30,7 @@ class Task:
         return retired.is_folder_name(self.folder_name) and all(map(layout.is_key, self.ledgers))
 
 
-@dataclass(eq=False, repr=False)
-class Finished:
+class Finished(Struct):
     # The last of each scope, oldest first.
     tasks: Annotated[list[Task], Stored("tasks")] = field(default_factory=list)
 

@@ -1,12 +1,12 @@
 """What a parsed ledger holds. A `line` counts from 1, and a `row` from 0."""
 
 import re
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from gate_check.base.errors import Problem
+from gate_check.base.structs import Struct, field
 from gate_check.base.text import words_of
 from gate_check.ledger import layout, retired
 from gate_check.ledger.source import Source
@@ -63,8 +63,7 @@ class RequestFence(NamedTuple):
     stop: int
 
 
-@dataclass(eq=False, repr=False)
-class Gate:
+class Gate(Struct):
     """One box in a ledger, with its keys."""
 
     id: str
@@ -148,8 +147,7 @@ def is_placeholder(text: str) -> bool:
     return bool(_WHOLE_PLACEHOLDER.fullmatch(text))
 
 
-@dataclass(eq=False, repr=False)
-class Ledger:
+class Ledger(Struct):
     """A parsed ledger. One with `errors` is only partly read, and no gate of it may be trusted.
 
     It is known in four ways:

@@ -1,17 +1,16 @@
 """The ledgers that one command is about."""
 
-from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError, Problem
+from gate_check.base.structs import Struct
 from gate_check.base.text import join_limited, plural
 from gate_check.ledger import layout, retired
 from gate_check.ledger.model import Gate, Ledger, stem
 from gate_check.system import fs, installation
 
 
-@dataclass(eq=False, repr=False)
-class Project:
+class Project(Struct):
     """A folder, and those of its ledgers that were found or named."""
 
     root: Path
@@ -41,7 +40,7 @@ class Project:
         for (root, _), ledgers in grouped.items():
             scopes = tuple(sorted({ledger.scope for ledger in ledgers if ledger.scope}))
             closed = [ledger for ledger in self.closed if ledger.root == root]
-            tasks.append(replace(self, root=root, ledgers=ledgers, closed=closed, scopes=scopes))
+            tasks.append(self._replace(root=root, ledgers=ledgers, closed=closed, scopes=scopes))
         return tasks
 
     @property

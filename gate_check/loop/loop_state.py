@@ -4,13 +4,13 @@ It limits work and shapes briefs. It never makes a gate met.
 """
 
 import re
-from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Annotated
 
 from gate_check.agents import roles
 from gate_check.base import digests
 from gate_check.base.records import Stored
+from gate_check.base.structs import Struct, field
 from gate_check.contract.terms import KeyValues, Terms
 from gate_check.ledger.project import Project
 from gate_check.storage import store
@@ -41,14 +41,12 @@ class PlanStage(StrEnum):
         return None
 
 
-@dataclass
-class Failure:
+class Failure(Struct):
     signature: Annotated[str, Stored("signature")]
     repeats: Annotated[int, Stored("repeats")]
 
 
-@dataclass
-class LedgerCounters:
+class LedgerCounters(Struct):
     """How the work on one ledger has gone."""
 
     attempts: Annotated[int, Stored("attempts")] = 0
@@ -83,8 +81,7 @@ class LedgerCounters:
         self.failures[gate_id] = Failure(signature, repeats)
 
 
-@dataclass
-class AgreedLedger:
+class AgreedLedger(Struct):
     """A ledger as the last person, or the accepted plan, left it."""
 
     terms: Annotated[Terms, Stored("terms")]
@@ -95,8 +92,7 @@ class AgreedLedger:
     tampering: Annotated[str | None, Stored("tampering")] = None
 
 
-@dataclass
-class Worker:
+class Worker(Struct):
     # Names its transcript and its lock.
     name: Annotated[str, Stored("name")]
     role: Annotated[str, Stored("role")]
@@ -112,8 +108,7 @@ class Worker:
     lease: Annotated[list[str], Stored("lease")] = field(default_factory=list)
 
 
-@dataclass
-class LoopState:
+class LoopState(Struct):
     task: Annotated[str, Stored("task")] = ""
     promise: Annotated[str, Stored("promise")] = ""
     plan_stage: Annotated[PlanStage, Stored("plan_stage")] = PlanStage.NONE

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from dataclasses import replace
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -155,7 +154,7 @@ class Trials:
 
     def _moved_into_copy(self, job: Job) -> Job:
         relative_cwd = job.resolved.cwd.resolve().relative_to(self.work.top)
-        return replace(job, resolved=job.resolved._replace(cwd=self._copy.top / relative_cwd))
+        return job._replace(resolved=job.resolved._replace(cwd=self._copy.top / relative_cwd))
 
     def server_notes(self) -> list[str]:
         return server_notes.after_proof(self._ended, self._spared, list(self.work.ledgers))

@@ -1,10 +1,10 @@
 """The shard that a CI job has just run, so that its report can leave the others to their jobs."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
 from gate_check.base.records import Stored
+from gate_check.base.structs import Struct
 from gate_check.status.model import ProjectStatus
 from gate_check.storage import store
 from gate_check.system import git, worktree
@@ -14,8 +14,7 @@ from gate_check.tree.gate_filter import EVERYTHING, GateFilter
 _RECORD = "shard.json"
 
 
-@dataclass(eq=False, repr=False)
-class LastShard:
+class LastShard(Struct):
     number: Annotated[int, Stored("number")]
     count: Annotated[int, Stored("count")]
     head: Annotated[str | None, Stored("head")]

@@ -63,6 +63,8 @@ def _cwd_flag(recorded: str, ledger: Ledger, gate: Gate) -> str:
 
 def _is_another_shell(recorded: str, wanted: str) -> bool:
     """Another platform's default is not one, since no flag chose it."""
+    if recorded == wanted:
+        return False
     is_a_default = recorded == shells.POSIX_DEFAULT or _program_name(recorded) == "cmd"
     if is_a_default and _program_name(recorded) != _program_name(shells.default()):
         return False

@@ -15,6 +15,7 @@ from typing import TypeVar
 
 from gate_check.base import digests, json_input, records
 from gate_check.base.errors import GateCheckError, cause
+from gate_check.base.structs import Struct
 from gate_check.system import fs, git, installation, locks, worktree
 
 FOLDER = ".gate-check"
@@ -158,7 +159,7 @@ def load(root: Path, name: str, shape: type[T]) -> T | None:
     return None
 
 
-def save(root: Path, name: str, record: object) -> bool:
+def save(root: Path, name: str, record: Struct) -> bool:
     """Store a record, and return whether it was written."""
     with tolerated():
         data = records.to_json(record, version=VERSION).encode()

@@ -2,7 +2,7 @@
 
 import os
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError
@@ -152,7 +152,7 @@ def _validate(texts: dict[Path, str], root: Path, scope: str | None) -> None:
         ledger = parse.parse(text.encode(), path, fs.label(path, root))
         ledgers.append(ledger)
         problems += ledger.errors
-    problems += shape.build(replace(project, ledgers=ledgers)).errors
+    problems += shape.build(project._replace(ledgers=ledgers)).errors
     if problems:
         raise GateCheckError.of(
             [

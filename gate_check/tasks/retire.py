@@ -7,13 +7,13 @@ The move is written down first, and each later step can be done again. So after 
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
 from gate_check.base import digests
 from gate_check.base.errors import GateCheckError, cause
 from gate_check.base.records import Stored
+from gate_check.base.structs import Struct
 from gate_check.contract.from_history import LocalContract
 from gate_check.evidence import run_history
 from gate_check.inputs.index import InputIndex
@@ -35,8 +35,7 @@ class Retired(NamedTuple):
     notes: list[str]  # on what their checks left running
 
 
-@dataclass(eq=False, repr=False)
-class Retiring:
+class Retiring(Struct):
     """A move that has begun."""
 
     task: Annotated[Task, Stored("task")]

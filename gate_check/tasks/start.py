@@ -1,7 +1,6 @@
 """Starting a task: a ledger from a template, or a tree of them from a plan, with its request."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -74,7 +73,7 @@ def _begin(
         return started
     project = discovery.discover(holder.root, [holder.scope] if holder.scope else [])
     if not any(ledger.path == path for ledger in project.ledgers):
-        project = replace(project, ledgers=[holder], named=True)
+        project = project._replace(ledgers=[holder], named=True)
     return started._replace(added=request.add(project, holder, passages))
 
 

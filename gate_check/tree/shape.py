@@ -2,19 +2,18 @@
 
 import heapq
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from gate_check.base.errors import Problem
+from gate_check.base.structs import Struct, field
 from gate_check.base.text import join_limited
 from gate_check.ledger.model import Ledger, stem
 from gate_check.ledger.project import Project
 from gate_check.tree import names
 
 
-@dataclass(eq=False, repr=False)
-class Node:
+class Node(Struct):
     """A ledger in its place in the tree."""
 
     ledger: Ledger

@@ -1,7 +1,5 @@
 """`gate-check request`."""
 
-from dataclasses import replace
-
 import click
 
 from gate_check.agents import caller
@@ -74,7 +72,7 @@ def command(
         authors.note_prompts(finished.root, [prompt.time for prompt in prompts])
         return _report(finished, [], is_reopened=False, as_json=as_json)
     if finished:
-        project = replace(reopen.reopen(finished), arguments=project.arguments)
+        project = reopen.reopen(finished)._replace(arguments=project.arguments)
     holder = request.holder_in(project.require_sound())
     if not holder.is_open:
         raise GateCheckError("is closed or retired; name an open ledger, or none", holder.file)

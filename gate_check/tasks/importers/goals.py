@@ -1,12 +1,12 @@
 """LazyCodex's goals.json: goals in order, each with its success criteria."""
 
 import re
-from dataclasses import dataclass, field
 from typing import Annotated
 
 from gate_check.base import json_input, records
 from gate_check.base.errors import GateCheckError
 from gate_check.base.records import Stored
+from gate_check.base.structs import Struct, field
 from gate_check.tasks.drafts import Draft, DraftGate
 from gate_check.tasks.importers.plan import Plan, command_in
 
@@ -15,14 +15,12 @@ _PLACEHOLDER = re.compile(
 )
 
 
-@dataclass
-class _Criterion:
+class _Criterion(Struct):
     scenario: Annotated[str | None, Stored("scenario")] = None
     expected_evidence: Annotated[str | None, Stored("expectedEvidence")] = None
 
 
-@dataclass
-class _Goal:
+class _Goal(Struct):
     title: Annotated[str, Stored("title")]
     objective: Annotated[str | None, Stored("objective")] = None
     criteria: Annotated[list[_Criterion], Stored("successCriteria")] = field(default_factory=list)
@@ -30,8 +28,7 @@ class _Goal:
     superseded_by: Annotated[list[str] | None, Stored("supersededBy")] = None
 
 
-@dataclass
-class _Goals:
+class _Goals(Struct):
     goals: Annotated[list[_Goal], Stored("goals")]
     objective: Annotated[str | None, Stored("codexObjective")] = None
 
