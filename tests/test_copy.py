@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from gate_check.proof import file_copy, parallel_copy
 from tests.support import COVERAGE_VARIABLE, gate, is_alive, pid_in, posix_only, wait_until
 
 pytestmark = posix_only
@@ -109,6 +110,39 @@ def test_a_reset_undoes_whatever_a_trial_did(repo):
     before, _, after, _ = in_a_copy(repo, listing, damage, listing).out.split("reached 0\n")
     assert "./b/kept:same" in before
     assert after == before
+
+
+def write_many_ignored_files(repo):
+    """Enough to be shared out among processes, and their folders among threads."""
+    repo.write(".gitignore", "ignored/\n")
+    for number in range(4200):
+        repo.write(f"ignored/{number // 50}/{number}", f"{number}\n")
+
+
+def test_a_large_copy_is_whole_and_is_reset_and_removed(repo):
+    write_many_ignored_files(repo)
+    before = repo.bytes_under()
+    compare = f"diff -r ignored '{repo.root}/ignored'"
+    damage = "for file in ignored/*/*0; do echo more >> $file; done"
+    make_read_only = "chmod 500 ignored ignored/1*"
+    link_to_the_original = f"rm -r ignored/7; ln -s '{repo.root}/ignored/7' ignored/7"
+    in_a_copy(repo, compare, damage, compare, f"{link_to_the_original}; {make_read_only}").exits(0)
+    assert not scratch_folders(repo)
+    assert repo.bytes_under() == before
+
+
+def test_a_file_that_has_vanished_is_skipped_and_any_other_fault_is_raised(tmp_path):
+    (tmp_path / "source").write_text("text")
+    pairs = [(str(tmp_path / "source"), str(tmp_path / str(number))) for number in range(4200)]
+    vanished = (str(tmp_path / "gone"), str(tmp_path / "its-copy"))
+    *signatures, last = parallel_copy.copy_each([*pairs, vanished])
+    assert signatures == [file_copy.signature(target) for _, target in pairs]
+    assert last is None
+
+    pairs = [(source, f"{target}-again") for source, target in pairs]
+    under_a_file = (str(tmp_path / "source"), str(tmp_path / "source/below"))
+    with pytest.raises(NotADirectoryError):
+        parallel_copy.copy_each([*pairs, under_a_file])
 
 
 @pytest.mark.skipif(not shutil.which("cargo"), reason="needs cargo")

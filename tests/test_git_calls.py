@@ -8,10 +8,28 @@ import sys
 
 import pytest
 
+from gate_check.system import git
 from tests.support import GATE_CHECK, GOOD, finish, gate, is_alive, pid_in, posix_only, wait_until
 
 pytestmark = posix_only
 MEBIBYTE = 1 << 20
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "true",
+        "git pack-refs --all",
+        "git pack-refs --all && git commit -q --allow-empty -m later",
+        "git checkout -q --detach",
+        "git checkout -q --orphan unborn",
+        "git checkout -qb fix/v1.2",
+        "git branch real && git symbolic-ref $(git symbolic-ref HEAD) refs/heads/real",
+    ],
+)
+def test_the_head_that_is_read_from_files_is_gits(repo, script):
+    repo.sh(script).exits(0)
+    assert (git.head(repo.root) or "") == repo.sh("git rev-parse -q --verify HEAD").out.strip()
 
 
 def git_version(repo):

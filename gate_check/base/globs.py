@@ -124,6 +124,11 @@ def matching(paths: list[str], prefix: str, rest: str) -> list[str]:
     candidates = under(paths, prefix)
     if rest in ("", "**"):
         return candidates
+    # Most paths lack the glob's longest plain text, which is far quicker to see.
+    plain_text = max(re.split("[*?/]", rest.partition("[")[0]), key=len)
+    candidates = [path for path in candidates if plain_text in path]
+    if not candidates:
+        return []
     start = len(prefix) + 1 if prefix else 0
     matches = _matcher(rest)
     return [path for path in candidates if matches(path, start)]

@@ -213,9 +213,10 @@ class LocalContract(ContractReader):
         self, ledger: Ledger, gates: list[GateStatus], disclosures: list[Disclosure]
     ) -> None:
         """After a run or an attestation, the ledger's gates join, and it may be finished."""
-        known = self.baseline_of(ledger)
-        if known and known.closed and ledger.closed:
-            return
+        if ledger.closed:
+            known = self.baseline_of(ledger)
+            if known and known.closed:
+                return
         with self.editing(ledger) as baseline:
             _join(baseline, ledger.gates)
             baseline.finished = is_finished_and_fresh(ledger, gates, disclosures)

@@ -5,6 +5,7 @@ import posixpath
 import stat
 import sys
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from gate_check.base.errors import GateCheckError, cause
@@ -172,13 +173,22 @@ def committed(top: Path, revision: str | None) -> Snapshot:
 
 
 def tree_entries(top: Path, revision: str, within: Sequence[str] = ()) -> Listing:
-    listed = git.run(top, "--literal-pathspecs", "ls-tree", "-rz", revision, "--", *within)
+    if git.is_object_id(revision) and not within:
+        listed = _list_whole_commit(top, revision)
+    else:
+        listed = git.run(top, "--literal-pathspecs", "ls-tree", "-rz", revision, "--", *within)
     entries = {}
     for record in git.split_paths(listed):
         about, _, name = record.partition("\t")
         mode, _, object_id = about.split()
         entries[name] = entry.format_entry(mode, object_id)
     return entries
+
+
+@lru_cache(maxsize=2)
+def _list_whole_commit(top: Path, commit_id: str) -> bytes:
+    """A commit never changes, and each step of a command asks for the task's base again."""
+    return git.run(top, "ls-tree", "-rz", commit_id)
 
 
 def _with_submodules(top: Path, entries: Listing) -> Snapshot:

@@ -1,4 +1,4 @@
-"""Copying one file, and telling later whether the copy has changed.
+"""Copying files, and telling later whether a copy has changed.
 
 A project may hold tens of thousands of small ignored files, so each system call counts.
 """
@@ -7,15 +7,35 @@ import os
 import shutil
 import stat
 import sys
+from typing import NamedTuple
 
 from gate_check.system import fs
 
-Signature = tuple[int, int, int]
+Pair = tuple[str, str]  # a source and its target
 _SMALL_FILE = 1 << 16
 
 
-def copy(source: str, target: str) -> Signature | None:
-    """Copy its bytes, mode and times. None if the user may not read it."""
+class Signature(NamedTuple):
+    """It changes when the file does."""
+
+    inode: int
+    size: int
+    changed_at: int
+
+
+def copy_each(pairs: list[Pair]) -> list[Signature | None]:
+    """The signature of each target, or None if its source is gone or the user may not read it."""
+    signatures = []
+    for source, target in pairs:
+        try:
+            signatures.append(_copy(source, target))
+        except FileNotFoundError:
+            signatures.append(None)
+    return signatures
+
+
+def _copy(source: str, target: str) -> Signature | None:
+    """Copy its bytes, mode and times."""
     try:
         reader = os.open(source, os.O_RDONLY | fs.OPEN_FLAGS)
     except PermissionError:
@@ -51,7 +71,6 @@ if sys.platform != "win32":
 
 
 def signature(path: str) -> Signature:
-    """A value that changes when the file does."""
     return _signature_of(os.lstat(path))
 
 
@@ -60,4 +79,4 @@ def _signature_of(file_stat: os.stat_result) -> Signature:
         changed_at = file_stat.st_mtime_ns  # st_ctime is the time of creation there
     else:
         changed_at = file_stat.st_ctime_ns
-    return file_stat.st_ino, file_stat.st_size, changed_at
+    return Signature(file_stat.st_ino, file_stat.st_size, changed_at)

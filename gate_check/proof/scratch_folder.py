@@ -4,15 +4,19 @@ import os
 import stat
 import sys
 import tempfile
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gate_check.system import fs, locks
+from gate_check.system.background import Background
 
 _PREFIX = "gate-check-prove-"
 # Locked while its folder is in use. It is empty until it has been locked.
 _LOCK_FILE = "in-use"
+_THREADS = 4
+_FOLDERS_WORTH_THREADS = 64
 
 
 @contextmanager
@@ -51,10 +55,33 @@ def _remove_if_abandoned(folder: Path) -> None:
 
 def _remove_lock_last(folder: Path) -> None:
     """So that a removal that is cut short can be taken up again."""
+    waiting = deque(_many_folders_in(str(folder)))
+    if waiting:
+        for thread in [Background(lambda: _remove_from(waiting)) for _ in range(_THREADS)]:
+            thread.result()
     for name in os.listdir(folder):
         if name != _LOCK_FILE:
             remove(str(folder / name))
     remove(str(folder))
+
+
+def _many_folders_in(top: str) -> list[str]:
+    """The folders at the first depth that has enough of them to share out, if there is one."""
+    folders = [top]
+    while 0 < len(folders) < _FOLDERS_WORTH_THREADS:
+        deeper: list[str] = []
+        for folder in folders:
+            with suppress(OSError), os.scandir(folder) as children:
+                deeper += [child.path for child in children if child.is_dir(follow_symlinks=False)]
+        folders = deeper
+    return folders
+
+
+def _remove_from(waiting: deque[str]) -> None:
+    """Removing is mostly waiting for the disk. What fails here is tried again from the top."""
+    while waiting:
+        with suppress(OSError, IndexError):  # another thread may have taken the last
+            remove(waiting.popleft())
 
 
 def is_real_folder(path: str) -> bool:

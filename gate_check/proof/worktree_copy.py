@@ -8,12 +8,19 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from gate_check.base.errors import GateCheckError, cause
 from gate_check.checks import editable_installs
 from gate_check.inputs.entry import is_executable, is_link
-from gate_check.proof import cargo_folders, file_copy, scratch_folder, scratch_repository
-from gate_check.proof.file_copy import Signature
+from gate_check.proof import (
+    cargo_folders,
+    file_copy,
+    parallel_copy,
+    scratch_folder,
+    scratch_repository,
+)
+from gate_check.proof.file_copy import Pair, Signature
 from gate_check.proof.outside_installs import OutsideInstalls
 from gate_check.proof.scratch_folder import is_real_folder, remove
 from gate_check.storage import store
@@ -57,6 +64,11 @@ def mentions(command: str, original: Path) -> bool:
     return any(path_mentions.find(text, original) for text in (expanded, unquoted))
 
 
+class _FilesToCopy(NamedTuple):
+    plain: list[Pair]
+    to_redirect: list[Pair]  # these may hold the original's absolute path
+
+
 class WorktreeCopy:
     """The copy lives in `folder`, and is empty until `reset` is called."""
 
@@ -98,11 +110,19 @@ class WorktreeCopy:
     def reset(self) -> None:
         """Make the copy like the original, so that one trial's leftovers cannot decide the next."""
         remove(str(self._cargo_output))
-        self._sync(str(self.original), str(self.top))
+        to_copy = _FilesToCopy([], [])
+        self._sync(str(self.original), str(self.top), to_copy)
         (self.top / ".git").mkdir()
-        self._sync(str(self._repository / ".git"), str(self.top / ".git"))
+        self._sync(str(self._repository / ".git"), str(self.top / ".git"), to_copy)
+        self._copy_files(to_copy.plain)
+        self._copy_files(to_copy.to_redirect)
+        for source, path in to_copy.to_redirect:
+            with suppress(FileNotFoundError):  # it could not be copied
+                self._redirect_file(source, path)
+                self._signatures[path] = file_copy.signature(path)
 
-    def _sync(self, source: str, target: str) -> None:
+    def _sync(self, source: str, target: str, to_copy: _FilesToCopy) -> None:
+        """Remove what differs, make the folders and links, and list the files that are missing."""
         os.chmod(target, 0o755)
         try:
             with os.scandir(source) as children:
@@ -117,7 +137,7 @@ class WorktreeCopy:
             if child and self._is_untouched(copied.path):
                 del missing[copied.name]
             elif child and _is_folder(child) and _is_folder(copied) and self._should_copy(child):
-                self._sync(child.path, copied.path)
+                self._sync(child.path, copied.path, to_copy)
                 del missing[copied.name]
             else:
                 remove(copied.path)
@@ -127,19 +147,20 @@ class WorktreeCopy:
             path = target + os.sep + child.name
             if _is_folder(child):
                 os.mkdir(path)
-                self._sync(child.path, path)
-                continue
-            with suppress(FileNotFoundError):  # it was deleted after it was listed
-                if child.is_symlink():
+                self._sync(child.path, path, to_copy)
+            elif child.is_symlink():
+                with suppress(FileNotFoundError):  # it was deleted after it was listed
                     self._copy_link(child, path)
-                else:
-                    self._copy_file(child, path, holds_launchers)
+            elif holds_launchers or editable_installs.is_install_file(child.name):
+                to_copy.to_redirect.append((child.path, path))
+            else:
+                to_copy.plain.append((child.path, path))
 
     def _should_copy(self, source: "os.DirEntry[str]") -> bool:
         if source.name in (".git", store.FOLDER) or source.path == str(self.folder):
             return False
         if _is_folder(source):
-            return os.access(source.path, os.R_OK) and not worktree.is_linked(Path(source.path))
+            return os.access(source.path, os.R_OK) and not worktree.is_linked(source.path)
         if source.is_symlink():
             return not cargo_folders.is_link_to_build_folder(source.path)
         return source.is_file()
@@ -152,17 +173,12 @@ class WorktreeCopy:
         os.symlink(self._link_target(Path(source.path), os.readlink(source.path)), path)
         self._signatures[path] = file_copy.signature(path)
 
-    def _copy_file(self, source: "os.DirEntry[str]", path: str, is_launcher: bool) -> None:
-        signature = file_copy.copy(source.path, path)
-        if signature is None:
-            return
-        is_install = editable_installs.is_install_file(source.name)
-        if is_install or is_launcher:
-            self._redirect_file(source.path, path, is_install=is_install)
-            signature = file_copy.signature(path)
-        self._signatures[path] = signature
+    def _copy_files(self, pairs: list[Pair]) -> None:
+        for (_, path), signature in zip(pairs, parallel_copy.copy_each(pairs), strict=True):
+            if signature:
+                self._signatures[path] = signature
 
-    def _redirect_file(self, source: str, path: str, *, is_install: bool) -> None:
+    def _redirect_file(self, source: str, path: str) -> None:
         file_stat = os.stat(path)
         if file_stat.st_size >= editable_installs.LARGEST_FILE:
             return
@@ -175,7 +191,7 @@ class WorktreeCopy:
             return
         os.chmod(path, file_stat.st_mode | stat.S_IWUSR)
         Path(path).write_bytes(redirected)
-        if is_install:
+        if editable_installs.is_install_file(os.path.basename(source)):
             self.redirected_installs.add(fs.label(Path(source), self.original))
 
     def _link_target(self, link: Path, target: str) -> str:

@@ -178,7 +178,16 @@ def name_of(path: Path, top: Path) -> str:
 
 def head(top: Path) -> str | None:
     """The current commit, or None before the first."""
+    ref = _branch_in_head_file(top)
+    if ref:
+        commit = _small_file(top, ref)
+        if is_object_id(commit):
+            return commit
     return line(top, "rev-parse", "-q", "--verify", "HEAD", allow=(1,)) or None
+
+
+def is_object_id(text: str) -> bool:
+    return len(text) in (40, 64) and not text.strip("0123456789abcdef")
 
 
 def commit_named(top: Path, name: str) -> str:
@@ -193,15 +202,24 @@ def commit_named(top: Path, name: str) -> str:
 
 def branch(top: Path) -> str | None:
     """The current branch, or None when HEAD is detached."""
-    # Reading the file saves a process in the usual case.
+    return _branch_in_head_file(top) or line(top, "symbolic-ref", "-q", "HEAD", allow=(1,)) or None
+
+
+def _branch_in_head_file(top: Path) -> str | None:
+    """Reading the file saves a process in the usual case."""
+    content = _small_file(top, "HEAD")
+    # A reftable has `refs/heads/.invalid` there. No real ref has a part that starts with a dot.
+    if content.startswith("ref: refs/heads/") and "/." not in content:
+        return content.removeprefix("ref: ")
+    return None
+
+
+def _small_file(top: Path, name: str) -> str:
+    """The text of a file in `.git`, or nothing if it cannot be read."""
     try:
-        content = fs.read(top / ".git" / "HEAD", 4096)
-    except GateCheckError:
-        content = b""
-    # A repository that keeps its refs in a reftable has `refs/heads/.invalid` there.
-    if content.startswith(b"ref: refs/heads/") and b".invalid" not in content:
-        return os.fsdecode(content.removeprefix(b"ref: ").strip())
-    return line(top, "symbolic-ref", "-q", "HEAD", allow=(1,)) or None
+        return os.fsdecode(fs.read(top / ".git" / name, 4096).strip())
+    except (GateCheckError, ValueError):
+        return ""
 
 
 def hooks_path(top: Path) -> str | None:

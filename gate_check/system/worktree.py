@@ -22,10 +22,13 @@ def find_top(folder: Path) -> Path | None:
     return None
 
 
-def is_linked(folder: Path) -> bool:
+def is_linked(folder: Path | str) -> bool:
     """Whether `folder` is the top of a checkout that `git worktree add` made."""
+    marker = os.path.join(folder, ".git")
+    if not os.path.isfile(marker):
+        return False
     try:
-        pointer = fs.read(folder / ".git", 4096)
+        pointer = fs.read(Path(marker), 4096)
     except GateCheckError:
         return False
     return bool(re.search(rb"/worktrees/[^/]+\s*$", pointer))
