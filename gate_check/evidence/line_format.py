@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from gate_check.base import digests
@@ -169,6 +169,7 @@ def format_pass(
     return head + _quoted(printed)
 
 
+@lru_cache(maxsize=1024)  # a run reads each line several times
 def parse_pass(evidence: str) -> Pass | None:
     match = _PASS.match(evidence)
     if not match:

@@ -248,7 +248,7 @@ class Ledger(Struct):
     def is_open(self) -> bool:
         return self.closed is None and not self.is_retired
 
-    @property
+    @cached_property
     def base(self) -> Path:
         return layout.base_of(self.path)
 

@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import time
-from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -164,6 +163,8 @@ def start_time(process: Process) -> float | None:
         boot = time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)
         # Files are dated by a coarse clock, which is up to a tick behind.
         return boot + (int(ticks_since_boot) - 1) / os.sysconf("SC_CLK_TCK")
+    from datetime import UTC, datetime  # slow to import
+
     try:
         started = datetime.strptime(process.started, "%a %b %d %H:%M:%S %Y")
     except ValueError:
