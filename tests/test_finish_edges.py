@@ -234,6 +234,7 @@ def test_tests_inside_rust_sources(repo, is_honest):
 
 
 def test_init_writes_its_ledger_though_git_fails(repo):
+    repo.git("pack-refs", "--all")  # or HEAD would be read without git
     repo.write(".git/config", "[broken\n")
     assert "warning" in repo.run("init").exits(0).err
     assert repo.exists("GATES.md")

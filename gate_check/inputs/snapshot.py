@@ -173,10 +173,10 @@ def committed(top: Path, revision: str | None) -> Snapshot:
 
 
 def tree_entries(top: Path, revision: str, within: Sequence[str] = ()) -> Listing:
-    if git.is_object_id(revision) and not within:
-        listed = _list_whole_commit(top, revision)
+    if git.is_object_id(revision):
+        listed = _list_commit(top, revision, tuple(within))
     else:
-        listed = git.run(top, "--literal-pathspecs", "ls-tree", "-rz", revision, "--", *within)
+        listed = _list_tree(top, revision, within)
     entries = {}
     for record in git.split_paths(listed):
         about, _, name = record.partition("\t")
@@ -185,10 +185,14 @@ def tree_entries(top: Path, revision: str, within: Sequence[str] = ()) -> Listin
     return entries
 
 
-@lru_cache(maxsize=2)
-def _list_whole_commit(top: Path, commit_id: str) -> bytes:
+def _list_tree(top: Path, revision: str, within: Sequence[str]) -> bytes:
+    return git.run(top, "--literal-pathspecs", "ls-tree", "-rz", revision, "--", *within)
+
+
+@lru_cache(maxsize=4)
+def _list_commit(top: Path, commit_id: str, within: tuple[str, ...]) -> bytes:
     """A commit never changes, and each step of a command asks for the task's base again."""
-    return git.run(top, "ls-tree", "-rz", commit_id)
+    return _list_tree(top, commit_id, within)
 
 
 def _with_submodules(top: Path, entries: Listing) -> Snapshot:
