@@ -55,7 +55,7 @@ def test_a_name_that_a_shell_would_act_on_is_not_offered(folder):
 
 
 @posix_only
-def test_bash_completes_a_name_across_its_colon(tree):
+def test_bash_completes_a_name_across_a_colon_or_an_equals_sign(tree):
     import pexpect
 
     tree.write("../bin/gate-check", f'#!/bin/sh\nexec {shlex.join(GATE_CHECK)} "$@"\n').chmod(0o755)
@@ -65,8 +65,13 @@ def test_bash_completes_a_name_across_its_colon(tree):
     bash = pexpect.spawn("bash", ["--norc"], cwd=tree.root, env=env, encoding="utf-8", timeout=120)
     bash.expect("ready> ")
     bash.sendline('eval "$(gate-check completion bash)"')
-    for typed, shown in (("leaf-1:s", "leaf-1:speed"), ("GATES:G", "GATES:G1")):
+    for typed, shown in (
+        ("show leaf-1:s", "leaf-1:speed"),
+        ("show GATES:G", "GATES:G1"),
+        ("--status --only=leaf-1:s", "leaf-1:speed"),
+        ("--status --only=d", "GATES:docs"),
+    ):
         bash.expect("ready> ")
-        bash.sendline(f"gate-check show {typed}\t")
+        bash.sendline(f"gate-check {typed}\t")
         bash.expect(f"{shown} \\(")
     bash.close(force=True)

@@ -72,6 +72,10 @@ class _BashCompletion(shell_completion.BashComplete):
 
     def get_completion_args(self) -> tuple[list[str], str]:
         earlier, typed = super().get_completion_args()
+        # It cuts `--only=G1` at the equals sign too. That is the same as `--only G1`.
+        earlier = [word for word in earlier if word != "="]
+        if typed == "=":
+            typed = ""
         words: list[str] = []
         previous = ""
         for word in [*earlier, typed]:
