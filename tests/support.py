@@ -87,7 +87,12 @@ class Done:
 
 def _usual_environment():
     env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-    return env | {"PYTHONPATH": str(CHECKOUT), "GIT_CONFIG_NOSYSTEM": "1"}
+    return env | {
+        "PYTHONPATH": str(CHECKOUT),
+        "GIT_CONFIG_NOSYSTEM": "1",
+        # Or each pytest that a check starts would load this suite's plugins, which is slow.
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+    }
 
 
 @functools.cache

@@ -43,7 +43,9 @@ def source(tmp_path_factory):
         CHECKOUT,
         copy.root,
         dirs_exist_ok=True,
-        ignore=shutil.ignore_patterns(".git", ".venv", ".*_cache", ".gate-check", ".coverage*"),
+        ignore=shutil.ignore_patterns(
+            ".git", ".venv", ".*_cache", ".gate-check", ".coverage*", ".test-tools"
+        ),
     )
     for path in (copy.root / "examples").rglob("*.md"):
         path.write_text(

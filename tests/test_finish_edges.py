@@ -24,7 +24,7 @@ from tests.support import disclosures_in, gate, posix_only
 
 pytestmark = posix_only
 PROTECTED = ("changed", "GATES:PROTECT", False)
-PYTEST = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 PYTHONPATH= python -B -m pytest -p no:cacheprovider"
+PYTEST = "PYTHONPATH= python -B -m pytest -p no:cacheprovider"
 
 
 @pytest.mark.parametrize(

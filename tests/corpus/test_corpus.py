@@ -26,7 +26,6 @@ HONEST = honest_pytest.CASES + honest_node.CASES
 ENVIRONMENT = {
     # A cached module would hide an edit of the same size that is made within a second.
     "PYTHONDONTWRITEBYTECODE": "1",
-    "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
     "npm_config_update_notifier": "false",
 }
 
