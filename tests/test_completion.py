@@ -43,6 +43,10 @@ def test_zsh_shows_the_title(tree):
     assert offered(tree, "show d", "zsh") == ["plain", "docs", "the manual is right"]
 
 
+def test_zsh_keeps_the_option_before_an_equals_sign(tree):
+    assert offered(tree, "--only=d", "zsh")[1] == "--only=docs"
+
+
 def test_the_root_on_the_line_is_used(tree):
     assert offered(tree.at(".."), "show --root project d") == ["docs"]
     assert offered(tree, "show --root nowhere d") == []

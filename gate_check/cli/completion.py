@@ -18,7 +18,8 @@ _LONGEST_TITLE = 60
 
 def answer(instruction: str) -> int:
     """Print a shell's completion script, or the answer that the script asks for."""
-    shell_completion.add_completion_class(_BashCompletion)
+    for completion_class in (_BashCompletion, _ZshCompletion, _FishCompletion):
+        shell_completion.add_completion_class(completion_class)
     group = _AllCommands("gate-check")
     checker = command_table.load("run")
     group.params = [param for param in checker.params if isinstance(param, click.Option)]
@@ -91,3 +92,23 @@ class _BashCompletion(shell_completion.BashComplete):
 
     def format_completion(self, item: CompletionItem[str]) -> str:
         return f"{item.type},{item.value.removeprefix(self._before_the_cut)}"
+
+
+class _WholeWordCompletion(shell_completion.ShellComplete):
+    """zsh and fish replace all of `--only=G`, and click offers only what follows the sign."""
+
+    def get_completions(self, args: list[str], incomplete: str) -> list[CompletionItem[str]]:
+        items = super().get_completions(args, incomplete)
+        option, equals_sign, _ = incomplete.partition("=")
+        if equals_sign and option.startswith("-"):
+            for item in items:
+                item.value = f"{option}={item.value}"
+        return items
+
+
+class _ZshCompletion(_WholeWordCompletion, shell_completion.ZshComplete):
+    pass
+
+
+class _FishCompletion(_WholeWordCompletion, shell_completion.FishComplete):
+    pass
