@@ -325,6 +325,23 @@ def test_two_tasks_on_one_branch_each_answer_for_their_own_request(shop):
     ]
 
 
+def test_a_reason_quotes_the_requirement_of_its_own_task(shop):
+    for name in ("one", "two"):
+        request = f"REQUEST:\n\n```text\nR1: Write {name}.\n```"
+        covering = gate("G1", f"grep -q done {name}.txt", COVERS="R1")
+        shop.ledger(request, covering, title=f"Gates: {name}")
+        shop.run("--approve").exits(1)
+        if name == "two":
+            shop.edit("grep -q done", "grep -q do")
+            shop.append("\nAMENDED: G1 R1 asks for less\n")
+        shop.write(f"{name}.txt", "done\n")
+        shop.run("finish", "--approve").exits(0)
+        shop.commit()
+    lines = ci(shop).exits(0).out.splitlines()
+    (cited,) = [line for line in lines if "as the ledger has it" in line and "Write" in line]
+    assert "Write two." in cited
+
+
 def test_a_requirement_or_a_plans_row_with_no_gate_is_red_in_every_shard(shop):
     do_task(shop, "one")
     table = "| Id | Required | Observing gates |\n|---|---|---|\n| C1 | refunds work | |\n"

@@ -147,6 +147,13 @@ def test_with_no_ledger_a_hook_imports_nothing_heavy(repo, event):
     assert not {"click", "markdown_it", "subprocess", "dataclasses"} & modules
 
 
+@pytest.mark.parametrize("command", ["--reverify", "--status --json", "hook stop"])
+def test_the_commonest_calls_import_nothing_heavy(repo, command):
+    repo.ledger(GOOD)
+    repo.pass_all()
+    assert not {"click", "markdown_it", "dataclasses"} & loaded_by(repo, command)
+
+
 def test_no_test_module_imports_another():
     for path in (CHECKOUT / "tests").rglob("*.py"):
         text = path.read_text(encoding="utf-8")

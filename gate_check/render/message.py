@@ -159,7 +159,9 @@ def _changes(report: Report) -> Section:
         if (amendment.id, reason) not in shown:
             shown.add((amendment.id, reason))
             label = Label("amended", Tone.CAUTION)
-            cited = request_sections.citations(report, reason, amendment.statement.id)
+            cited = request_sections.citations(
+                report, reason, amendment.statement.id, amendment.ledger.file
+            )
             items.append(Item([label, " ", Code(amendment.id), ": ", Words(reason)], cited))
     return Section(heading, items)
 
@@ -172,7 +174,8 @@ def _change(disclosure: Disclosure, given: list[str], report: Report) -> Item:
             item.details.append(["Reason: ", Words(reason)])
         else:
             item.details.append(["Earlier reason: ", Words(reason)])
-        item.details += request_sections.citations(report, reason, disclosure.change.subject)
+        subject = disclosure.change.subject
+        item.details += request_sections.citations(report, reason, subject, disclosure.file)
     if disclosure.needs_explaining:
         label = Label("Unexplained:", Tone.BAD)
         if disclosure.awaits_replay:

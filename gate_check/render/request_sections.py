@@ -63,14 +63,23 @@ def _requirement(requirement: RequirementReport) -> Item:
     return item
 
 
-def citations(report: Report, reason: str, subject: str) -> list[Line]:
-    """The other requirements that a reason names."""
+def citations(report: Report, reason: str, subject: str, file: str) -> list[Line]:
+    """The other requirements that a reason names. `file` is the ledger that gives it."""
     words = {word.rstrip(".-") for word in re.findall(rf"(?<![\w.-]){REQUIREMENT_ID}", reason)}
     lines: list[Line] = []
-    for requirement in report.requirements:
+    for requirement in _of_the_same_task(report, file):
         status = requirement.status
         is_a_mere_number = status.id.isdecimal()
         if status.id in words - {subject} and not status.is_plan_row and not is_a_mere_number:
             whose = _WHOSE[requirement.author]
             lines.append([Code(status.id), f", {whose}: ", Quotation(status.text)])
     return lines
+
+
+def _of_the_same_task(report: Report, file: str) -> list[RequirementReport]:
+    """Each of a branch's tasks has its own R1. A ledger that is in none may mean any of them."""
+    for task in report.status.project.tasks():
+        files = {ledger.file for ledger in task.ledgers}
+        if file in files:
+            return [one for one in report.requirements if one.status.file in files]
+    return report.requirements
