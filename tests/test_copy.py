@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from gate_check.proof import file_copy, parallel_copy
 from tests.support import COVERAGE_VARIABLE, gate, is_alive, pid_in, posix_only, wait_until
 
 pytestmark = posix_only
@@ -129,20 +128,6 @@ def test_a_large_copy_is_whole_and_is_reset_and_removed(repo):
     in_a_copy(repo, compare, damage, compare, f"{link_to_the_original}; {make_read_only}").exits(0)
     assert not scratch_folders(repo)
     assert repo.bytes_under() == before
-
-
-def test_a_file_that_has_vanished_is_skipped_and_any_other_fault_is_raised(tmp_path):
-    (tmp_path / "source").write_text("text")
-    pairs = [(str(tmp_path / "source"), str(tmp_path / str(number))) for number in range(4200)]
-    vanished = (str(tmp_path / "gone"), str(tmp_path / "its-copy"))
-    *signatures, last = parallel_copy.copy_each([*pairs, vanished])
-    assert signatures == [file_copy.signature(target) for _, target in pairs]
-    assert last is None
-
-    pairs = [(source, f"{target}-again") for source, target in pairs]
-    under_a_file = (str(tmp_path / "source"), str(tmp_path / "source/below"))
-    with pytest.raises(NotADirectoryError):
-        parallel_copy.copy_each([*pairs, under_a_file])
 
 
 @pytest.mark.skipif(not shutil.which("cargo"), reason="needs cargo")

@@ -40,8 +40,9 @@ def _start_child(share: list[Pair], clean_up: ExitStack) -> "subprocess.Popen[by
     with tempfile.TemporaryFile() as request:
         request.write(json.dumps(share).encode())
         request.seek(0)
+        same_encoding = f"-Xutf8={sys.flags.utf8_mode}"  # or it could spell a name otherwise
         child = subprocess.Popen(
-            [sys.executable, "-I", "-S", str(script), str(script.parents[2])],
+            [sys.executable, "-I", "-S", same_encoding, str(script), str(script.parents[2])],
             stdin=request,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -52,10 +53,16 @@ def _start_child(share: list[Pair], clean_up: ExitStack) -> "subprocess.Popen[by
 
 
 def _signatures_from(child: "subprocess.Popen[bytes]", share: list[Pair]) -> list[Signature | None]:
-    """If the child has failed, its share is done again here, where the fault can be reported."""
+    """Whatever the child has not copied is tried again here, where a fault can be reported."""
     answer, _ = child.communicate()
+    rows = [None] * len(share)
     if child.returncode == 0:
-        return [Signature(*row) if row else None for row in json.loads(answer)]
-    for _, target in share:
-        remove(target)
-    return file_copy.copy_each(share)
+        rows = json.loads(answer)
+    signatures: list[Signature | None] = []
+    for (source, target), row in zip(share, rows, strict=True):
+        if row:
+            signatures.append(Signature(*row))
+        else:
+            remove(target)
+            signatures += file_copy.copy_each([(source, target)])
+    return signatures

@@ -72,8 +72,8 @@ def _many_folders_in(top: str) -> list[str]:
         deeper: list[str] = []
         for folder in folders:
             with suppress(OSError), os.scandir(folder) as children:
-                deeper += [child.path for child in children if child.is_dir(follow_symlinks=False)]
-        folders = deeper
+                deeper += [child.path for child in children if child.is_dir()]
+        folders = [folder for folder in deeper if is_real_folder(folder)]
     return folders
 
 
@@ -86,9 +86,10 @@ def _remove_from(waiting: deque[str]) -> None:
 
 def is_real_folder(path: str) -> bool:
     try:
-        return stat.S_ISDIR(os.lstat(path).st_mode)
+        file_stat = os.lstat(path)
     except OSError:
         return False
+    return stat.S_ISDIR(file_stat.st_mode) and not fs.is_link(file_stat)
 
 
 def remove(path: str) -> None:
@@ -100,7 +101,7 @@ def remove(path: str) -> None:
                 _remove_child(os.path.join(path, name))
             os.rmdir(path)
             return
-        if sys.platform == "win32" and not os.path.islink(path):
+        if sys.platform == "win32" and not fs.is_link(os.lstat(path)):
             os.chmod(path, stat.S_IWRITE)
         os.unlink(path)
 

@@ -136,7 +136,7 @@ class WorktreeCopy:
             child = missing.get(copied.name)
             if child and self._is_untouched(copied.path):
                 del missing[copied.name]
-            elif child and _is_folder(child) and _is_folder(copied) and self._should_copy(child):
+            elif child and is_real_folder(copied.path) and self._is_folder_to_copy(child):
                 self._sync(child.path, copied.path, to_copy)
                 del missing[copied.name]
             else:
@@ -155,6 +155,9 @@ class WorktreeCopy:
                 to_copy.to_redirect.append((child.path, path))
             else:
                 to_copy.plain.append((child.path, path))
+
+    def _is_folder_to_copy(self, source: "os.DirEntry[str]") -> bool:
+        return _is_folder(source) and self._should_copy(source)
 
     def _should_copy(self, source: "os.DirEntry[str]") -> bool:
         if source.name in (".git", store.FOLDER) or source.path == str(self.folder):

@@ -171,11 +171,16 @@ def real_folder(root: Path, *names: str, create: bool = False) -> Path:
         except OSError as error:
             message = f"cannot be used ({cause(error)}); make its folder writable"
             raise GateCheckError(message, folder) from error
-        is_junction = getattr(folder_stat, "st_reparse_tag", 0) == _IO_REPARSE_TAG_MOUNT_POINT
-        if not stat.S_ISDIR(folder_stat.st_mode) or is_junction:
+        if not stat.S_ISDIR(folder_stat.st_mode) or is_link(folder_stat):
             message = "must be a real directory, not a link or a file; move it out of the way"
             raise GateCheckError(message, folder)
     return folder
+
+
+def is_link(file_stat: os.stat_result) -> bool:
+    """For the result of `lstat`. A Windows junction is one, though its mode is a folder's."""
+    is_junction = getattr(file_stat, "st_reparse_tag", 0) == _IO_REPARSE_TAG_MOUNT_POINT
+    return is_junction or stat.S_ISLNK(file_stat.st_mode)
 
 
 def names_in(folder: Path) -> list[str]:
