@@ -1,15 +1,23 @@
 """Copying and removing very many files, with the work shared out."""
 
 import os
+import signal
 import subprocess
 import sys
+import tempfile
 
 import pytest
 
 from gate_check.proof import file_copy, parallel_copy, scratch_folder
-from tests.support import WINDOWS, needs_utf8
+from gate_check.system import interrupts
+from tests.support import WINDOWS, needs_utf8, posix_only
 
 FILES = 4200
+
+
+@pytest.fixture(autouse=True)
+def own_temporary_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
 
 
 @pytest.fixture
@@ -72,3 +80,21 @@ def test_removing_follows_no_link_to_many_folders(tmp_path):
         link_to_folder(folder / "copy/library", outside)
     assert not folder.exists()
     assert len(os.listdir(outside)) == 70
+
+
+@posix_only
+def test_an_interrupt_waits_until_the_copy_is_removed(monkeypatch):
+    remove = scratch_folder.remove
+
+    def interrupt_and_remove(path):
+        signal.raise_signal(signal.SIGTERM)
+        remove(path)
+
+    monkeypatch.setattr(scratch_folder, "remove", interrupt_and_remove)
+    with (
+        interrupts.calling(interrupts.raise_keyboard_interrupt),
+        pytest.raises(KeyboardInterrupt),
+        scratch_folder.created() as folder,
+    ):
+        (folder / "copy").mkdir()
+    assert not folder.exists()

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gate_check.system import fs, locks
+from gate_check.system import fs, interrupts, locks
 from gate_check.system.background import Background
 
 _PREFIX = "gate-check-prove-"
@@ -35,7 +35,7 @@ def created() -> Iterator[Path]:
             yield folder
     finally:
         # What cannot be removed now, the next copy will try again.
-        with suppress(OSError):
+        with interrupts.deferred(), suppress(OSError):
             _remove_lock_last(folder)
 
 
