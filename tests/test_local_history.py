@@ -138,3 +138,19 @@ def test_planted_links_lead_nowhere(repo):
         assert repo.bytes_under("../outside") == {victim: b"untouched"}, path
         path.unlink()
         repo.run("--reverify").exits(0)
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_a_report_says_when_what_was_agreed_has_been_lost(repo, is_deleted, is_committed):
+    repo.ledger(gate("G1", "grep done one.txt"), gate("G2", "grep done two.txt"))
+    repo.write("one.txt", "done\n")
+    repo.run("--approve").exits(1)
+    if is_committed:
+        repo.commit()
+    if is_deleted:
+        shutil.rmtree(repo.root / ".gate-check")
+    repo.write("two.txt", "done\n")
+    review = repo.run("finish", "--json").exits(0).json["review"]
+    expected = ["lost-history"] if is_deleted and not is_committed else []
+    assert [item["kind"] for item in review] == expected

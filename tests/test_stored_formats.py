@@ -69,6 +69,11 @@ def test_what_is_stored_of_a_request_is_read_and_written_again():
     assert records.decode(Authors, REQUEST["authors"]).of("Add x.") == "user"
 
 
+def test_the_mark_of_a_lost_history_is_read_and_written_again():
+    stored = json.loads((CHECKOUT / "tests/data/format-1-additions/lost-history.json").read_bytes())
+    assert_holds(written_again(Baseline, stored), stored)
+
+
 def test_what_is_stored_for_standing_gates_and_shards_is_read_and_written_again():
     stored = json.loads((CHECKOUT / "tests/data/format-1-additions/standing.json").read_bytes())
     types = {

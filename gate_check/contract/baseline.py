@@ -86,6 +86,8 @@ class Baseline(Struct):
     waiting: Annotated[dict[str, KeyValues], Stored("waiting")] = field(default_factory=dict)
     # The requirements that have had a gate.
     covered: Annotated[list[str], Stored("covered")] = field(default_factory=list)
+    # The task had run before this began, and nothing of that was kept.
+    follows_lost_history: Annotated[bool, Stored("lost_history")] = False
 
     @classmethod
     def begin(cls, ledger: Ledger, base: str | None) -> "Baseline":

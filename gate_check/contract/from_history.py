@@ -6,9 +6,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gate_check.contract import (
+    branch_store,
     compare,
     diff,
     local_baselines,
+    lost_history,
     observations,
     proof_keys,
     task_base,
@@ -176,11 +178,22 @@ class LocalContract(ContractReader):
         self._baselines.move_base(ledger.root, baseline)
         self._inherit(baseline, ledger)
         baseline.waiting = waiting.gates_like(ledger)
+        baseline.follows_lost_history = self._has_lost_history(ledger.root)
         if closed:
             for lost in compare.disclose(closed, ledger.root, ledger, self._present):
                 gate = GivenUp(lost.change.subject, lost.change.detail, lost.explanation or "")
                 baseline.given_up.append(gate)
         return baseline
+
+    def _has_lost_history(self, root: Path) -> bool:
+        """A committed ledger has lost nothing, since git gives it a baseline."""
+        if branch_store.has_any(root):
+            return False
+        for ledger in self._project.ledgers:
+            if ledger.root == root and lost_history.shows_an_earlier_run(ledger):
+                if self.baseline_of(ledger) is None:
+                    return True
+        return False
 
     def _inherit(self, baseline: Baseline, ledger: Ledger) -> None:
         """Ending a task and beginning it again does not make its changes to tests agreed."""

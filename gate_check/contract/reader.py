@@ -139,7 +139,7 @@ class ContractReader:
 
     def review_items(self) -> list[ReviewItem]:
         """The changes that need no reason, but that the reader should see."""
-        from gate_check.contract import moved_base, waiting
+        from gate_check.contract import lost_history, moved_base, waiting
 
         items = []
         for root, baseline, ledger in self._entries():
@@ -148,6 +148,7 @@ class ContractReader:
             own = self._disclose(root, baseline, ledger)
             items += corrections.of_ledger(baseline, ledger, own)
             items += waiting.review_items(baseline, ledger)
+            items += lost_history.review_items(baseline, ledger)
             if not any(item.kind == moved_base.KIND for item in items):  # ledgers share a base
                 items += moved_base.review_items(baseline, ledger)
             for disclosure in self._in_a_stash(own, baseline, ledger):
