@@ -169,6 +169,11 @@ def as_json_against_bare_python() -> tuple[Work, Work]:
     return work._replace(command=[*work.command, "--json"]), bare_python()
 
 
+def with_markdown_it() -> tuple[Work, Work]:
+    ledger = gates(echoes(10), "> A quotation, which is not a plain form.\n")
+    return Work(project(1000, {"GATES.md": ledger}), ["gate-check", "--status"]), bare_python()
+
+
 def against_git_status() -> tuple[Work, Work]:
     work = ten_gate_status(20_000)
     return work, Work(work.folder, ["git", "status"])
@@ -251,7 +256,7 @@ def ledger_of_bullets(kibibytes: int, bullet: str, exit_code: int = 0) -> Work:
 
 
 def bullets_that_are_read(kibibytes: int) -> Work:
-    return ledger_of_bullets(kibibytes, "- a remark.\n")
+    return ledger_of_bullets(kibibytes, "* a remark.\n")
 
 
 def bullets_that_are_refused() -> tuple[Work, Work]:
@@ -335,6 +340,7 @@ CASES = [
     Case("prompt hook, 10 gates, 1,000 files", "`python -c pass`", 99, prompt_hook_with_a_ledger),
     Case("`--status`, 10 gates, 1,000 files", "`python -c pass`", 99, against_bare_python),
     Case("the same, with `--json`", "`python -c pass`", 99, as_json_against_bare_python),
+    Case("the same, with a quotation in the ledger", "`python -c pass`", 99, with_markdown_it),
     Case("`--status`, 20,000 files", "`git status`", 15, against_git_status),
     Case("`--reverify`, 200 trivial gates", "a shell loop", 15, lambda: against_a_shell_loop("ok")),
     Case("the same, each with a regex", "a shell loop", 15, lambda: against_a_shell_loop("/ok/")),
