@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from gate_check.system import worktree
+from gate_check.system import git, worktree
 
 _CHECKOUT = "checkout: moving from "
 _RENAME = "Branch: renamed refs/heads/"
@@ -81,7 +81,7 @@ def last_commits(top: Path, since_size: int) -> list[Entry]:
 
 def _branch_called(words: str) -> str | None:
     name = words.partition(" ")[0]
-    if _is_commit_id(name):
+    if git.is_object_id(name):
         return None
     return f"refs/heads/{name}"
 
@@ -112,14 +112,10 @@ def _entries(log: Path, start: int = 0) -> list[Entry]:
     for line in _read(log, start).split(b"\n"):
         about, _, message = os.fsdecode(line).partition("\t")
         words = about.split(" ")
-        if len(words) > 4 and all(map(_is_commit_id, words[:2])) and words[-2].isdecimal():
+        if len(words) > 4 and all(map(git.is_object_id, words[:2])) and words[-2].isdecimal():
             entries.append(Entry(words[0], words[1], int(words[-2][:18]), message, offset))
         offset += len(line) + 1
     return entries
-
-
-def _is_commit_id(word: str) -> bool:
-    return len(word) in (40, 64) and not word.strip("0123456789abcdef")
 
 
 def _common_folder(top: Path) -> Path:
