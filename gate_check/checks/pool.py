@@ -17,6 +17,7 @@ from gate_check.checks.resolve import ResolvedCheck
 from gate_check.evidence.run_history import Outcome
 from gate_check.ledger.model import Gate, Ledger
 from gate_check.storage import store
+from gate_check.system import temporary_files
 
 
 class Job(Struct):
@@ -164,10 +165,24 @@ class CheckPool:
         self.running[job] = None
         marked_environment = self._tracker.marked(job.origin, environment)
         execution = execute(job.resolved, job.timeout, marked_environment, self.cancel)
+        if execution.tree and self._met_a_save(execution):
+            execution.tree.end()
+            execution.close()
+            execution = execute(job.resolved, job.timeout, marked_environment, self.cancel)
         if execution.tree and execution.end_reason is EndReason.EXITED:
             self._tracker.note_exit(job.origin, execution.tree)
         del self.running[job]
         return execution
+
+    def _met_a_save(self, execution: Execution) -> bool:
+        """Whether a check listed a temporary file of any gate-check, which was then renamed.
+
+        That fails `node --test` and `cp -r`, and makes `! grep -r` pass whatever it finds.
+        """
+        if execution.end_reason is not EndReason.EXITED:
+            return False
+        with self._one_output_in_memory:
+            return temporary_files.is_named_in(execution.output())
 
     def _shared_result(self, job: Job, executions: list[Execution]) -> Result | None:
         """The job's result from the runs so far, or None if the command must run for it."""

@@ -4,6 +4,7 @@ Its writer holds a lock on it, so a file with no lock was left by a process that
 """
 
 import os
+import re
 import stat
 import sys
 import time
@@ -12,6 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 SUFFIX = ".gate-check-tmp"
+_RANDOM_BYTES = 8
 _SECONDS_TO_WRITE = 60
 
 
@@ -37,7 +39,7 @@ def created(folder: Path, data: bytes, mode: int, *, durable: bool) -> Iterator[
 def _create_locked(folder: Path, mode: int) -> tuple[Path, int]:
     flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
     while True:
-        path = folder / f".{os.urandom(8).hex()}{SUFFIX}"
+        path = folder / f".{os.urandom(_RANDOM_BYTES).hex()}{SUFFIX}"
         descriptor = os.open(path, flags, mode)
         if sys.platform != "win32":
             import fcntl
@@ -48,6 +50,14 @@ def _create_locked(folder: Path, mode: int) -> tuple[Path, int]:
         if os.path.lexists(path):
             return path, descriptor
         os.close(descriptor)  # another process removed it just before it was locked
+
+
+def is_named_in(output: bytes) -> bool:
+    """Whether some output holds the name of a temporary file."""
+    if SUFFIX.encode() not in output:
+        return False
+    name = f"[0-9a-f]{{{2 * _RANDOM_BYTES}}}{re.escape(SUFFIX)}"
+    return re.search(name.encode(), output) is not None
 
 
 def remove_abandoned(folder: Path) -> None:

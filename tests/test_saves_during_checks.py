@@ -1,0 +1,63 @@
+"""Results are saved while later checks run. The moment must not decide how a check ends."""
+
+import sys
+
+import pytest
+
+from tests.support import gate, is_alive, pid_in, posix_only
+
+# It lists the project while a save is under way, and then looks at each file, as `node --test`
+# does. The first argument is how many of its runs meet a save.
+WALKER = """\
+import os, sys
+from pathlib import Path
+from gate_check.system import temporary_files
+
+with open("../runs", "a") as runs:
+    runs.write("x")
+names = os.listdir()
+if os.path.getsize("../runs") <= int(sys.argv[1]):
+    with temporary_files.created(Path.cwd(), b"", 0o600, durable=False):
+        names = os.listdir()
+for name in names:
+    os.stat(name)
+"""
+
+
+def walk(sandbox, saves):
+    sandbox.write("../walker.py", WALKER)
+    return f'"{sys.executable}" ../walker.py {saves}'
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_a_check_that_trips_over_a_save_is_run_again(folder, jobs):
+    folder.ledger(gate("G1", "echo ok"), gate("G2", walk(folder, saves=1)))
+    assert "FAIL" not in folder.pass_all("--jobs", jobs).out
+    assert folder.read("../runs") == "xx"
+
+
+@posix_only
+def test_tripping_over_a_save_earns_no_pass(folder):
+    folder.ledger(gate("G1", f"! {walk(folder, saves=1)}"))
+    folder.run("--approve").exits(1)
+    assert folder.states() == ["open"]
+
+
+def test_a_check_is_run_again_only_once(folder):
+    folder.ledger(gate("G1", walk(folder, saves=9)))
+    assert "FileNotFoundError" in folder.run("--approve").exits(1).out
+    assert folder.read("../runs") == "xx"
+
+
+def test_any_other_failure_is_believed(folder):
+    folder.ledger(gate("G1", walk(folder, saves=0) + "&& echo a.gate-check-tmp && exit 1"))
+    folder.run("--approve").exits(1)
+    assert folder.read("../runs") == "x"
+
+
+@posix_only
+def test_what_the_first_try_started_is_ended(folder):
+    server = "test -e ../pid || { sleep 600 >/dev/null 2>&1 & echo $! >../pid; }"
+    folder.ledger(gate("G1", f"{server}; {walk(folder, saves=1)}"))
+    folder.pass_all()
+    assert not is_alive(pid_in(folder.base / "pid"))
