@@ -61,3 +61,12 @@ def test_what_the_first_try_started_is_ended(folder):
     folder.ledger(gate("G1", f"{server}; {walk(folder, saves=1)}"))
     folder.pass_all()
     assert not is_alive(pid_in(folder.base / "pid"))
+
+
+@posix_only
+def test_a_check_that_calls_gate_check_sees_the_results_before_it(folder):
+    folder.ledger(gate("G1", "true"), name="gates/leaf.md")
+    # grep stands for a machine on which Python starts at once.
+    check = "grep -F '[x]' gates/leaf.md && gate-check --status gates/leaf.md"
+    folder.ledger(gate("N1", check, "ALL MET"), name="gates/node.md")
+    folder.pass_all()

@@ -28,7 +28,6 @@ class Batches(Generic[T]):
             self.flush()
 
     def flush(self) -> None:
-        """Also for when the checks have gone quiet."""
         if not self._unsaved:
             return
         batch = self._unsaved

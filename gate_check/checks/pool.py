@@ -55,6 +55,11 @@ class Result(NamedTuple):
         return self.judgement.outcome is Outcome.PASSED
 
 
+# A thread sends its results, then any error, and None when it ends. It sends an event to be told
+# when the results so far have been saved.
+_Message = Result | threading.Event | Exception | None
+
+
 def group_by_command(jobs: list[Job]) -> list[list[Job]]:
     """Group the jobs that can use one run of their command, in the order in which the runs start.
 
@@ -96,8 +101,7 @@ class CheckPool:
         self.keep_outputs = keep_outputs
         self.running: dict[Job, None] = {}  # an ordered set
         self.cancel = threading.Event()
-        # A thread puts its results here, then any error, and None when it ends.
-        self._finished: queue.SimpleQueue[Result | Exception | None] = queue.SimpleQueue()
+        self._messages: queue.SimpleQueue[_Message] = queue.SimpleQueue()
         self._threads: list[threading.Thread] = []
         self._one_output_in_memory = threading.Lock()
 
@@ -110,7 +114,10 @@ class CheckPool:
             thread.join()
 
     def results(self, jobs: list[Job], workers: int) -> Iterator[Result | None]:
-        """Results as they finish, and None after each quiet tenth of a second."""
+        """Results as they finish, and None when it is time to save them.
+
+        That is after each quiet tenth of a second, and before a check that calls gate-check.
+        """
         waiting = deque(group_by_command(jobs))
         live_threads = min(workers, len(waiting))
         for _ in range(live_threads):
@@ -119,7 +126,7 @@ class CheckPool:
             thread.start()
         while live_threads:
             try:
-                message = self._finished.get(timeout=0.1)
+                message = self._messages.get(timeout=0.1)
             except queue.Empty:
                 yield None
                 continue
@@ -127,6 +134,9 @@ class CheckPool:
                 live_threads -= 1
             elif isinstance(message, Exception):
                 raise message
+            elif isinstance(message, threading.Event):
+                yield None
+                message.set()
             else:
                 yield message
 
@@ -139,9 +149,9 @@ class CheckPool:
                     break
                 self._run_group(group)
         except Exception as error:
-            self._finished.put(error)
+            self._messages.put(error)
         finally:
-            self._finished.put(None)
+            self._messages.put(None)
 
     def _run_group(self, group: list[Job]) -> None:
         ledgers = [job.ledger for job in group]
@@ -156,12 +166,14 @@ class CheckPool:
                     if execution.end_reason is EndReason.CANCELLED:
                         return
                     result = self._result(job, execution, shared=False)
-                self._finished.put(result)
+                self._messages.put(result)
         finally:
             for execution in executions:
                 execution.close()
 
     def _execute(self, job: Job, environment: dict[str, str]) -> Execution:
+        if "gate-check" in job.resolved.check:
+            self._wait_until_saved()
         self.running[job] = None
         marked_environment = self._tracker.marked(job.origin, environment)
         execution = execute(job.resolved, job.timeout, marked_environment, self.cancel)
@@ -173,6 +185,12 @@ class CheckPool:
             self._tracker.note_exit(job.origin, execution.tree)
         del self.running[job]
         return execution
+
+    def _wait_until_saved(self) -> None:
+        saved = threading.Event()
+        self._messages.put(saved)
+        while not saved.is_set() and not self.cancel.is_set():
+            saved.wait(0.1)
 
     def _met_a_save(self, execution: Execution) -> bool:
         """Whether a check listed a temporary file of any gate-check, which was then renamed.

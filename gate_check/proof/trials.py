@@ -113,7 +113,7 @@ class Trials:
                 f"running {join_limited((job.id for job in to_run), 3)} in a copy, {step}"
             )
             with Batches(self._memory.save) as unsaved:
-                for job, result in self._results(to_run, version, when_quiet=unsaved.flush):
+                for job, result in self._results(to_run, version, save=unsaved.flush):
                     trials[job] = _as_trial(result)
                     trials[job].rewrote = self._writer.rewritten()
                     unsaved.add(NewTrial(job, keys[job], trials[job]))
@@ -132,7 +132,7 @@ class Trials:
         return Selection(self.work.after).digest
 
     def _results(
-        self, jobs: list[Job], version: Version, when_quiet: Callable[[], None]
+        self, jobs: list[Job], version: Version, save: Callable[[], None]
     ) -> Iterator[tuple[Job, Result]]:
         self._writer.write(version)
         environment = self._copy.redirect_environment(self._environment)
@@ -147,7 +147,7 @@ class Trials:
                         if result:
                             yield original_jobs[result.job], result
                         else:
-                            when_quiet()
+                            save()
             finally:
                 servers.end_for(tracker, jobs)
         self._spared += tracker.spared
