@@ -120,6 +120,15 @@ def test_a_weakened_test_needs_one_line_and_a_further_one_needs_another(repo):
     assert "meant to triple" in out
 
 
+def test_a_run_gives_a_remedy_for_each_kind_of_unexplained_change(repo):
+    red(repo).edit("3), 5", "3), -1", TESTS)
+    finished(repo, 1)
+    repo.edit(SUITE, f"{SUITE} -v")
+    out = repo.run("--approve").out
+    assert "add `AMENDED: G1 <why>`" in out
+    assert "put the tests back" in out
+
+
 def test_a_weakening_cannot_be_closed_away_by_outdating_its_replay(repo):
     red(repo).edit("3), 5", "3), -1", TESTS)
     finished(repo, 1)

@@ -53,14 +53,25 @@ def print_handoffs_and_notes(status: ProjectStatus, said: Said | None = None) ->
         text = _disclosure_text(disclosure)
         if said.is_news(text) or is_met or disclosure.needs_explaining:
             say("  ", Styled("DISCLOSED", "yellow"), f" {text}")
-    unexplained = needing_a_reason(status)
-    if unexplained:
-        remedy = advice.how_to_explain(status.project, unexplained[0])
-        if said.is_news("how to explain", remedy, unexplained[0].change.detail):
-            say(f"    {remedy}")
+    _print_remedies(status, said)
     for note in advice.notes(status):
         if said.is_news(note) or is_met:
             say(Styled(f"note: {note}", "dim"))
+
+
+def _print_remedies(status: ProjectStatus, said: Said) -> None:
+    """One for each kind of change. The others of that kind differ only in their ids."""
+    first_of_kind: dict[str, Disclosure] = {}
+    for disclosure in needing_a_reason(status):
+        first_of_kind.setdefault(disclosure.change.kind, disclosure)
+    remedies = []
+    for kind, disclosure in first_of_kind.items():
+        remedy = advice.how_to_explain(status.project, disclosure)
+        is_news = said.is_news(f"how to explain {kind}", remedy, disclosure.change.detail)
+        if is_news and remedy not in remedies:
+            remedies.append(remedy)
+    for remedy in remedies:
+        say(f"    {remedy}")
 
 
 def _print_for_a_worker(status: ProjectStatus) -> None:
