@@ -1,10 +1,14 @@
 """Results are saved while later checks run. The moment must not decide how a check ends."""
 
 import sys
+import threading
 
 import pytest
 
-from tests.support import gate, is_alive, pid_in, posix_only
+from gate_check.checks.execute import EndReason, execute
+from gate_check.checks.resolve import ResolvedCheck
+from gate_check.system import shells
+from tests.support import gate, is_alive, pid_in, posix_only, python
 
 # It lists the project while a save is under way, and then looks at each file, as `node --test`
 # does. The first argument is how many of its runs meet a save.
@@ -32,21 +36,32 @@ def walk(sandbox, saves):
 @pytest.mark.parametrize("jobs", ["1", "2"])
 def test_a_check_that_trips_over_a_save_is_run_again(folder, jobs):
     folder.ledger(gate("G1", "echo ok"), gate("G2", walk(folder, saves=1)))
-    assert "FAIL" not in folder.pass_all("--jobs", jobs).out
+    out = folder.pass_all("--jobs", jobs).out
+    assert "FAIL" not in out
+    assert "GATES:G2 was run twice" in out
     assert folder.read("../runs") == "xx"
 
 
 @posix_only
-def test_tripping_over_a_save_earns_no_pass(folder):
-    folder.ledger(gate("G1", f"! {walk(folder, saves=1)}"))
+@pytest.mark.parametrize("saves", [1, 2])
+def test_tripping_over_a_save_earns_no_pass(folder, saves):
+    folder.ledger(gate("G1", f"! {walk(folder, saves)}"))
     folder.run("--approve").exits(1)
     assert folder.states() == ["open"]
 
 
 def test_a_check_is_run_again_only_once(folder):
     folder.ledger(gate("G1", walk(folder, saves=9)))
-    assert "FileNotFoundError" in folder.run("--approve").exits(1).out
+    (result,) = folder.run("--approve", "--json").exits(1).json["results"]
+    assert result["outcome"] == "could-not-run"
+    assert "leave out *.gate-check-tmp" in result["detail"]
     assert folder.read("../runs") == "xx"
+
+
+def test_a_check_may_list_a_file_that_a_killed_save_left(folder):
+    folder.write("old/.0123456789abcdef.gate-check-tmp", "")
+    folder.ledger(gate("G1", python("import os; print(os.listdir('old'))"), "gate-check-tmp"))
+    folder.pass_all()
 
 
 def test_any_other_failure_is_believed(folder):
@@ -70,3 +85,13 @@ def test_a_check_that_calls_gate_check_sees_the_results_before_it(folder):
     check = "grep -F '[x]' gates/leaf.md && gate-check --status gates/leaf.md"
     folder.ledger(gate("N1", check, "ALL MET"), name="gates/node.md")
     folder.pass_all()
+
+
+def test_no_check_starts_after_an_interrupt_that_came_while_it_waited(folder):
+    interrupted = threading.Event()
+    interrupted.set()
+    check = ResolvedCheck("echo ok", None, folder.root, shells.default())
+    execution = execute(check, 60, folder.env, interrupted)
+    execution.close()
+    assert execution.end_reason is EndReason.CANCELLED
+    assert execution.tree is None

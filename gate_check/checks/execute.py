@@ -37,6 +37,7 @@ class EndReason(Enum):
     OVERFLOWED = auto()
     CANCELLED = auto()
     NOT_STARTED = auto()
+    DISTURBED = auto()  # by a save, on both of its tries
 
 
 class Timing:
@@ -66,6 +67,7 @@ class Execution(Struct):
     seconds: float = 0
     timing: Timing | None = None
     fault: str = ""
+    is_second_try: bool = False
     tree: ProcessTree | None = None
     stdout: IO[bytes] = field(default_factory=_spool)
     stderr: IO[bytes] = field(default_factory=_spool)
@@ -98,6 +100,9 @@ def execute(
 ) -> Execution:
     """Run a check until it exits, runs out of time, prints too much or is cancelled."""
     execution = Execution(timeout)
+    if cancel.is_set():
+        execution.end_reason = EndReason.CANCELLED
+        return execution
     started = time.monotonic()
     timing = Timing()
     try:

@@ -98,6 +98,8 @@ def _why_it_did_not_exit(execution: Execution) -> tuple[Outcome, str]:
         return Outcome.TIMEOUT, f"timed out after {execution.timeout}s; {remedy}"
     if execution.end_reason is EndReason.OVERFLOWED:
         detail = f"output exceeded {LARGEST_OUTPUT} bytes; make the check quieter"
+    elif execution.end_reason is EndReason.DISTURBED:
+        detail = "met gate-check's temporary files twice; have it leave out *.gate-check-tmp"
     else:
         detail = f"could not start the shell ({execution.fault}); check --shell and CWD:"
     return Outcome.COULD_NOT_RUN, detail

@@ -45,6 +45,7 @@ class Result(NamedTuple):
     output_bytes: int = 0
     shared: bool = False  # it was judged on a run that was started for another gate
     timing: Timing | None = None
+    is_second_try: bool = False
 
     @property
     def was_run(self) -> bool:
@@ -176,11 +177,7 @@ class CheckPool:
             self._wait_until_saved()
         self.running[job] = None
         marked_environment = self._tracker.marked(job.origin, environment)
-        execution = execute(job.resolved, job.timeout, marked_environment, self.cancel)
-        if execution.tree and self._met_a_save(execution):
-            execution.tree.end()
-            execution.close()
-            execution = execute(job.resolved, job.timeout, marked_environment, self.cancel)
+        execution = self._execute_undisturbed(job, marked_environment)
         if execution.tree and execution.end_reason is EndReason.EXITED:
             self._tracker.note_exit(job.origin, execution.tree)
         del self.running[job]
@@ -192,15 +189,33 @@ class CheckPool:
         while not saved.is_set() and not self.cancel.is_set():
             saved.wait(0.1)
 
-    def _met_a_save(self, execution: Execution) -> bool:
-        """Whether a check listed a temporary file of any gate-check, which was then renamed.
+    def _execute_undisturbed(self, job: Job, environment: dict[str, str]) -> Execution:
+        """A check may list a temporary file of any gate-check's save, which is then renamed.
 
         That fails `node --test` and `cp -r`, and makes `! grep -r` pass whatever it finds.
         """
+        first = execute(job.resolved, job.timeout, environment, self.cancel)
+        met_first = self._temporary_files_met_by(first)
+        if not met_first:
+            return first
+        assert first.tree
+        first.tree.end()
+        first.close()
+
+        second = execute(job.resolved, job.timeout, environment, self.cancel)
+        second.is_second_try = True
+        # A file that both tries met has not been renamed. A killed process left it.
+        if self._temporary_files_met_by(second) - met_first:
+            assert second.tree
+            second.tree.end()
+            second.end_reason = EndReason.DISTURBED
+        return second
+
+    def _temporary_files_met_by(self, execution: Execution) -> set[bytes]:
         if execution.end_reason is not EndReason.EXITED:
-            return False
+            return set()
         with self._one_output_in_memory:
-            return temporary_files.is_named_in(execution.output())
+            return temporary_files.named_in(execution.output())
 
     def _shared_result(self, job: Job, executions: list[Execution]) -> Result | None:
         """The job's result from the runs so far, or None if the command must run for it."""
@@ -231,6 +246,7 @@ class CheckPool:
             len(output),
             shared,
             execution.timing,
+            execution.is_second_try,
         )
 
 

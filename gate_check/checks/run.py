@@ -91,7 +91,7 @@ def run_checks(
             run.left_running = servers.left_by_gate(process_tracker, run.results)
         ledgers = before.project.ledgers
         run.server_notes = server_notes.after_run(process_tracker, ledgers, set(run.latest))
-        run.warnings = other_checkouts.warnings([result.job for result in run.results])
+        run.warnings += other_checkouts.warnings([result.job for result in run.results])
     else:
         run.after = measure_after(run, before.files, options)
     remember.note_outcome(run.after)
@@ -165,6 +165,9 @@ def _add_round(run: Run, done: Round) -> None:
     run.changed_files.edited |= done.changed_files.edited
     run.changed_files.invalidated += done.changed_files.invalidated
     run.interrupted = done.interrupted
+    for result in done.results:
+        if result.is_second_try:
+            run.warnings.append(f"{result.job.id} was run twice, as it met a *.gate-check-tmp file")
 
 
 def measure_after(run: Run, files: InputIndex, options: RunOptions) -> ProjectStatus:

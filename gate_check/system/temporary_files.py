@@ -52,12 +52,12 @@ def _create_locked(folder: Path, mode: int) -> tuple[Path, int]:
         os.close(descriptor)  # another process removed it just before it was locked
 
 
-def is_named_in(output: bytes) -> bool:
-    """Whether some output holds the name of a temporary file."""
+def named_in(output: bytes) -> set[bytes]:
+    """The names of temporary files that some output holds."""
     if SUFFIX.encode() not in output:
-        return False
+        return set()
     name = f"[0-9a-f]{{{2 * _RANDOM_BYTES}}}{re.escape(SUFFIX)}"
-    return re.search(name.encode(), output) is not None
+    return set(re.findall(name.encode(), output))
 
 
 def remove_abandoned(folder: Path) -> None:
