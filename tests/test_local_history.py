@@ -154,3 +154,49 @@ def test_a_report_says_when_what_was_agreed_has_been_lost(repo, is_deleted, is_c
     review = repo.run("finish", "--json").exits(0).json["review"]
     expected = ["lost-history"] if is_deleted and not is_committed else []
     assert [item["kind"] for item in review] == expected
+
+
+def lost_history_in(repo, command):
+    review = repo.run(command, "--json").json["review"]
+    return [item["file"] for item in review if item["kind"] == "lost-history"]
+
+
+def drop_a_gate_and_the_history(repo):
+    kept = gate("G1", "grep done one.txt")
+    dropped = gate("G2", "grep done two.txt")
+    repo.ledger(kept, dropped)
+    repo.write("one.txt", "done\n")
+    repo.run("--approve").exits(1)
+    repo.edit(dropped, "")
+    shutil.rmtree(repo.root / ".gate-check")
+
+
+def test_a_lost_history_is_reported_before_the_next_run_as_after_it(repo):
+    drop_a_gate_and_the_history(repo)
+    assert lost_history_in(repo, "report") == ["GATES.md"]
+    repo.run().exits(0)
+    assert lost_history_in(repo, "report") == ["GATES.md"]
+
+
+def test_a_new_title_does_not_hide_a_lost_history(repo):
+    drop_a_gate_and_the_history(repo)
+    repo.run().exits(0)
+    repo.edit("Gates: test", "Gates: another")
+    assert lost_history_in(repo, "finish") == ["GATES.md"]
+
+
+def test_the_task_after_one_with_a_lost_history_is_not_blamed(repo):
+    drop_a_gate_and_the_history(repo)
+    repo.run("finish").exits(0)
+    repo.ledger(gate("G1", "grep done one.txt"))
+    repo.pass_all()
+    assert lost_history_in(repo, "report") == []
+
+
+def test_a_new_title_alone_loses_no_history(repo):
+    repo.ledger(gate("G1", "grep done one.txt"))
+    repo.write("one.txt", "done\n")
+    repo.pass_all()
+    repo.edit("Gates: test", "Gates: another")
+    assert lost_history_in(repo, "report") == []
+    assert lost_history_in(repo, "finish") == []

@@ -122,7 +122,9 @@ class Baseline(Struct):
 
     @property
     def is_unsettled(self) -> bool:
-        """Whether it was closed unfinished, or changed tests that only `finish` can judge."""
+        """Whether it was closed unfinished, or holds something that `finish` has yet to report."""
+        if self.follows_lost_history:
+            return True
         has_lost_tests = any(count.has_fallen for count in self.measured.counts.values())
         return bool(self.closed or self.measured.changed_tests or has_lost_tests)
 

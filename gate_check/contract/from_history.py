@@ -6,11 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gate_check.contract import (
-    branch_store,
     compare,
     diff,
     local_baselines,
-    lost_history,
     observations,
     proof_keys,
     task_base,
@@ -176,24 +174,14 @@ class LocalContract(ContractReader):
         baseline.terms.requirements |= written
         baseline.amendments.leave_unspent(written)
         self._baselines.move_base(ledger.root, baseline)
+        baseline.follows_lost_history = bool(self._with_lost_history(ledger.root))
         self._inherit(baseline, ledger)
         baseline.waiting = waiting.gates_like(ledger)
-        baseline.follows_lost_history = self._has_lost_history(ledger.root)
         if closed:
             for lost in compare.disclose(closed, ledger.root, ledger, self._present):
                 gate = GivenUp(lost.change.subject, lost.change.detail, lost.explanation or "")
                 baseline.given_up.append(gate)
         return baseline
-
-    def _has_lost_history(self, root: Path) -> bool:
-        """A committed ledger has lost nothing, since git gives it a baseline."""
-        if branch_store.has_any(root):
-            return False
-        for ledger in self._project.ledgers:
-            if ledger.root == root and lost_history.shows_an_earlier_run(ledger):
-                if self.baseline_of(ledger) is None:
-                    return True
-        return False
 
     def _inherit(self, baseline: Baseline, ledger: Ledger) -> None:
         """Ending a task and beginning it again does not make its changes to tests agreed."""
@@ -202,6 +190,7 @@ class LocalContract(ContractReader):
             return
         self._baselines.catch_up(ledger.root, earlier, ledger, self._files)
         baseline.measured = earlier.measured
+        baseline.follows_lost_history |= earlier.follows_lost_history
         for name in earlier.terms.protected.keys() & self._files.protected(ledger).keys():
             baseline.terms.protected[name] = earlier.terms.protected[name]
 

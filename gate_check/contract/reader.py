@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from gate_check.base.review_item import ReviewItem
 from gate_check.contract import (
+    branch_store,
     carried_over,
     compare,
     corrections,
@@ -141,20 +142,35 @@ class ContractReader:
         """The changes that need no reason, but that the reader should see."""
         from gate_check.contract import lost_history, moved_base, waiting
 
-        items = []
+        not_yet_recorded = self._with_lost_history(self._project.root)
+        items = [lost_history.review_item(ledger) for ledger in not_yet_recorded]
         for root, baseline, ledger in self._entries():
             if ledger is None:
                 continue
             own = self._disclose(root, baseline, ledger)
             items += corrections.of_ledger(baseline, ledger, own)
             items += waiting.review_items(baseline, ledger)
-            items += lost_history.review_items(baseline, ledger)
+            if baseline.follows_lost_history:
+                items.append(lost_history.review_item(ledger))
             if not any(item.kind == moved_base.KIND for item in items):  # ledgers share a base
                 items += moved_base.review_items(baseline, ledger)
             for disclosure in self._in_a_stash(own, baseline, ledger):
                 detail = f"What was agreed for {disclosure.id} is in a git stash, and not here."
                 items.append(ReviewItem("stashed", ledger.key, None, detail, [*disclosure.lines]))
         return items
+
+    def _with_lost_history(self, root: Path) -> list[Ledger]:
+        """A committed ledger has lost nothing, since git gives it a baseline."""
+        from gate_check.contract import lost_history
+
+        if branch_store.has_any(root):
+            return []
+        ledgers = []
+        for ledger in self._project.ledgers:
+            if ledger.root == root and lost_history.shows_an_earlier_run(ledger):
+                if self.baseline_of(ledger) is None:
+                    ledgers.append(ledger)
+        return ledgers
 
     def _disclose(self, root: Path, baseline: Baseline, ledger: Ledger | None) -> list[Disclosure]:
         from_unlazy = carried_over.NOTHING
