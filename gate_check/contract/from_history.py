@@ -9,6 +9,7 @@ from gate_check.contract import (
     compare,
     diff,
     local_baselines,
+    lost_history,
     observations,
     proof_keys,
     task_base,
@@ -174,7 +175,8 @@ class LocalContract(ContractReader):
         baseline.terms.requirements |= written
         baseline.amendments.leave_unspent(written)
         self._baselines.move_base(ledger.root, baseline)
-        baseline.follows_lost_history = bool(self._with_lost_history(ledger.root))
+        if lost_history.ledgers_in(self._project, ledger.root, self.baseline_of):
+            baseline.follows_lost_history = True
         self._inherit(baseline, ledger)
         baseline.waiting = waiting.gates_like(ledger)
         if closed:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from gate_check.base.review_item import ReviewItem
 from gate_check.contract import (
-    branch_store,
     carried_over,
     compare,
     corrections,
@@ -142,7 +141,8 @@ class ContractReader:
         """The changes that need no reason, but that the reader should see."""
         from gate_check.contract import lost_history, moved_base, waiting
 
-        not_yet_recorded = self._with_lost_history(self._project.root)
+        project = self._project
+        not_yet_recorded = lost_history.ledgers_in(project, project.root, self.baseline_of)
         items = [lost_history.review_item(ledger) for ledger in not_yet_recorded]
         for root, baseline, ledger in self._entries():
             if ledger is None:
@@ -158,19 +158,6 @@ class ContractReader:
                 detail = f"What was agreed for {disclosure.id} is in a git stash, and not here."
                 items.append(ReviewItem("stashed", ledger.key, None, detail, [*disclosure.lines]))
         return items
-
-    def _with_lost_history(self, root: Path) -> list[Ledger]:
-        """A committed ledger has lost nothing, since git gives it a baseline."""
-        from gate_check.contract import lost_history
-
-        if branch_store.has_any(root):
-            return []
-        ledgers = []
-        for ledger in self._project.ledgers:
-            if ledger.root == root and lost_history.shows_an_earlier_run(ledger):
-                if self.baseline_of(ledger) is None:
-                    ledgers.append(ledger)
-        return ledgers
 
     def _disclose(self, root: Path, baseline: Baseline, ledger: Ledger | None) -> list[Disclosure]:
         from_unlazy = carried_over.NOTHING
